@@ -1,0 +1,1 @@
+"""Slow, literal versions of the methods, which share no code with the package that they check."""
