@@ -1,0 +1,46 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# The editable install links each file, so it is redone when the list of files changes.
+FILES := $(shell find conf core jobs native udfs -type f ! -name '*.pyc' | sort | cksum | cut -d' ' -f1)
+INSTALLED := .venv/installed-$(FILES)
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt
+
+.PHONY: demo test lint bench docs install java pins
+
+demo: install java  ## A synthetic city through every job
+	$(BIN)/habitus demo
+
+test: install java  ## All tests
+	$(BIN)/pytest -q
+
+lint: install  ## ruff, mypy and the import rule
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: install java  ## The measurements of docs/performance.md; ONLY=name picks one
+	$(INSTALL) --requirement pyproject.toml --extra bench
+	$(BIN)/python -m benchmarks $(ONLY)
+
+docs: install  ## Rewrite the reference pages from their declarations
+	$(BIN)/python tools/reference.py
+
+pins: $(BIN)/uv  ## Pin the newest versions that fit pyproject.toml
+	$(BIN)/uv pip compile --quiet --all-extras --universal --python-version 3.11 --upgrade \
+		--no-header --no-annotate pyproject.toml --output-file constraints.txt
+
+install: $(INSTALLED)
+
+java:
+	@sh tools/ensure-java.sh
+
+$(BIN)/uv:
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet uv
+
+$(INSTALLED): pyproject.toml constraints.txt | $(BIN)/uv
+	$(INSTALL) --editable '.[dev]' --reinstall-package habitus \
+		--config-settings-package habitus:editable_mode=strict
+	@rm -f .venv/installed-*
+	@touch $@

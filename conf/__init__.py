@@ -1,0 +1,1 @@
+"""Default settings, data set presets, taxonomies and Spark profiles."""

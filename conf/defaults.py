@@ -1,0 +1,105 @@
+"""Every setting with its default and its meaning. A setting is named `<job>.<name_with_unit>`."""
+
+from datetime import date
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+
+class Section(BaseModel):
+    """Typed, frozen, and closed to unknown keys. An attribute's docstring is its description."""
+
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        allow_inf_nan=False,
+        use_attribute_docstrings=True,
+        defer_build=True,
+    )
+
+
+class TrajectorySettings(Section):
+    scan_gap_minutes: float = Field(default=30, ge=0, le=1e6)
+    """Scans at one place at most this far apart are one visit."""
+    stay_radius_m: float = Field(default=200, gt=0)
+    """A stay's fixes lie within this distance of its first fix."""
+    stay_minutes: float = Field(default=30, ge=0, le=1e6)
+    """A stay lasts at least this long."""
+    stay_gap_hours: float = Field(default=12, gt=0, le=1e6)
+    """A longer gap between two fixes ends a stay."""
+    place_radius_m: float = Field(default=30, ge=1)
+    """Without place ids, a user's visits this close together are at one place."""
+    max_rows: int = Field(default=10_000_000, ge=1, le=50_000_000)
+    """A user with more rows is set aside, counted and named."""
+
+
+class MotifSettings(Section):
+    min_place_visits: int = Field(default=10, ge=0)
+    """Visits to places with fewer visits in all are dropped."""
+    min_gap_minutes: float = Field(default=10, ge=0, le=1440)
+    """A visit sooner than this after the last one kept is dropped."""
+    day_start_hour: float = Field(default=5, ge=0, lt=24)
+    """The local hour at which one day's sequence ends and the next begins."""
+    simple_share: float = Field(default=0.005, ge=0, le=1)
+    """A sequential candidate of one or two edges is a motif above this share of days."""
+    complex_share: float = Field(default=0.001, ge=0, le=1)
+    """Any other candidate is a motif above this share of days."""
+    min_days: int = Field(default=5, ge=1)
+    """A motif occurs on at least this many days."""
+    sweep_factors: tuple[float, ...] = Field(default=(0.8, 1.0, 1.2), max_length=20)
+    """The two shares are multiplied by each of these in `motif_sweep`."""
+    demands: dict[str, tuple[str, ...]] = {
+        "Commercial needs": ("Entertainment", "Food", "Shopping"),
+        "Outdoors and entertainment": ("Entertainment", "Food", "Outdoors"),
+        "Outdoors and shopping": ("Food", "Outdoors", "Shopping"),
+        "Work and entertainment": ("Community", "Entertainment", "Food"),
+        "Work and shopping": ("Community", "Food", "Shopping"),
+        "Business or commuting": ("Community", "Food", "Travel"),
+        "Shopping tour": ("Food", "Shopping", "Travel"),
+    }
+    """Named sets of activities for `motif_demands`."""
+    max_day_length: int = Field(default=200, ge=2)
+    """The job refuses a day with more activities, whose candidates would explode."""
+    max_motifs: int = Field(default=500_000, ge=1)
+    """The job refuses thresholds that admit more motifs."""
+
+
+class PredictabilitySettings(Section):
+    min_visits: int = Field(default=20, ge=2)
+    """Users with fewer visits have no LZ values and stay out of every summary."""
+    bin_hours: tuple[Literal[1, 2, 3, 4, 6, 8, 12, 24], ...] = (1, 2, 3, 4, 6, 8, 12, 24)
+    """The slot widths of the timeline. One hour is always included."""
+    min_slot_visits: int = Field(default=2, ge=1)
+    """A user's slot is scored when it holds this many visits."""
+    min_rhythm_slots: int = Field(default=48, ge=2, le=168)
+    """A user gets a rhythm when this many hourly slots are scored."""
+    confidence: float = Field(default=0.95, ge=0.5, le=0.999)
+    """The level at which a rhythm is significant."""
+    folds: int = Field(default=5, ge=2, le=20)
+    """Folds of the regression's cross-validation."""
+    max_regression_activities: int = Field(default=1500, ge=1)
+    """With more activities than this, the regression is left out."""
+
+
+class RegularitySettings(Section):
+    window_days: int = Field(default=7, ge=1, le=366)
+    """The length of the windows that are compared: 7 for weekly habits, 1 for daily ones."""
+    windows: int = Field(default=4, ge=2, le=64)
+    """Windows in a period."""
+    start: date | None = None
+    """The first day of the first period; unset, the first day of the data."""
+    min_window_visits: int = Field(default=2, ge=1)
+    """A chronology is scored when every window holds this many visits."""
+    very_regular: float = Field(default=0.2, ge=0)
+    """A chronology is very regular at or below this irregularity."""
+
+
+class Settings(Section):
+    """All settings."""
+
+    seed: int = Field(default=0, ge=0, lt=2**31)
+    """The source of all randomness."""
+    trajectories: TrajectorySettings = TrajectorySettings()
+    motifs: MotifSettings = MotifSettings()
+    predictability: PredictabilitySettings = PredictabilitySettings()
+    regularity: RegularitySettings = RegularitySettings()

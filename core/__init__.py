@@ -1,0 +1,48 @@
+"""Motifs, predictability and regularity of human behaviour, from raw records to Delta tables.
+
+Each name is imported when it is first used, so `import habitus` loads neither Spark nor numba.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from habitus.errors import HabitusError
+
+if TYPE_CHECKING:
+    from habitus.api.analyses import motifs, predictability, regularity
+    from habitus.api.lakes import open_lake
+    from habitus.api.measures import entropy, irregularity
+    from habitus.api.sql import register_udfs
+    from habitus.spark import session
+
+__version__ = "0.1.0"
+__all__ = [
+    "HabitusError",
+    "entropy",
+    "irregularity",
+    "motifs",
+    "open_lake",
+    "predictability",
+    "register_udfs",
+    "regularity",
+    "session",
+]
+
+_MODULES = {
+    "api.analyses": ("motifs", "predictability", "regularity"),
+    "api.lakes": ("open_lake",),
+    "api.measures": ("entropy", "irregularity"),
+    "api.sql": ("register_udfs",),
+    "spark": ("session",),
+}
+
+
+def __getattr__(name: str) -> object:
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(import_module(f"habitus.{module}"), name)
+    raise AttributeError(f"module 'habitus' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,33 @@
+"""The one exception that a user's mistake raises."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+_LISTED = 30
+
+
+class HabitusError(Exception):
+    """A fault in the input or the request. The message is a sentence that gives the fix."""
+
+    exit_code = 2
+
+
+def unknown(what: str, name: str, known: Iterable[str]) -> HabitusError:
+    """The error for a name that does not exist, suggesting the nearest one that does."""
+    choices = sorted(known)
+    ending = [choice for choice in choices if choice.lower().endswith(name.lower())]
+    nearest = ending or get_close_matches(name, choices, n=1)
+    if nearest:
+        fix = f"did you mean {nearest[0]!r}?"
+    else:
+        fix = f"choose from {', '.join(choices[:_LISTED])}{', …' if choices[_LISTED:] else '.'}"
+    return HabitusError(f"There is no {what} {name!r}; {fix}")
+
+
+class BusyLakeError(HabitusError):
+    """Another writer got there first. Nothing is lost, and the same command can be run again."""
+
+    exit_code = 75
+
+    def __str__(self) -> str:
+        return f"Another habitus wrote to {self.args[0]} at the same time; run this command again."

@@ -1,0 +1,66 @@
+"""The tables that ingest writes and that every analysis starts from."""
+
+from habitus.schema import USER_ID, Column, Table
+
+_TIME = Column("time", "timestamp", "The instant at which it began")
+_END_TIME = Column("end_time", "timestamp", "The instant at which it ended, if known")
+_OFFSET = Column("utc_offset_s", "int", "Seconds to add to the instant to get the local clock")
+
+VISITS = Table(
+    "visits",
+    "One row for each visit, scan or GPS fix, as it was given",
+    (
+        USER_ID,
+        _TIME,
+        _END_TIME,
+        _OFFSET,
+        Column("location_id", "string", "The place; null where only coordinates were given"),
+        Column("category", "string", "The kind of place, as it was given"),
+        Column("activity", "string", "The activity, given or typed from the category"),
+        Column("lat", "double", "Latitude in degrees"),
+        Column("lon", "double", "Longitude in degrees"),
+    ),
+    ("user_id", "time", "location_id"),
+)
+
+ENCOUNTERS = Table(
+    "encounters",
+    "One row for each contact between two users",
+    (
+        Column("user_a", "string", "The user whose id sorts first"),
+        Column("user_b", "string", "The other user"),
+        _TIME,
+        Column("end_time", "timestamp", "The instant at which it ended; `time` for a point event"),
+        _OFFSET,
+    ),
+    ("user_a", "user_b", "time", "end_time"),
+)
+
+USAGE = Table(
+    "usage",
+    "One row for each user, instant, service and scene",
+    (
+        USER_ID,
+        _TIME,
+        _OFFSET,
+        Column("service", "string", "What was used"),
+        Column("scene", "string", "The kind of place where it was used"),
+        Column("count", "bigint", "How many records the row stands for"),
+        Column("cohort", "string", "The group within which the user is compared"),
+    ),
+    ("user_id", "time", "service", "scene"),
+)
+
+REJECTS = Table(
+    "rejects",
+    "The input rows that could not be used",
+    (
+        Column("kind", "string", "The table that the row was meant for"),
+        Column("source", "string", "The file that it came from"),
+        Column("raw", "string", "Its mapped fields as JSON, or the line if it does not split"),
+        Column("reason", "string", "What is wrong with it"),
+    ),
+    ("kind", "source", "reason", "raw"),
+)
+
+INPUTS = {table.name: table for table in (VISITS, ENCOUNTERS, USAGE)}

@@ -1,0 +1,16 @@
+"""Times reach kernels as whole microseconds since 1970."""
+
+from datetime import date
+
+SECOND_US = 1_000_000
+MINUTE_US = 60 * SECOND_US
+HOUR_US = 60 * MINUTE_US
+DAY_US = 24 * HOUR_US
+EPOCH = date(1970, 1, 1)
+# 1970 began on a Thursday.
+FIRST_MONDAY_US = 4 * DAY_US
+
+
+def midnight_us(day: date) -> int:
+    """The start of `day` on the local clock."""
+    return (day - EPOCH).days * DAY_US
