@@ -1,0 +1,47 @@
+"""The decorator that compiles a kernel, once for each machine and version of the kernels."""
+
+import hashlib
+from collections.abc import Callable
+from importlib.resources import files
+from typing import TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+from platformdirs import user_cache_path
+
+Ints = NDArray[np.signedinteger]
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+Function = TypeVar("Function", bound=Callable[..., object])
+
+# In a kernel, `int` keeps a narrow type, which would overflow or compile its callee a second time.
+as_int = cast(Callable[[object], int], np.int64)
+
+
+def _cache_folder() -> str:
+    # numba checks only a kernel's own file for changes, not the files of the kernels it calls.
+    digest = hashlib.sha256()
+    for source in sorted(files("habitus.native").iterdir(), key=lambda source: source.name):
+        if source.name.endswith(".py"):
+            digest.update(source.read_bytes())
+    return str(user_cache_path("habitus") / "kernels" / digest.hexdigest()[:16])
+
+
+_CACHE_FOLDER = _cache_folder()
+
+
+def kernel(function: Function) -> Function:
+    """Compile `function` on its first call. It releases the GIL and starts no threads."""
+    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    if numba.config.DISABLE_JIT:
+        return function
+    own_folder = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = own_folder or _CACHE_FOLDER
+    try:
+        compiled.enable_caching()
+    except RuntimeError:
+        pass  # Nowhere to write, as on a locked-down executor: each process compiles for itself.
+    finally:
+        numba.config.CACHE_DIR = own_folder
+    return cast(Function, compiled)

@@ -1,0 +1,155 @@
+"""The match lengths behind the Lempel-Ziv estimate of the entropy rate.
+
+m_i is the length of the longest block that starts at position i and also lies wholly inside the
+positions before i. Symbols are numbered from 0 within each user.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from habitus.native.arrays import longest
+from habitus.native.jit import Ints, as_int, kernel
+
+_MASK_BITS = 128
+_ONE = np.uint64(1)
+# Columns of the suffix automaton's states, and of its transitions.
+_LENGTH, _LINK, _FIRST_END, _LAST_EDGE = range(4)
+_SOURCE, _SYMBOL, _TARGET, _PREVIOUS = range(4)
+
+
+@kernel
+def _sum_by_masks(symbols: Ints, masks: NDArray[np.uint64]) -> int:
+    """Sum of m_i, keeping the earlier ends of the current block as bits of two words.
+
+    O(sum of m_i) with a tiny constant, which wins while the history is short.
+    """
+    n = len(symbols)
+    total = 0
+    for i in range(n):
+        low, high = masks[symbols[i], 0], masks[symbols[i], 1]
+        ahead = i
+        while low | high:
+            ahead += 1
+            if ahead == n:
+                break
+            high = (high << _ONE | low >> np.uint64(63)) & masks[symbols[ahead], 1]
+            low = low << _ONE & masks[symbols[ahead], 0]
+        total += ahead - i
+        masks[symbols[i], i >> 6] |= _ONE << np.uint64(i & 63)
+    for symbol in symbols:
+        masks[symbol, 0] = masks[symbol, 1] = 0
+    return total
+
+
+@kernel
+def _slot(edges: Ints, mask: int, state: int, symbol: int) -> int:
+    """Where the transition is in the open-addressed table, or where it would go."""
+    slot = (state * 0x2545F491 + symbol * 0x61C88647) >> 8 & mask
+    while edges[slot, _SOURCE] >= 0 and (
+        edges[slot, _SOURCE] != state or edges[slot, _SYMBOL] != symbol
+    ):
+        slot = (slot + 1) & mask
+    return slot
+
+
+@kernel
+def _connect(states: Ints, edges: Ints, slot: int, state: int, symbol: int, target: int) -> None:
+    edges[slot, _SOURCE], edges[slot, _SYMBOL], edges[slot, _TARGET] = state, symbol, target
+    edges[slot, _PREVIOUS] = states[state, _LAST_EDGE]
+    states[state, _LAST_EDGE] = slot
+
+
+@kernel
+def _add_state(states: Ints, state: int, length: int, link: int, first_end: int) -> None:
+    states[state, _LENGTH], states[state, _LINK] = length, link
+    states[state, _FIRST_END], states[state, _LAST_EDGE] = first_end, -1
+
+
+@kernel
+def _build_automaton(symbols: Ints, states: Ints, edges: Ints, mask: int) -> None:
+    """The suffix automaton (Blumer et al. 1985): at most 2n states and 3n transitions."""
+    edges[: mask + 1, _SOURCE] = -1
+    _add_state(states, 0, 0, -1, -1)
+    count, last = 1, 0
+    for i in range(len(symbols)):
+        symbol = as_int(symbols[i])
+        state, last = last, count
+        count += 1
+        _add_state(states, last, i + 1, 0, i)
+        slot = 0
+        while state >= 0:
+            slot = _slot(edges, mask, state, symbol)
+            if edges[slot, _SOURCE] >= 0:
+                break
+            _connect(states, edges, slot, state, symbol, last)
+            state = states[state, _LINK]
+        if state < 0:
+            continue
+        target = edges[slot, _TARGET]
+        if states[target, _LENGTH] == states[state, _LENGTH] + 1:
+            states[last, _LINK] = target
+            continue
+        clone = count
+        count += 1
+        length = states[state, _LENGTH] + 1
+        _add_state(states, clone, length, states[target, _LINK], states[target, _FIRST_END])
+        edge = states[target, _LAST_EDGE]
+        while edge >= 0:
+            copied = as_int(edges[edge, _SYMBOL])
+            free = _slot(edges, mask, clone, copied)
+            _connect(states, edges, free, clone, copied, edges[edge, _TARGET])
+            edge = edges[edge, _PREVIOUS]
+        while state >= 0:
+            slot = _slot(edges, mask, state, symbol)
+            if edges[slot, _TARGET] != target:
+                break
+            edges[slot, _TARGET] = clone
+            state = states[state, _LINK]
+        states[target, _LINK] = states[last, _LINK] = clone
+
+
+@kernel
+def _table_size(n: int) -> int:
+    size = 16
+    while size < 4 * n:
+        size *= 2
+    return size
+
+
+@kernel
+def _sum_by_automaton(symbols: Ints, states: Ints, edges: Ints) -> int:
+    """Sum of m_i in O(n): m_(i+1) >= m_i - 1, so the end of the match only moves forward."""
+    n = len(symbols)
+    mask = _table_size(n) - 1
+    _build_automaton(symbols, states, edges, mask)
+    state = length = total = 0
+    for i in range(n):
+        while i + length < n:
+            target = edges[_slot(edges, mask, state, as_int(symbols[i + length])), _TARGET]
+            if states[target, _FIRST_END] >= i:
+                break
+            state = target
+            length += 1
+        total += length
+        if length:
+            length -= 1
+            if length == states[states[state, _LINK], _LENGTH]:
+                state = states[state, _LINK]
+    return total
+
+
+@kernel
+def match_sums(symbols: Ints, bounds: Ints) -> Ints:
+    """The sum of (m_i + 1) for each user, in time linear in the user's length."""
+    most = longest(bounds)
+    masks = np.zeros((most, 2), np.uint64)
+    states = np.empty((2 * most + 1, 4), np.int32)
+    edges = np.empty((_table_size(most), 4), np.int32)
+    sums = np.empty(len(bounds) - 1, np.int64)
+    for u in range(len(sums)):
+        own = symbols[bounds[u] : bounds[u + 1]]
+        if len(own) <= _MASK_BITS:
+            sums[u] = len(own) + _sum_by_masks(own, masks)
+        else:
+            sums[u] = len(own) + _sum_by_automaton(own, states, edges)
+    return sums

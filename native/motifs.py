@@ -1,0 +1,149 @@
+"""Temporal activity motifs: day sequences, their candidates, and the days that hold them.
+
+A candidate is one integer. Its low 48 bits are up to four activities of 12 bits, in order of first
+appearance. Above them is its topology: two bits for each end of each edge, first edge first.
+"""
+
+import numpy as np
+
+from habitus.native.jit import Ints, as_int, kernel
+
+MAX_EDGES = 4
+MAX_NODES = 4
+ACTIVITY_BITS = 12
+MAX_ACTIVITIES = 2**ACTIVITY_BITS
+TOPOLOGY_SHIFT = MAX_NODES * ACTIVITY_BITS
+
+
+@kernel
+def day_sequences(
+    time_us: Ints, day: Ints, activity: Ints, bounds: Ints, min_gap_us: int
+) -> tuple[Ints, Ints, Ints]:
+    """Cut each user's visits into days of two or more activities, repeats merged. O(n).
+
+    Visits with activity -1 are skipped, then those within `min_gap_us` of the last one kept.
+    Returns the activities end to end, the bounds of the days, and each user's bounds in days.
+    """
+    steps = np.empty(len(activity), np.int16)
+    day_bounds = np.zeros(len(activity) // 2 + 1, np.int32)
+    user_bounds = np.zeros(len(bounds), np.int32)
+    days = 0
+    for u in range(len(bounds) - 1):
+        size, kept = day_bounds[days], -1
+        for i in range(bounds[u], bounds[u + 1]):
+            if activity[i] < 0 or (kept >= 0 and time_us[i] - time_us[kept] < min_gap_us):
+                continue
+            if kept >= 0 and day[i] != day[kept]:
+                if size - day_bounds[days] >= 2:
+                    days += 1
+                    day_bounds[days] = size
+                size = day_bounds[days]
+            if size == day_bounds[days] or steps[size - 1] != activity[i]:
+                steps[size] = activity[i]
+                size += 1
+            kept = i
+        if size - day_bounds[days] >= 2:
+            days += 1
+            day_bounds[days] = size
+        user_bounds[u + 1] = days
+    return steps[: day_bounds[days]], day_bounds[: days + 1], user_bounds
+
+
+@kernel
+def _extended(candidate: int, nodes: int, source: int, target: int) -> tuple[int, int]:
+    """The candidate with one more edge, and its node count; -1 if that needs a fifth node."""
+    topology = candidate >> TOPOLOGY_SHIFT
+    activities = candidate & (2**TOPOLOGY_SHIFT - 1)
+    for activity in (source, target):
+        node = 0
+        while node < nodes and activities >> ACTIVITY_BITS * node & MAX_ACTIVITIES - 1 != activity:
+            node += 1
+        if node == MAX_NODES:
+            return -1, nodes
+        activities |= activity << ACTIVITY_BITS * node
+        nodes = max(nodes, node + 1)
+        topology = topology << 2 | node
+    return topology << TOPOLOGY_SHIFT | activities, nodes
+
+
+@kernel
+def _list_candidates(day: Ints, found: list[int]) -> None:
+    """Fill `found` with the day's candidates, each once.
+
+    A candidate is reached only by its earliest instance: an edge is taken only where it first
+    occurs after the edge before it. O(length) for each candidate of fewer than four edges.
+    """
+    found.clear()
+    edges = len(day) - 1
+    same_before = np.full(edges, -1, np.int32)
+    for edge in range(edges):
+        for earlier in range(edge):
+            if day[earlier] == day[edge] and day[earlier + 1] == day[edge + 1]:
+                same_before[edge] = earlier
+    pending = [(0, 0, 0, -1)]
+    while pending:
+        prefix, nodes, size, last = pending.pop()
+        for edge in range(last + 1, edges):
+            if same_before[edge] <= last:
+                candidate, touched = _extended(
+                    prefix, nodes, as_int(day[edge]), as_int(day[edge + 1])
+                )
+                if candidate >= 0:
+                    found.append(candidate)
+                    if size + 1 < MAX_EDGES:
+                        pending.append((candidate, touched, size + 1, edge))
+
+
+@kernel
+def count_candidates(
+    steps: Ints, bounds: Ints, weights: Ints, max_candidates: int
+) -> tuple[Ints, Ints, int]:
+    """Candidates, the summed weights of the days that hold each, and how many days were read.
+
+    It stops after the day that takes it past `max_candidates`, which bounds its memory.
+    """
+    totals = {0: 0}
+    totals.clear()
+    found = [0]
+    read = 0
+    while read < len(weights) and len(totals) <= max_candidates:
+        _list_candidates(steps[bounds[read] : bounds[read + 1]], found)
+        for candidate in found:
+            totals[candidate] = totals.get(candidate, 0) + weights[read]
+        read += 1
+    candidates = np.empty(len(totals), np.int64)
+    days = np.empty(len(totals), np.int64)
+    for i, (candidate, total) in enumerate(totals.items()):
+        candidates[i], days[i] = candidate, total
+    return candidates, days, read
+
+
+@kernel
+def held_motifs(steps: Ints, bounds: Ints, motifs: Ints) -> tuple[Ints, Ints]:
+    """For each day, the positions in `motifs` of those that it holds; and the days' bounds."""
+    position = {motifs[i]: i for i in range(len(motifs))}
+    found, held = [0], [0]
+    held.clear()
+    held_bounds = np.zeros(len(bounds), np.int64)
+    for day in range(len(bounds) - 1):
+        _list_candidates(steps[bounds[day] : bounds[day + 1]], found)
+        for candidate in found:
+            if candidate in position:
+                held.append(position[candidate])
+        held_bounds[day + 1] = len(held)
+    return np.array(held, np.int32), held_bounds
+
+
+@kernel
+def add_covered_days(held: Ints, bounds: Ints, weights: Ints, labels: Ints, totals: Ints) -> None:
+    """Add each day's weight once to every label that one of its motifs bears.
+
+    `labels` has a row for each motif; -1 is no label. O(held motifs * labels of a motif).
+    """
+    last_day = np.full(len(totals), -1)
+    for day in range(len(weights)):
+        for motif in held[bounds[day] : bounds[day + 1]]:
+            for label in labels[motif]:
+                if label >= 0 and last_day[label] != day:
+                    last_day[label] = day
+                    totals[label] += weights[day]

@@ -1,0 +1,200 @@
+"""IEI-irregularity: Kreuz's ISI-diversity between the windows of a period.
+
+A chronology is a rising array of distinct times from the start of its period. Window n holds
+`times[starts[n]:starts[n + 1]]`, and has a fence at each of them and at both of its ends.
+"""
+
+import math
+
+import numpy as np
+
+from habitus.native.arrays import group_into, is_sorted, longest
+from habitus.native.jit import Floats, Ints, kernel
+
+_SAMPLES = 4096
+
+
+@kernel
+def _variation(widths: Floats) -> float:
+    """The sample standard deviation over the mean."""
+    mean = squares = 0.0
+    for width in widths:
+        mean += width
+    mean /= len(widths)
+    for width in widths:
+        squares += (width - mean) ** 2
+    return math.sqrt(squares / (len(widths) - 1)) / mean
+
+
+@kernel
+def diversity_profile(
+    times: Ints, starts: Ints, window_us: int, ends: Ints, diversity: Floats
+) -> int:
+    """Fill in c(u), the variation of the widths of the intervals that contain offset u.
+
+    c is `diversity[k]` on the pooled segment that ends at `ends[k]`; the number of segments, at
+    most the number of times plus one, is returned. O(times * windows).
+    """
+    windows = len(starts) - 1
+    unread = starts[:windows].copy()
+    fence = np.zeros(windows, np.int64)
+    widths = np.empty(windows)
+    segments = at = 0
+    while at < window_us:
+        nearest = window_us
+        for n in range(windows):
+            while fence[n] == at:
+                fence[n] = window_us
+                if unread[n] < starts[n + 1]:
+                    fence[n] = times[unread[n]] - n * window_us
+                    unread[n] += 1
+                widths[n] = fence[n] - at
+            nearest = min(nearest, fence[n])
+        ends[segments], diversity[segments] = nearest, _variation(widths)
+        segments += 1
+        at = nearest
+    return segments
+
+
+@kernel
+def next_period(
+    times: Ints, first: int, window_us: int, chronology: Ints, starts: Ints
+) -> tuple[int, int, int]:
+    """Copy the period that holds `times[first]` into `chronology` and `starts`, without repeats.
+
+    `times` rise, counted from the start of period 0. Returns the period, the position after it,
+    and the fewest times in any of its windows.
+    """
+    windows = len(starts) - 1
+    period = times[first] // (windows * window_us)
+    origin = period * windows * window_us
+    size, fewest = 0, len(times)
+    for n in range(windows):
+        starts[n] = size
+        while first < len(times) and times[first] - origin < (n + 1) * window_us:
+            if size == 0 or chronology[size - 1] != times[first] - origin:
+                chronology[size] = times[first] - origin
+                size += 1
+            first += 1
+        fewest = min(fewest, size - starts[n])
+    starts[windows] = size
+    return period, first, fewest
+
+
+@kernel
+def score_chronologies(
+    local_us: Ints,
+    place: Ints,
+    bounds: Ints,
+    window_us: int,
+    windows: int,
+    periods: int,
+    min_visits: int,
+) -> tuple[Ints, Ints, Floats]:
+    """Score each (user, place, period) that has `min_visits` in every window. O(n * windows).
+
+    `local_us` counts from the start of period 0. Returns rows of (user, place, period), their
+    visits in each window, and their irregularity: the mean of c(u) over the window.
+    """
+    most = longest(bounds)
+    capacity = len(place) // (windows * min_visits)
+    keys = np.empty((capacity, 3), np.int32)
+    counts = np.empty((capacity, windows), np.int32)
+    scores = np.empty(capacity)
+    order, place_bounds = np.empty(most, np.int32), np.empty(most + 1, np.int32)
+    by_place, chronology = np.empty(most, np.int64), np.empty(most, np.int64)
+    starts = np.empty(windows + 1, np.int64)
+    ends, diversity = np.empty(most + 1, np.int64), np.empty(most + 1)
+    scored = 0
+    for u in range(len(bounds) - 1):
+        own = place[bounds[u] : bounds[u + 1]]
+        group_into(own, order, place_bounds[: len(own) + 1])
+        for i in range(len(own)):
+            by_place[i] = local_us[bounds[u] + order[i]]
+        for p in range(len(own)):
+            if place_bounds[p + 1] - place_bounds[p] < windows * min_visits:
+                continue
+            times = by_place[place_bounds[p] : place_bounds[p + 1]]
+            if not is_sorted(times):  # A local clock can step back.
+                times.sort()
+            at = 0
+            while at < len(times):
+                period, at, fewest = next_period(times, at, window_us, chronology, starts)
+                if fewest < min_visits or not 0 <= period < periods:
+                    continue
+                area, previous = 0.0, 0
+                for k in range(diversity_profile(chronology, starts, window_us, ends, diversity)):
+                    area += diversity[k] * (ends[k] - previous)
+                    previous = ends[k]
+                keys[scored, 0], keys[scored, 1], keys[scored, 2] = u, p, period
+                for n in range(windows):
+                    counts[scored, n] = starts[n + 1] - starts[n]
+                scores[scored] = area / window_us
+                scored += 1
+    return keys[:scored], counts[:scored], scores[:scored]
+
+
+def _interval_widths(visits: int, offset: Floats, ahead: Floats, behind: Floats) -> Floats:
+    """The width of the interval around `offset` among uniform times, from uniform samples.
+
+    The gap ahead exceeds r with chance (1 - r)^visits. Given it, the other times are uniform on
+    the rest of the window, which gives the gap behind in the same way.
+    """
+    gap_ahead = np.minimum(1 - ahead ** (1 / visits), 1 - offset)
+    others = visits - (gap_ahead < 1 - offset)
+    nearest_behind = (1 - gap_ahead) * (1 - behind ** (1 / np.maximum(others, 1)))
+    widths: Floats = gap_ahead + np.where(others > 0, np.minimum(nearest_behind, offset), offset)
+    return widths
+
+
+@kernel
+def _mean_variations(widths: Floats, rows: Ints) -> Floats:
+    """For each row, the mean variation over the samples of `widths[rows[n], n, sample]`."""
+    windows = rows.shape[1]
+    means = np.empty(len(rows))
+    sums, squares = np.empty(_SAMPLES), np.empty(_SAMPLES)
+    for r in range(len(rows)):
+        sums[:] = squares[:] = 0
+        for n in range(windows):
+            own = widths[rows[r, n], n]
+            for s in range(_SAMPLES):
+                sums[s] += own[s]
+                squares[s] += own[s] * own[s]
+        for s in range(_SAMPLES):
+            squares[s] = math.sqrt(max(windows * squares[s] / sums[s] ** 2 - 1, 0.0))
+        means[r] = squares.mean() * math.sqrt(windows / (windows - 1))
+    return means
+
+
+def random_irregularity(counts: Ints) -> Floats:
+    """The expected irregularity of uniformly random times, at each row's visits a window.
+
+    The windows' widths at one offset are independent, so the expectation is an integral in
+    2 * windows + 1 dimensions. It is taken on one fixed sample, to about 0.002.
+    """
+    windows = counts.shape[1]
+    counts = np.sort(counts, axis=1)
+    order = np.lexsort(counts.T)
+    new = np.diff(counts[order], axis=0, prepend=-1).any(axis=1)
+    patterns = counts[order[new]]
+    visits = np.unique(patterns)
+    sample = _lattice(2 * windows + 1)
+    ahead, behind = sample[1 : windows + 1], sample[windows + 1 :]
+    widths = np.empty((len(visits), windows, _SAMPLES))
+    for row, count in enumerate(visits):
+        widths[row] = _interval_widths(int(count), sample[0], ahead, behind)
+    expected = np.empty(len(counts))
+    expected[order] = _mean_variations(widths, np.searchsorted(visits, patterns))[new.cumsum() - 1]
+    return expected
+
+
+def _lattice(dimensions: int) -> Floats:
+    """Evenly spread points: the multiples of the square roots of the primes, modulo 1."""
+    primes: list[int] = []
+    candidate = 2
+    while len(primes) < dimensions:
+        if all(candidate % prime for prime in primes):
+            primes.append(candidate)
+        candidate += 1
+    points: Floats = np.outer(np.sqrt(primes), np.arange(_SAMPLES) + 0.5) % 1
+    return points

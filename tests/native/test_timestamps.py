@@ -1,0 +1,108 @@
+from datetime import datetime, timedelta, timezone
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+from habitus.udfs.timestamps import read_times, strftime_format
+
+EPOCH = datetime(1970, 1, 1)
+
+
+def read(text, pattern=None):
+    """The clock read month first and day first, and the offset."""
+    parts = read_times(pa.array([text], pa.string()), pattern and strftime_format(pattern))
+    _, *clocks, offset = (values[0].as_py() for values in parts.values())
+    return *(None if us is None else EPOCH + timedelta(microseconds=us) for us in clocks), offset
+
+
+@pytest.mark.parametrize(
+    ("text", "clock", "offset"),
+    [
+        ("2012-04-03T18:09:08Z", "2012-04-03 18:09:08", 0),
+        ("2012-04-03 18:09:08.25-04:00", "2012-04-03 18:09:08.25", -14_400),
+        ("2012-04-03T18:09:08.123456789+0530", "2012-04-03 18:09:08.123456", 19_800),
+        ("2012-04-03 18:09:08,5 +01", "2012-04-03 18:09:08.5", 3600),
+        ("2012-04-03 18:09:08 UTC", "2012-04-03 18:09:08", 0),
+        ("2012/4/3 18:09", "2012-04-03 18:09", None),
+        ("Tue Apr 03 18:00:09 +0000 2012", "2012-04-03 18:00:09", 0),
+        ("Tuesday, 3rd April 2012 at 6:09pm", "2012-04-03 18:09", None),
+        ("03-Apr-12 18:09", "2012-04-03 18:09", None),
+        ("2012-04-03 12:05 AM", "2012-04-03 00:05", None),
+        ("2012-04-03 12:05 PM", "2012-04-03 12:05", None),
+        ("20120403 25:10:00", "2012-04-04 01:10", None),
+        ("2012-02-29", "2012-02-29", None),
+    ],
+)
+def test_times_with_one_reading(text, clock, offset):
+    assert read(text) == (datetime.fromisoformat(clock), datetime.fromisoformat(clock), offset)
+
+
+def test_a_slashed_date_has_each_reading_that_exists():
+    assert read("03/04/2012 18:09") == (
+        datetime(2012, 3, 4, 18, 9),
+        datetime(2012, 4, 3, 18, 9),
+        None,
+    )
+    assert read("13.04.2012 6:09 PM") == (None, datetime(2012, 4, 13, 18, 9), None)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(
+            None,
+            "",
+            "soon",
+            "2012",
+            "2013-02-29 10:00",
+            "2012-04-31 10:00",
+            "2012-13-01 10:00",
+            "12/04/03 10:00",
+        ),
+        *(
+            "2012-04-03 10:60",
+            "2012-04-03 13:00 PM",
+            "2012-04-03 10:00 EST",
+            "2012-04-03 10:00 11:00",
+        ),
+        *(
+            "2012-04-03 10:00+25:00",
+            "2012-04-03 10",
+            "1333476540",
+            "9" * 400,
+            "1:" * 40,
+            "2012-04-03 10:00 é",
+        ),
+    ],
+)
+def test_anything_else_is_unread_rather_than_guessed(text):
+    assert read(text) == (None, None, None)
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "%Y-%m-%dT%H:%M:%S.%f%z",
+        "%a %b %d %H:%M:%S %z %Y",
+        "%d %B %Y %I:%M:%S %p %z",
+        "%Y/%m/%d %H:%M%z",
+    ],
+)
+def test_equals_strptime_with_and_without_the_format(pattern):
+    rng = np.random.default_rng(0)
+    for _ in range(60):
+        zone = timezone(timedelta(minutes=15 * int(rng.integers(-48, 57))))
+        text = datetime.fromtimestamp(rng.uniform(0, 4.2e9), zone).strftime(pattern)
+        expected = datetime.strptime(text, pattern)
+        clock = expected.replace(tzinfo=None)
+        assert (
+            read(text)
+            == read(text, pattern)
+            == (clock, clock, expected.utcoffset().total_seconds())
+        )
+
+
+@pytest.mark.parametrize("pattern", ["%d/%m/%y %H.%M", "dd/MM/yy HH.mm"])
+def test_a_format_in_either_notation_settles_the_reading(pattern):
+    assert read("03/04/12 18.09", pattern)[0] == datetime(2012, 4, 3, 18, 9)

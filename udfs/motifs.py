@@ -1,0 +1,169 @@
+"""Days out of trajectories, candidates out of days, and which days hold which motifs.
+
+Most days are short and alike, so a day travels as the bytes of its activity codes with the number
+of times that it occurred, and is examined once.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy import sparse
+
+from habitus.conf.defaults import MotifSettings
+from habitus.native import motifs as kernels
+from habitus.native.jit import Ints
+from habitus.udfs.arrow import bounds_of, flat, local_us, numbers, owners, shared_codes
+from habitus.udfs.topology import describe
+from habitus.units import DAY_US, HOUR_US, MINUTE_US
+
+USER_DAYS = "user_id string, sequences binary, lengths binary"
+DAYS = "sequence binary, days bigint"
+CANDIDATES = "candidate bigint, days bigint"
+TALLIES = "tally int, first int, second int, days bigint"
+COVERAGE = "label int, days bigint"
+USER_MOTIFS = "user_id string, motif_id int, days int, share double"
+MOTIF_USERS = "motif_id int, users bigint"
+# What a row of TALLIES counts.
+LENGTH, FIRST_ACTIVITY, TRANSITION = range(3)
+
+_STEP = np.dtype(np.int16)
+_MAX_CANDIDATES_IN_MEMORY = 2_000_000
+_DAYS_AT_ONCE = 4096
+
+
+def _as_binary(values: Ints, bounds: Ints) -> pa.Array:
+    offsets = (bounds * values.itemsize).astype(np.int32)
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(values)]
+    return pa.Array.from_buffers(pa.binary(), len(bounds) - 1, buffers)
+
+
+def _from_binary(column: pa.Array, dtype: np.dtype[np.signedinteger]) -> tuple[Ints, Ints]:
+    _, offsets, data = column.buffers()
+    bounds = np.frombuffer(offsets, np.int32, len(column) + 1, 4 * column.offset)
+    values = np.frombuffer(data or b"", np.uint8)[bounds[0] : bounds[-1]].copy().view(dtype)
+    return values, (bounds - bounds[0]) // dtype.itemsize
+
+
+def _kept_activities(users: pa.RecordBatch, activities: list[str]) -> Ints:
+    """Each visit's position in `activities`, or -1 where it has none or its place is rare."""
+    codes = numbers(pc.index_in(users["activities"].flatten(), pa.array(activities, pa.string())))
+    activity = np.append(codes, -1).astype(np.int32)[shared_codes(users, "activity", "activities")]
+    rare, bounds = users["rare_places"], bounds_of(users["place"])
+    if len(rare.flatten()):
+        # A user's places are numbered below their visits, so `bounds` has room for them.
+        is_rare = np.zeros(len(activity), bool)
+        is_rare[flat(rare) + bounds[owners(bounds_of(rare))]] = True
+        activity[is_rare[shared_codes(users, "place", "place")]] = -1
+    return activity
+
+
+def user_days(
+    users: pa.RecordBatch, activities: list[str], settings: MotifSettings
+) -> pa.RecordBatch:
+    """Each user's day sequences end to end, and their lengths, as bytes."""
+    steps, day_bounds, user_bounds = kernels.day_sequences(
+        flat(users["time_us"]),
+        (local_us(users) - round(settings.day_start_hour * HOUR_US)) // DAY_US,
+        _kept_activities(users, activities),
+        bounds_of(users["activity"]),
+        round(settings.min_gap_minutes * MINUTE_US),
+    )
+    columns = {
+        "user_id": users["user_id"],
+        "sequences": _as_binary(steps, day_bounds[user_bounds]),
+        "lengths": _as_binary(np.diff(day_bounds), user_bounds),
+    }
+    return pa.record_batch(columns).filter(np.diff(user_bounds) > 0)
+
+
+def _distinct_days(users: pa.RecordBatch) -> tuple[pa.Array, Ints, Ints]:
+    """The batch's distinct days, which of them each day is, and each user's bounds in days."""
+    steps, _ = _from_binary(users["sequences"], _STEP)
+    lengths, user_bounds = _from_binary(users["lengths"], np.dtype(np.int32))
+    days = _as_binary(steps, np.append(0, lengths.cumsum())).dictionary_encode()
+    return days.dictionary, numbers(days.indices), user_bounds
+
+
+def count_days(users: pa.RecordBatch) -> pa.RecordBatch:
+    """How often each distinct day occurs in a batch of `user_days`."""
+    distinct, day, _ = _distinct_days(users)
+    return pa.record_batch(
+        {"sequence": distinct, "days": np.bincount(day, minlength=len(distinct))}
+    )
+
+
+def tally_days(days: pa.RecordBatch) -> pa.RecordBatch:
+    """Days by length, days by first activity, and transitions by pair of activities."""
+    steps, bounds = _from_binary(days["sequence"], _STEP)
+    weight, day = numbers(days["days"]), owners(bounds)
+    inside = day[1:] == day[:-1]
+    nothing = np.zeros(len(weight))
+    tallies = {
+        LENGTH: (np.diff(bounds), nothing, weight),
+        FIRST_ACTIVITY: (steps[bounds[:-1]], nothing, weight),
+        TRANSITION: (steps[:-1][inside], steps[1:][inside], weight[day[1:][inside]]),
+    }
+    rows = np.hstack([[np.full(len(parts[0]), tally), *parts] for tally, parts in tallies.items()])
+    names = ["tally", "first", "second"]
+    table = pa.table([*rows[:3].astype(np.int32), rows[3].astype(np.int64)], [*names, "days"])
+    sums = table.group_by(names, use_threads=False).aggregate([("days", "sum")])
+    return sums.rename_columns([*names, "days"]).combine_chunks().to_batches()[0]
+
+
+def count_candidates(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """Partial counts of the days that hold each candidate."""
+    for days in batches:
+        steps, bounds = _from_binary(days["sequence"], _STEP)
+        weights = numbers(days["days"])
+        while len(weights):
+            candidates, counts, read = kernels.count_candidates(
+                steps, bounds, weights, _MAX_CANDIDATES_IN_MEMORY
+            )
+            yield pa.record_batch({"candidate": candidates, "days": counts})
+            bounds, weights = bounds[read:], weights[read:]
+
+
+def describe_candidates(counts: pa.RecordBatch, activities: list[str]) -> pa.RecordBatch:
+    """The `motif_candidates` table."""
+    columns = describe(numbers(counts["candidate"]), activities)
+    return pa.record_batch(columns | {"days": counts["days"]})
+
+
+def covered_days(days: pa.RecordBatch, motifs: Ints, labels: Ints) -> pa.RecordBatch:
+    """For each label, the days that hold at least one motif that bears it."""
+    totals = np.zeros(labels.max(initial=-1) + 1, np.int64)
+    for start in range(0, len(days), _DAYS_AT_ONCE):
+        some = days.slice(start, _DAYS_AT_ONCE)
+        held, bounds = kernels.held_motifs(*_from_binary(some["sequence"], _STEP), motifs.copy())
+        kernels.add_covered_days(held, bounds, numbers(some["days"]), labels, totals)
+    return pa.record_batch({"label": np.arange(len(totals), dtype=np.int32), "days": totals})
+
+
+def user_motifs(users: pa.RecordBatch, motifs: Ints) -> pa.RecordBatch:
+    """Each user's days with each motif, as (users × distinct days) times (days × motifs)."""
+    distinct, day, user_bounds = _distinct_days(users)
+    lived = sparse.csr_array(
+        (np.ones(len(day), np.int32), day.copy(), user_bounds), shape=(len(users), len(distinct))
+    )
+    held, bounds = kernels.held_motifs(*_from_binary(distinct, _STEP), motifs.copy())
+    holds = sparse.csr_array(
+        (np.ones(len(held), np.int32), held, bounds), shape=(len(distinct), len(motifs))
+    )
+    days = lived @ holds
+    user = owners(days.indptr)
+    return pa.record_batch(
+        {
+            "user_id": users["user_id"].take(user),
+            "motif_id": days.indices.astype(np.int32) + 1,
+            "days": days.data,
+            "share": days.data / np.diff(user_bounds)[user],
+        }
+    )
+
+
+def motif_users(users: pa.RecordBatch, motifs: Ints) -> pa.RecordBatch:
+    """How many of the batch's users have each motif."""
+    motif_id, count = pc.value_counts(user_motifs(users, motifs)["motif_id"]).flatten()
+    return pa.record_batch({"motif_id": motif_id, "users": count})
