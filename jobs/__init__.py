@@ -1,0 +1,1 @@
+"""One analysis each: DataFrames and settings in, named DataFrames out. No I/O."""

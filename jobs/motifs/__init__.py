@@ -1,0 +1,1 @@
+"""Temporal activity motifs."""

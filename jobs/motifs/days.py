@@ -1,0 +1,86 @@
+"""From trajectories to day sequences, and the totals that describe them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from habitus.conf.defaults import MotifSettings
+from habitus.errors import HabitusError
+from habitus.jobs.frames import each_batch, spread
+from habitus.native.jit import Ints
+from habitus.native.motifs import MAX_ACTIVITIES
+from habitus.udfs import motifs as udfs
+
+
+@dataclass(frozen=True)
+class Tallies:
+    """Totals over all days, bounded by the number of activities and the longest day."""
+
+    lengths: Ints
+    first_activities: Ints
+    transitions: pd.DataFrame
+
+    def days_of_at_least(self, length: int) -> int:
+        return int(self.lengths[length:].sum())
+
+
+def list_activities(users: DataFrame) -> list[str]:
+    """All activities in order of name; a position here is an activity's code."""
+    distinct = users.select(F.explode("activities")).distinct().limit(MAX_ACTIVITIES + 1)
+    activities = sorted(name for (name,) in distinct.collect())
+    if len(activities) > MAX_ACTIVITIES:
+        raise HabitusError(
+            f"Motifs take at most {MAX_ACTIVITIES:,} activities; ingest the column as `category` "
+            "with a --taxonomy that groups its values."
+        )
+    return activities
+
+
+def rare_places(users: DataFrame, min_place_visits: int) -> DataFrame:
+    """The ids of the places with too few visits in the whole table."""
+    visits = users.select(F.inline(F.arrays_zip("place_ids", "place_visits")).alias("id", "visits"))
+    totals = visits.groupBy("id").agg(F.sum("visits").alias("visits"))
+    return totals.where(F.col("visits") < min_place_visits).select("id")
+
+
+def user_days(
+    users: DataFrame, rare: DataFrame, activities: list[str], settings: MotifSettings
+) -> DataFrame:
+    """Each user's day sequences, without their visits to `rare` places."""
+    columns = ["user_id", "time_us", "utc_offset_s", "activity", "activities", "place"]
+    nothing = F.array().cast("array<int>")
+    if rare.isEmpty():
+        marked = users.select(*columns, nothing.alias("rare_places"))
+    else:
+        places = users.select("user_id", F.posexplode("place_ids").alias("position", "id"))
+        own = (
+            places.join(rare, "id", "left_semi")
+            .groupBy("user_id")
+            .agg(F.collect_list("position").alias("rare"))
+        )
+        marked = users.join(own, "user_id", "left").select(
+            *columns, F.coalesce("rare", nothing).alias("rare_places")
+        )
+    return each_batch(marked, udfs.user_days, udfs.USER_DAYS, activities, settings)
+
+
+def distinct_days(days_by_user: DataFrame) -> DataFrame:
+    """Each distinct day, with the number of times that it occurred."""
+    counts = each_batch(days_by_user.drop("user_id"), udfs.count_days, udfs.DAYS)
+    return spread(counts, "sequence").groupBy("sequence").agg(F.sum("days").alias("days"))
+
+
+def tally(days: DataFrame, activities: int) -> Tallies:
+    parts = each_batch(days, udfs.tally_days, udfs.TALLIES)
+    totals = parts.groupBy("tally", "first", "second").agg(F.sum("days").alias("days"))
+    rows = totals.toArrow().to_pandas().sort_values(["tally", "first", "second"])
+
+    def counts(kind: int, size: int) -> Ints:
+        own = rows[rows["tally"] == kind]
+        return np.bincount(own["first"], own["days"], size).astype(np.int64)
+
+    transitions = rows[rows["tally"] == udfs.TRANSITION]
+    return Tallies(counts(udfs.LENGTH, 1), counts(udfs.FIRST_ACTIVITY, activities), transitions)

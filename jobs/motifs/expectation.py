@@ -1,0 +1,52 @@
+"""How many days would hold each motif if every activity depended only on the one before it."""
+
+import numpy as np
+import pandas as pd
+
+from habitus.jobs.motifs.days import Tallies
+from habitus.native import markov
+from habitus.native.jit import Floats, Ints
+from habitus.native.motifs import MAX_ACTIVITIES, MAX_EDGES, TOPOLOGY_SHIFT
+from habitus.udfs.topology import node_activities, topology_of
+
+
+def _chain(tallies: Tallies) -> tuple[Ints, Ints, Floats]:
+    """The transitions and their chances.
+
+    An activity that only ever ends a day leads to the others as often as they are arrived at.
+    """
+    seen = tallies.transitions[["first", "second", "days"]]
+    arrivals = seen.groupby("second", as_index=False)["days"].sum()
+    dead_ends = pd.DataFrame({"first": np.setdiff1d(seen["second"], seen["first"])})
+    onward = dead_ends.merge(arrivals, how="cross")
+    steps = pd.concat([seen, onward[onward["first"] != onward["second"]]])
+    chances = steps["days"] / steps.groupby("first")["days"].transform("sum")
+    return steps["first"].to_numpy(np.int64), steps["second"].to_numpy(np.int64), chances.to_numpy()
+
+
+def _waits(motifs: Ints) -> tuple[Ints, Ints]:
+    """The distinct waits (origin, source, target), grouped by edge, and each motif's among them."""
+    shape = (MAX_ACTIVITIES, MAX_ACTIVITIES, MAX_ACTIVITIES + 1)
+    keys = np.full((len(motifs), MAX_EDGES), -1)
+    codes = motifs >> TOPOLOGY_SHIFT
+    for code in np.unique(codes):
+        own = codes == code
+        activity = node_activities(motifs[own])
+        origin = np.full(own.sum(), -1)
+        for edge, (source, target) in enumerate(topology_of(int(code)).edges):
+            wait = activity[:, source], activity[:, target], origin + 1
+            keys[own, edge] = np.ravel_multi_index(wait, shape)
+            origin = activity[:, target]
+    distinct = np.unique(keys[keys >= 0])
+    sources, targets, origins = np.unravel_index(distinct, shape)
+    positions = np.where(keys >= 0, np.searchsorted(distinct, keys), -1)
+    return np.column_stack([origins - 1, sources, targets]), positions
+
+
+def expected_days(motifs: Ints, tallies: Tallies) -> Floats:
+    """The exact expectation over days of the observed lengths and first activities."""
+    waits, motif_waits = _waits(motifs)
+    first = tallies.first_activities / tallies.first_activities.sum()
+    days_reaching = tallies.lengths[::-1].cumsum()[::-1][1:].astype(float)
+    waiting = markov.waiting_times(*_chain(tallies), first, waits, len(days_reaching) - 1)
+    return markov.expected_days(waiting, motif_waits, days_reaching)

@@ -1,0 +1,51 @@
+"""Cumulative occurrence ratios (COR): shares of the summed days of a topology's motifs."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from habitus.udfs.topology import NODES
+
+
+def _shares(rows: pd.DataFrame, motifs: pd.DataFrame) -> pd.DataFrame:
+    shapes = motifs.groupby("topology").agg(name=("name", "first"), total=("days", "sum"))
+    joined = rows.join(shapes, on="topology")
+    return joined.assign(cor=joined["days"] / joined["total"])
+
+
+def roles(motifs: pd.DataFrame) -> pd.DataFrame:
+    """The `motif_roles` table."""
+    nodes = motifs[["topology", "days"]].join(motifs["activities"].explode().rename("activity"))
+    nodes["node"] = nodes.groupby(level=0).cumcount().map(dict(enumerate(NODES)))
+    totals = nodes.groupby(["topology", "node", "activity"], as_index=False)["days"].sum()
+    return _shares(totals, motifs)
+
+
+def demands(
+    motifs: pd.DataFrame, named: Mapping[str, tuple[str, ...]], present: list[str]
+) -> pd.DataFrame:
+    """The `motif_demands` table, for the sets whose activities all occur in the data."""
+    sets = motifs["activities"].map(frozenset)
+    rows = []
+    for demand, activities in named.items():
+        wanted = frozenset(activities)
+        if wanted <= set(present):
+            same_size = sets.map(len) == len(wanted)
+            days = (
+                motifs["days"].where(sets == wanted, 0)[same_size].groupby(motifs["topology"]).sum()
+            )
+            rows += [(topology, demand, sorted(wanted), total) for topology, total in days.items()]
+    return _shares(pd.DataFrame(rows, columns=["topology", "demand", "activities", "days"]), motifs)
+
+
+def bridges(motifs: pd.DataFrame) -> pd.DataFrame:
+    """The `motif_bridges` table."""
+    pairs = motifs[motifs["group"] == "non_sequential_2"]
+    ends = [
+        [activities[node] for edge in shape.edges for node in edge]
+        for shape, activities in zip(pairs["shape"], pairs["activities"], strict=True)
+    ]
+    names = ["first_from", "bridge_from", "bridge_to", "second_to"]
+    table = pairs[["motif_id", "days"]].join(pd.DataFrame(ends, pairs.index, names))
+    bridge_days = table.groupby(["bridge_from", "bridge_to"])["days"].transform("sum")
+    return table.assign(bridge_days=bridge_days, bridge_cor=bridge_days / table["days"].sum())

@@ -1,0 +1,102 @@
+"""Which candidates are motifs, and how many days they cover (MCR)."""
+
+import math
+from fractions import Fraction
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from habitus.conf.defaults import MotifSettings
+from habitus.errors import HabitusError
+from habitus.jobs.frames import each_batch, sums_by
+from habitus.jobs.motifs.days import Tallies
+from habitus.native.motifs import TOPOLOGY_SHIFT
+from habitus.udfs import motifs as udfs
+from habitus.udfs.topology import GROUP_LENGTHS, describe, topology_of
+
+
+def days_needed(share: float, factor: float, days: int, settings: MotifSettings) -> int:
+    """The fewest days that make a motif: more than the scaled share, in exact arithmetic."""
+    return max(
+        math.floor(Fraction(str(share)) * Fraction(str(factor)) * days) + 1, settings.min_days
+    )
+
+
+def _factors(settings: MotifSettings) -> list[float]:
+    return sorted({1.0, *settings.sweep_factors})
+
+
+def frequent(
+    counts: DataFrame, days: int, activities: list[str], settings: MotifSettings
+) -> pd.DataFrame:
+    """The candidates that could be motifs at some factor of the sweep, commonest first."""
+    share = min(settings.simple_share, settings.complex_share)
+    least = days_needed(share, _factors(settings)[0], days, settings)
+    found = counts.where(F.col("days") >= least).limit(settings.max_motifs + 1).toArrow()
+    if len(found) > settings.max_motifs:
+        raise HabitusError(
+            f"More than {settings.max_motifs:,} candidates pass the thresholds; raise "
+            "motifs.complex_share or motifs.min_days, or else motifs.max_motifs."
+        )
+    found = found.sort_by([("days", "descending"), ("candidate", "ascending")])
+    keys = found["candidate"].to_numpy()
+    shapes = [topology_of(code) for code in (keys >> TOPOLOGY_SHIFT).tolist()]
+    return (
+        pa.table(describe(keys, activities))
+        .to_pandas()
+        .assign(
+            candidate=keys,
+            days=found["days"].to_numpy(),
+            shape=shapes,
+            group=[shape.group for shape in shapes],
+            simple=np.array([shape.simple for shape in shapes], bool),
+        )
+    )
+
+
+def passing(
+    candidates: pd.DataFrame, factor: float, days: int, settings: MotifSettings
+) -> pd.DataFrame:
+    """The motifs, with both thresholds scaled by `factor`."""
+    simple = days_needed(settings.simple_share, factor, days, settings)
+    other = days_needed(settings.complex_share, factor, days, settings)
+    return candidates[candidates["days"] >= np.where(candidates["simple"], simple, other)]
+
+
+def coverage(
+    days: DataFrame, candidates: pd.DataFrame, tallies: Tallies, settings: MotifSettings
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The `motif_topologies` and `motif_sweep` tables, from one pass over the days."""
+    total, factors = tallies.days_of_at_least(0), _factors(settings)
+    labels = np.full((len(candidates), 1 + len(factors)), -1, np.int32)
+    rows: list[dict[str, object]] = []
+
+    def measure(motifs: pd.DataFrame, column: int, min_length: int, **keys: object) -> None:
+        labels[motifs.index, column] = len(rows)
+        eligible = tallies.days_of_at_least(min_length)
+        shapes = motifs["topology"].nunique()
+        rows.append(
+            {"motifs": len(motifs), "topologies": shapes, "eligible_days": eligible, **keys}
+        )
+
+    for topology, motifs in passing(candidates, 1.0, total, settings).groupby("topology"):
+        shape = motifs["shape"].iloc[0]
+        measure(motifs, 0, shape.min_length, topology=topology, name=shape.name)
+    topologies = len(rows)
+    for column, factor in enumerate(factors, 1):
+        motifs = passing(candidates, factor, total, settings)
+        for group, min_length in GROUP_LENGTHS.items():
+            measure(
+                motifs[motifs["group"] == group], column, min_length, factor=factor, group=group
+            )
+
+    parts = each_batch(
+        days, udfs.covered_days, udfs.COVERAGE, candidates["candidate"].to_numpy(), labels
+    )
+    covered = sums_by(parts, "label", "days")
+    table = pd.DataFrame(rows).assign(days=[covered.get(label, 0) for label in range(len(rows))])
+    table["mcr"] = table["days"] / table["eligible_days"]
+    return table[:topologies], table[topologies:]

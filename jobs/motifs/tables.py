@@ -1,0 +1,123 @@
+"""The tables of the motifs job. A day is one user's sequence of two or more activities."""
+
+from habitus.schema import USER_ID, Column, Table
+
+_ID = Column("motif_id", "int", "The motif's rank by days, from 1")
+_MOTIF = Column("motif", "string", "The motif in words; an ellipsis is a break")
+_SHAPE = (
+    Column("topology", "string", "The edges, with activities lettered as they first appear"),
+    Column("name", "string", "The paper's name for the topology, if it has one"),
+)
+_CANDIDATE = (
+    *_SHAPE,
+    Column("sequential", "boolean", "Whether each edge starts where the one before it ends"),
+    Column("activities", "array<string>", "The activities at A, B, C and D"),
+    Column("days", "bigint", "Days that hold it at least once"),
+)
+_GROUP = Column(
+    "group",
+    "string",
+    "line, sequential_2, sequential_high, non_sequential_2 or non_sequential_high",
+)
+_COVERAGE = (
+    Column("motifs", "int", "Number of motifs"),
+    Column("days", "bigint", "Days that hold at least one of them"),
+    Column("eligible_days", "bigint", "Days long enough to hold one"),
+    Column("mcr", "double", "Motif coverage ratio: days / eligible_days"),
+)
+_OCCURRENCE = (
+    Column("days", "bigint", "The summed days of these motifs"),
+    Column("cor", "double", "Their share of the summed days of the topology's motifs"),
+)
+
+MOTIFS = Table(
+    "motifs",
+    "The candidates that occur on enough days",
+    (
+        _ID,
+        _MOTIF,
+        *_CANDIDATE,
+        Column("cor", "double", "Its share of the summed days of its topology's motifs"),
+        Column("expected_days", "double", "Its days if each activity depended on the last alone"),
+        Column("lift", "double", "days / expected_days"),
+        Column("users", "bigint", "Users with at least one such day"),
+    ),
+    ("motif_id",),
+)
+CANDIDATES = Table(
+    "motif_candidates",
+    "Every pattern of up to four edges and four activities that some day holds",
+    _CANDIDATE,
+    ("-days", "topology", "activities"),
+)
+TOPOLOGIES = Table(
+    "motif_topologies",
+    "Coverage by each topology that has a motif",
+    (*_SHAPE, *_COVERAGE),
+    ("-days", "topology"),
+)
+GROUPS = Table(
+    "motif_groups", "Coverage by each group of topologies", (_GROUP, *_COVERAGE), ("-days", "group")
+)
+SWEEP = Table(
+    "motif_sweep",
+    "Coverage by each group with the thresholds scaled",
+    (
+        Column("factor", "double", "What both thresholds were multiplied by"),
+        _GROUP,
+        Column("topologies", "int", "Topologies with a motif"),
+        *_COVERAGE,
+    ),
+    ("factor", "group"),
+)
+ROLES = Table(
+    "motif_roles",
+    "Which activities stand at which node of each topology",
+    (
+        *_SHAPE,
+        Column("node", "string", "A, B, C or D"),
+        Column("activity", "string", "The activity at that node"),
+        *_OCCURRENCE,
+    ),
+    ("topology", "node", "-days", "activity"),
+)
+DEMANDS = Table(
+    "motif_demands",
+    "The motifs whose activities are exactly a named set",
+    (
+        *_SHAPE,
+        Column("demand", "string", "The name of the set"),
+        Column("activities", "array<string>", "The set"),
+        *_OCCURRENCE,
+    ),
+    ("demand", "topology"),
+)
+BRIDGES = Table(
+    "motif_bridges",
+    "The two-edge non-sequential motifs, by the bridge from the first edge to the second",
+    (
+        _ID,
+        Column("first_from", "string", "Where the first edge starts"),
+        Column("bridge_from", "string", "Where it ends"),
+        Column("bridge_to", "string", "Where the second edge starts"),
+        Column("second_to", "string", "Where it ends"),
+        Column("days", "bigint", "Days that hold the motif"),
+        Column("bridge_days", "bigint", "The summed days of the motifs with this bridge"),
+        Column("bridge_cor", "double", "Their share of the summed days of this table"),
+    ),
+    ("-bridge_days", "motif_id"),
+)
+USER_MOTIFS = Table(
+    "user_motifs",
+    "Each user's days with each motif, as sparse features; a motif they never have has no row",
+    (
+        USER_ID,
+        _ID,
+        _MOTIF,
+        Column("days", "int", "The user's days that hold it"),
+        Column("share", "double", "Their share of the user's days"),
+    ),
+    ("user_id", "motif_id"),
+)
+
+MOTIF_TABLES = (MOTIFS, CANDIDATES, TOPOLOGIES, GROUPS, SWEEP, ROLES, DEMANDS, BRIDGES, USER_MOTIFS)

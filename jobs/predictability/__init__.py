@@ -1,0 +1,1 @@
+"""Predictability and its states."""

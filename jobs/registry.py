@@ -1,0 +1,74 @@
+"""Which jobs there are, and which tables each reads and writes.
+
+The CLI, `run` and the reference docs follow this list. It imports neither Spark nor numba.
+"""
+
+from dataclasses import dataclass
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from habitus.jobs.motifs.tables import MOTIF_TABLES
+from habitus.jobs.predictability.tables import PREDICTABILITY_TABLES
+from habitus.jobs.regularity.tables import REGULARITY_TABLES
+from habitus.jobs.trajectories.tables import TRAJECTORIES
+from habitus.schema import Table
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame
+
+    from habitus.jobs.job import Context, Frames
+
+
+@dataclass(frozen=True)
+class Job:
+    """An analysis. Its code is the package `habitus.jobs.<name>`, and its settings `<name>.*`."""
+
+    name: str
+    purpose: str
+    reads: tuple[str, ...]
+    writes: tuple[Table, ...]
+
+    def run(self, inputs: "Frames", context: "Context") -> dict[str, "DataFrame"]:
+        """The job's tables, each with exactly its declared columns."""
+        from habitus.jobs.frames import conform
+
+        frames = import_module(f"habitus.jobs.{self.name}.job").run(inputs, context)
+        return {table.name: conform(frames[table.name], table) for table in self.writes}
+
+    def summarize(self, tables: "Frames") -> list[str]:
+        """What the tables show, in a few sentences."""
+        return list(import_module(f"habitus.jobs.{self.name}.summary").summarize(tables))
+
+
+# In the order in which they run: a job comes after those whose tables it reads.
+JOBS = {
+    job.name: job
+    for job in (
+        Job(
+            "trajectories",
+            "Pack each user's visits into one row. Jobs that need it run it themselves.",
+            ("visits",),
+            (TRAJECTORIES,),
+        ),
+        Job(
+            "motifs",
+            "Find the patterns of activities that recur within a day.",
+            ("trajectories",),
+            MOTIF_TABLES,
+        ),
+        Job(
+            "predictability",
+            "Measure how predictable each user's next place is, and when.",
+            ("trajectories",),
+            PREDICTABILITY_TABLES,
+        ),
+        Job(
+            "regularity",
+            "Score how alike the weeks of each user's visits to each place are.",
+            ("trajectories",),
+            REGULARITY_TABLES,
+        ),
+    )
+}
+
+WRITER_OF = {table.name: job for job in JOBS.values() for table in job.writes}

@@ -1,0 +1,1 @@
+"""Regularity of visits."""

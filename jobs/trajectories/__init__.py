@@ -1,0 +1,1 @@
+"""Packing visits into one row a user."""

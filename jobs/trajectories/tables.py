@@ -1,0 +1,38 @@
+"""The packed form of the visits, which every per-user analysis reads without a shuffle."""
+
+from habitus.schema import USER_ID, Column, Table
+
+VISIT_COUNT = Column("visits", "int", "Number of visits")
+LOCATIONS = Column("locations", "int", "Number of distinct places")
+RADIUS = Column(
+    "radius_of_gyration_m", "double", "Root mean square distance of the visits from their centroid"
+)
+ENGAGEMENT = Column("engagement", "double", "Days with two visits or more, per 30 days tracked")
+
+TRAJECTORIES = Table(
+    "trajectories",
+    "One row a user: their visits in order, and their places in order of first visit",
+    (
+        USER_ID,
+        VISIT_COUNT,
+        LOCATIONS,
+        Column("first_day", "date", "The earliest local date"),
+        Column("last_day", "date", "The latest local date"),
+        RADIUS,
+        ENGAGEMENT,
+        Column("time_us", "array<bigint>", "Each visit's instant, in microseconds since 1970"),
+        Column("end_us", "array<bigint>", "Each visit's end; null if no visit has one"),
+        Column("utc_offset_s", "array<int>", "Each visit's offset from UTC"),
+        Column("place", "array<int>", "Each visit's position in the `place_` arrays, from 0"),
+        Column("activity", "array<int>", "Each visit's position in `activities`, or -1"),
+        Column("activities", "array<string>", "The user's activities"),
+        Column("place_ids", "array<string>", "Each place's id"),
+        Column("place_visits", "array<int>", "The user's visits to each place"),
+        Column("place_categories", "array<string>", "Each place's category, or else its activity"),
+        Column(
+            "place_lat", "array<double>", "Latitude of the centroid of the visits to each place"
+        ),
+        Column("place_lon", "array<double>", "Longitude of that centroid"),
+    ),
+    ("user_id",),
+)
