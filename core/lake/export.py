@@ -1,0 +1,85 @@
+"""Writes a table to one local file, holding one partition of it at a time."""
+
+import json
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+import pyarrow.parquet
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from habitus.errors import HabitusError
+from habitus.jobs.frames import each_batch
+from habitus.schema import Table
+
+# Spreadsheets run a cell that starts like this, unless it is a plain number.
+_FORMULA = r"^([\t\r\n]|\s*[=+\-@])"
+_PLAIN_NUMBER = r"^-\d+(\.\d+)?$"
+
+
+def in_order(rows: DataFrame, table: Table) -> DataFrame:
+    """The rows in the table's declared order."""
+    keys = [F.desc(key[1:]) if key.startswith("-") else F.asc(key) for key in table.order]
+    return rows.orderBy(*keys) if keys else rows
+
+
+def export(rows: DataFrame, table: Table, out: Path) -> int:
+    """Write `out` as CSV or Parquet, whole or not at all, and return the number of rows."""
+    as_csv = out.suffix.lower() == ".csv"
+    convert = _for_spreadsheets if as_csv else lambda batch: batch
+    schema = convert(rows.limit(0).toArrow()).schema
+    writer = pyarrow.csv.CSVWriter if as_csv else pyarrow.parquet.ParquetWriter
+    count = 0
+    try:
+        out.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".habitus-", dir=out.parent) as scratch:
+            draft = Path(scratch) / out.name
+            with draft.open("wb") as file, writer(file, schema) as sink:
+                for batch in _stream(in_order(rows, table)):
+                    sink.write_table(convert(batch).cast(schema))
+                    count += len(batch)
+            draft.replace(out)
+    except OSError as error:
+        raise HabitusError(
+            f"Cannot write {out} ({error.strerror}); choose another --out."
+        ) from None
+    return count
+
+
+def _stream(rows: DataFrame) -> Iterator[pa.Table]:
+    for (message,) in each_batch(rows, _as_message, "message binary").toLocalIterator():
+        yield pa.ipc.open_stream(bytes(message)).read_all()
+
+
+def _as_message(batch: pa.RecordBatch) -> pa.RecordBatch:
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_stream(sink, batch.schema) as stream:
+        stream.write_batch(batch)
+    return pa.record_batch({"message": [sink.getvalue().to_pybytes()]})
+
+
+def _for_spreadsheets(rows: pa.Table) -> pa.Table:
+    """Nested values as JSON, instants in UTC, and text that could run behind an apostrophe."""
+    columns = []
+    for column in rows.columns:
+        if pa.types.is_nested(column.type):
+            values = column.to_pylist(maps_as_pydicts="strict")
+            texts = [
+                None if v is None else json.dumps(v, ensure_ascii=False, default=str)
+                for v in values
+            ]
+            column = pa.array(texts, pa.string())
+        elif pa.types.is_timestamp(column.type):
+            column = column.cast(pa.timestamp("us", "UTC"))
+        elif pa.types.is_string(column.type):
+            runs = pc.and_not(
+                pc.match_substring_regex(column, _FORMULA),
+                pc.match_substring_regex(column, _PLAIN_NUMBER),
+            )
+            column = pc.if_else(runs, pc.binary_join_element_wise("'", column, ""), column)
+        columns.append(column)
+    return pa.table(columns, rows.column_names)

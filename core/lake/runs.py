@@ -1,0 +1,62 @@
+"""The `runs` table: what each command did, and so which version of each table is in force."""
+
+import uuid
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+from habitus import __version__
+from habitus.schema import Column, Table
+
+FORMAT_VERSION = 1
+
+RUNS = Table(
+    "runs",
+    "One row for each finished command. Readers use the table versions that it names",
+    (
+        Column("run_id", "string", "Also in the userMetadata of each commit that the run made"),
+        Column("job", "string", "The job, or `ingest`"),
+        Column("finished", "timestamp", "When it finished"),
+        Column("duration_s", "double", "How long it took"),
+        Column("settings", "string", "Its settings or options, as JSON"),
+        Column(
+            "versions_read", "map<string,bigint>", "The Delta version of each table that it read"
+        ),
+        Column("versions_written", "map<string,bigint>", "The version of each table that it wrote"),
+        Column(
+            "row_counts", "map<string,bigint>", "The rows of each table; for ingest, its counts"
+        ),
+        Column("remembered", "map<string,string>", "Choices that later runs keep to"),
+        Column("summary", "array<string>", "What it found"),
+        Column("fingerprint", "string", "A digest of its inputs, settings and code"),
+        Column("habitus_version", "string", "The version of habitus"),
+        Column("format_version", "int", "The format of the lake"),
+    ),
+    ("finished",),
+)
+
+
+def _now() -> datetime:
+    return datetime.now(UTC)
+
+
+@dataclass
+class Run:
+    """A row of `runs`, filled in as the run goes. Until it is recorded, `finished` is its start."""
+
+    job: str
+    settings: str
+    run_id: str = field(default_factory=lambda: uuid.uuid4().hex)
+    finished: datetime = field(default_factory=_now)
+    duration_s: float = 0.0
+    versions_read: dict[str, int] = field(default_factory=dict)
+    versions_written: dict[str, int] = field(default_factory=dict)
+    row_counts: dict[str, int] = field(default_factory=dict)
+    remembered: dict[str, str] = field(default_factory=dict)
+    summary: list[str] = field(default_factory=list)
+    fingerprint: str = ""
+    habitus_version: str = __version__
+    format_version: int = FORMAT_VERSION
+
+    def finish(self) -> None:
+        started, self.finished = self.finished, _now()
+        self.duration_s = round((self.finished - started).total_seconds(), 3)

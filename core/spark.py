@@ -1,0 +1,173 @@
+"""The Spark session: the one that exists already, or else an embedded one that fits the machine."""
+
+import logging
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from importlib.metadata import version
+from importlib.resources import files
+from pathlib import Path
+
+import psutil
+import pyspark
+from platformdirs import user_cache_path
+from pyspark.errors import PySparkRuntimeError
+from pyspark.sql import SparkSession
+
+from habitus.errors import HabitusError
+
+log = logging.getLogger("habitus")
+
+_EMBEDDED = "spark.habitus.embedded"
+_MIN_JAVA = 17
+_ROWS_PER_PARTITION = 1_000_000
+_GIB = 2**30
+# Delta's metadata asks for these, but Spark ships its own.
+_IN_SPARK = (
+    "org.apache.hadoop:hadoop-client-api",
+    "org.apache.hadoop:hadoop-client-runtime",
+    "org.apache.parquet:parquet-hadoop",
+    "com.fasterxml.jackson.core:jackson-annotations",
+    "com.fasterxml.jackson.core:jackson-core",
+    "com.fasterxml.jackson.core:jackson-databind",
+    "com.google.code.findbugs:jsr305",
+    "org.apache.datasketches:datasketches-java",
+    "org.apache.logging.log4j:log4j-api",
+    "org.apache.logging.log4j:log4j-core",
+    "org.apache.logging.log4j:log4j-slf4j2-impl",
+    "org.roaringbitmap:RoaringBitmap",
+    "org.slf4j:slf4j-api",
+)
+
+
+def session(inputs: Iterable[str | os.PathLike[str]] = ()) -> SparkSession:
+    """The active or submitted session, untouched; otherwise one sized for the local `inputs`."""
+    if active := SparkSession.getActiveSession():
+        return active
+    if {"PYSPARK_GATEWAY_PORT", "SPARK_REMOTE"} & set(os.environ):
+        return SparkSession.builder.getOrCreate()
+    _require_java()
+    conf = _properties((files("habitus.conf") / "spark" / "local.conf").read_text("utf-8")) | {
+        "spark.app.name": "habitus",
+        "spark.driver.memory": f"{_heap_bytes(inputs) >> 20}m",
+        "spark.sql.shuffle.partitions": str(_cores()),
+        _EMBEDDED: "true",
+    }
+    if own := os.environ.get("HABITUS_SPARK_CONF"):
+        conf |= _properties(Path(own).read_text("utf-8"))
+    return _start(conf)
+
+
+def packages() -> list[str]:
+    """The Maven coordinates of the jars that go with the installed Spark."""
+    spark = ".".join(pyspark.__version__.split(".")[:2])
+    return [f"io.delta:delta-spark_{spark}_2.13:{version('delta-spark')}"]
+
+
+def size_for(spark: SparkSession, rows: int) -> None:
+    """Give the embedded Spark enough shuffle partitions for `rows`, in whole waves of tasks."""
+    if spark.conf.get(_EMBEDDED, None):
+        waves = rows // (_ROWS_PER_PARTITION * _cores()) + 1
+        spark.conf.set("spark.sql.shuffle.partitions", waves * _cores())
+
+
+@contextmanager
+def configured(spark: SparkSession, key: str, value: str) -> Iterator[None]:
+    """Change a setting of the session for the length of a block."""
+    before = spark.conf.get(key)
+    spark.conf.set(key, value)
+    try:
+        yield
+    finally:
+        spark.conf.set(key, str(before))
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def _properties(text: str) -> dict[str, str]:
+    return dict(re.findall(r"^\s*(spark\.[^\s=]+)[\s=]+(.*\S)", text, re.MULTILINE))
+
+
+def _heap_bytes(inputs: Iterable[str | os.PathLike[str]]) -> int:
+    """2 GiB and thrice the input, up to 2 GiB a core; the Python workers need the other half."""
+    paths = (path for root in map(Path, inputs) for path in (root, *root.rglob("*")))
+    size = sum(path.stat().st_size for path in paths if path.is_file())
+    return int(min(2 * _GIB + 3 * size, 2 * _GIB * _cores(), psutil.virtual_memory().total // 2))
+
+
+def _require_java() -> None:
+    home = os.environ.get("JAVA_HOME")
+    java = shutil.which("java", path=str(Path(home) / "bin") if home else None)
+    banner = (
+        subprocess.run([java, "-version"], capture_output=True, text=True).stderr if java else ""
+    )
+    found = re.search(r'version "(\d+)', banner)
+    if not found or int(found[1]) < _MIN_JAVA:
+        fix = f"point JAVA_HOME (now {home}) at one" if home else "install one"
+        raise HabitusError(
+            f"Spark needs Java {_MIN_JAVA} or 21; {fix}, such as with `sudo apt-get install "
+            "default-jre-headless` or `brew install --cask temurin@21`."
+        )
+
+
+def _start(conf: dict[str, str]) -> SparkSession:
+    cache = user_cache_path("habitus") / "jars" / re.sub(r"[^\w.]+", "-", "+".join(packages()))
+    fetched = cache / "complete"
+    if fetched.exists():
+        log.info("Starting Spark")
+        conf = {"spark.driver.extraClassPath": str(cache / "jars" / "*")} | conf
+    else:
+        log.info("Starting Spark, and fetching its jars this once")
+        conf = {
+            "spark.jars.packages": ",".join(packages()),
+            "spark.jars.excludes": ",".join(_IN_SPARK),
+            "spark.jars.ivy": str(cache),
+        } | conf
+    os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+    os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+    with _jvm_output_to_log() as jvm_log:
+        try:
+            spark = SparkSession.builder.config(map=dict(conf)).getOrCreate()
+        except PySparkRuntimeError:
+            raise HabitusError(_start_failure(jvm_log())) from None
+    if not fetched.exists() and (cache / "jars").exists():
+        fetched.touch()
+    return spark
+
+
+def _start_failure(jvm_log: str) -> str:
+    if "unresolved dependency" in jvm_log or "download failed" in jvm_log:
+        return (
+            f"Spark could not fetch {', '.join(packages())}; connect to Maven Central once, or "
+            "name a mirror in DEFAULT_ARTIFACT_REPOSITORY."
+        )
+    cause = next((line for line in jvm_log.splitlines() if re.search("Error|Exception", line)), "")
+    return f"Spark did not start ({cause.strip()}); set HABITUS_SPARK_LOG=FILE to see its log."
+
+
+@contextmanager
+def _jvm_output_to_log() -> Iterator[Callable[[], str]]:
+    """A JVM started in this block inherits a file in place of the terminal."""
+    named = os.environ.get("HABITUS_SPARK_LOG")
+    with Path(named).open("a+b") if named else tempfile.TemporaryFile() as sink:
+
+        def read() -> str:
+            sink.seek(0)
+            return sink.read().decode(errors="replace")
+
+        terminal = {stream: os.dup(stream) for stream in (1, 2)}
+        for stream in terminal:
+            os.dup2(sink.fileno(), stream)
+        try:
+            yield read
+        finally:
+            for stream, saved in terminal.items():
+                os.dup2(saved, stream)
+                os.close(saved)
