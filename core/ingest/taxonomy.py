@@ -55,21 +55,18 @@ class _Vocabulary(Taxonomy):
         return whole or self.openers.get(words[0]) or next(by_phrase, None)
 
 
-def load_taxonomy(name_or_path: str, encoding: str = "utf-8") -> Taxonomy:
+def load_taxonomy(name_or_path: str) -> Taxonomy:
     """The built-in taxonomy `activities`, a `.json` tree, or a file of category and activity."""
     if name_or_path == BUILT_IN:
         return _built_in()
     path = Path(name_or_path)
     try:
-        text = path.read_text(encoding=encoding).removeprefix("\ufeff")
+        text = path.read_text(encoding="utf-8-sig")
     except OSError as error:
         fix = f"give a readable file or {BUILT_IN!r}"
         raise HabitusError(f"Cannot read the taxonomy {path} ({error.strerror}); {fix}.") from error
     except UnicodeError as error:
-        fix = "save it in that encoding or name its own with --encoding"
-        raise HabitusError(f"The taxonomy {path} is not {encoding} text; {fix}.") from error
-    except LookupError as error:
-        raise HabitusError(f"There is no encoding {encoding!r}; try utf-8 or latin-1.") from error
+        raise HabitusError(f"The taxonomy {path} is not UTF-8 text; save it as that.") from error
     names = _tree(text, path) if path.suffix.lower() == ".json" else _table(text, path)
     names.pop("", None)
     if not names:

@@ -19,10 +19,10 @@ WORDS = tomllib.loads((files("habitus.conf") / "taxonomies/activities.toml").rea
 
 @pytest.fixture
 def load(tmp_path):
-    def write_and_load(content, name="table.csv", **options):
+    def write_and_load(content, name="table.csv"):
         path = tmp_path / name
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return load_taxonomy(str(path), **options)
+        return load_taxonomy(str(path))
 
     return write_and_load
 
@@ -138,10 +138,6 @@ def test_a_repeated_row_is_allowed(load):
     assert load("Bar,Drink\nBAR,Drink").activity("bar") == "Drink"
 
 
-def test_the_named_encoding_is_used(load):
-    assert load("餐厅,吃".encode("gbk"), encoding="gbk").activity("餐厅") == "吃"
-
-
 @pytest.mark.parametrize(
     ("content", "options", "message"),
     [
@@ -150,8 +146,7 @@ def test_the_named_encoding_is_used(load):
         ('Bar,Drink\nPub,"Drink\nInn,Sleep', {}, "Line 2"),
         ("Bar\nPub", {}, "Line 1"),
         ("", {}, "no categories"),
-        ("Café,Eat".encode("latin-1"), {}, "--encoding"),
-        ("Bar,Drink", {"encoding": "utf-9"}, "no encoding 'utf-9'"),
+        ("Café,Eat".encode("latin-1"), {}, "not UTF-8"),
         ("[{", {"name": "tree.json"}, "not a category tree"),
         ('[{"id": 1}]', {"name": "tree.json"}, "not a category tree"),
         ('[{"name": "A", "categories": [1]}]', {"name": "tree.json"}, "not a category tree"),

@@ -1,0 +1,1 @@
+"""The Python API. Its functions are reached as `habitus.<name>`."""

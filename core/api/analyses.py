@@ -1,0 +1,96 @@
+"""Whole analyses on Spark DataFrames, with no lake."""
+
+from typing import Any
+
+from pyspark.sql import DataFrame
+
+from habitus.api.frames import as_input
+from habitus.api.options import Day, settings_for, span_between
+from habitus.errors import HabitusError, unknown
+from habitus.inputs import INPUTS
+from habitus.jobs.frames import within
+from habitus.jobs.job import Context
+from habitus.jobs.registry import JOBS, WRITER_OF
+
+_ROWS = ("visits", "scans", "fixes")
+
+
+class Results(dict[str, DataFrame]):
+    """A job's tables by name, as keys and as attributes."""
+
+    def __init__(self, job: str, tables: dict[str, DataFrame], context: Context) -> None:
+        super().__init__(tables)
+        self._job, self._context = JOBS[job], context
+
+    def __getattr__(self, name: str) -> DataFrame:
+        if name not in self:
+            raise AttributeError(str(unknown("table", name, self)))
+        return self[name]
+
+    def summary(self) -> list[str]:
+        """What the command would print: the findings, and why any table is empty."""
+        return [*self._job.summarize(self), *self._context.notes]
+
+    def unpersist(self) -> None:
+        """Free the intermediate results that the tables share. They stay usable."""
+        self._context.release()
+
+
+def input_for(
+    name: str, frame: DataFrame, context: Context, timezone: str | None, since: Day, until: Day
+) -> DataFrame:
+    """The table `name`, made from a user's rows."""
+    if not isinstance(frame, DataFrame):
+        raise HabitusError(
+            "This takes a Spark DataFrame; make one with habitus.session().createDataFrame(table)."
+        )
+    if name in WRITER_OF:
+        job = WRITER_OF[name]
+        return job.run(
+            {read: input_for(read, frame, context, timezone, since, until) for read in job.reads},
+            context,
+        )[name]
+    rows, span = as_input(frame, INPUTS[name], timezone), span_between(since, until)
+    return rows.where(within(span)) if span else rows
+
+
+def analyse(
+    job: str,
+    frame: DataFrame,
+    *,
+    timezone: str | None = None,
+    since: Day = None,
+    until: Day = None,
+    rows: str = "visits",
+    **settings: Any,
+) -> Results:
+    """Run a job of the registry on `frame`."""
+    if rows not in _ROWS:
+        raise unknown("kind of rows", rows, _ROWS)
+    context = Context(settings_for(job, settings), {"rows": rows})
+    inputs = {
+        name: input_for(name, frame, context, timezone, since, until) for name in JOBS[job].reads
+    }
+    inputs = {
+        name: context.cache(made) if name in WRITER_OF else made for name, made in inputs.items()
+    }
+    return Results(job, JOBS[job].run(inputs, context), context)
+
+
+def motifs(visits: DataFrame, **options: Any) -> Results:
+    """Temporal activity motifs of a DataFrame with the columns of `visits`.
+
+    Options are `timezone`, `since`, `until`, `rows`, `seed`, and the job's settings without their
+    prefix, as in `min_days=3`.
+    """
+    return analyse("motifs", visits, **options)
+
+
+def predictability(visits: DataFrame, **options: Any) -> Results:
+    """Predictability, its states, rhythms and context. Options as for `motifs`."""
+    return analyse("predictability", visits, **options)
+
+
+def regularity(visits: DataFrame, **options: Any) -> Results:
+    """The irregularity of each chronology, and its summaries. Options as for `motifs`."""
+    return analyse("regularity", visits, **options)

@@ -1,0 +1,125 @@
+"""pandas, polars and Arrow tables, to the rows that the UDF bodies take and back."""
+
+import os
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from habitus.api.columns import NEEDS_ZONE, require_columns
+from habitus.errors import HabitusError
+from habitus.udfs.arrow import bounds_of
+from habitus.units import SECOND_US
+
+_VISITS_PER_THREAD = 100_000
+
+
+def library_of(table: Any) -> str:
+    """The package that a table's type comes from, found without importing any."""
+    packages = (kind.__module__.partition(".")[0] for kind in type(table).__mro__)
+    for package in packages:
+        if package in ("pandas", "polars", "pyarrow", "pyspark"):
+            return package
+    raise HabitusError(
+        f"habitus cannot read a {type(table).__name__}; pass a pandas, polars, Arrow or Spark "
+        "table."
+    )
+
+
+def column_names(table: Any) -> list[str]:
+    return list(table.column_names if library_of(table) == "pyarrow" else table.columns)
+
+
+def to_arrow(table: Any, names: Mapping[str, str]) -> pa.Table:
+    """Only the columns that `names` gives for each of ours."""
+    require_columns(names.values(), column_names(table))
+    columns = {}
+    for ours, theirs in names.items():
+        column = table[theirs]
+        try:
+            if library_of(table) == "pandas":
+                column = pa.array(column)
+            elif library_of(table) == "polars":
+                column = column.to_arrow()
+        except pa.ArrowException:
+            raise HabitusError(
+                f"The column {theirs} mixes types; convert it to text first."
+            ) from None
+        columns[ours] = column
+    return pa.table(columns)
+
+
+def like(result: pa.Table, table: Any) -> Any:
+    """`result` as the same kind of table as `table`."""
+    if library_of(table) == "pandas":
+        return result.to_pandas()
+    if library_of(table) == "polars":
+        import polars
+
+        return polars.from_arrow(result)
+    return result
+
+
+def _as_timestamps(time: pa.ChunkedArray) -> pa.ChunkedArray:
+    if pa.types.is_timestamp(time.type):
+        return time
+    if pa.types.is_date(time.type):
+        return time.cast(pa.timestamp("us"))
+    raise HabitusError(
+        f"The times are {time.type}; convert them to timestamps first, as with pandas.to_datetime."
+    )
+
+
+def in_order_only(rows: pa.Table) -> pa.Table:
+    """Add `time_us` for a measure that needs only the order, which any number or time gives."""
+    time = rows["time"]
+    if pa.types.is_floating(time.type):
+        time = pc.round(pc.multiply(time, SECOND_US))
+    elif not pa.types.is_integer(time.type):
+        time = _as_timestamps(time)
+    return rows.drop_columns("time").append_column("time_us", time.cast(pa.int64()))
+
+
+def with_local_clock(rows: pa.Table, timezone: str | None) -> pa.Table:
+    """Add `time_us` and `utc_offset_s`. A time with no zone is the local clock."""
+    time = _as_timestamps(rows["time"])
+    time = time.cast(pa.timestamp("us", time.type.tz), safe=False)
+    time_us = time.cast(pa.int64())
+    if "utc_offset_s" in rows.column_names:
+        offset_s = rows["utc_offset_s"].cast(pa.int32())
+        if not time.type.tz:
+            time_us = pc.subtract(time_us, pc.multiply(offset_s.cast(pa.int64()), SECOND_US))
+    elif not time.type.tz:
+        offset_s = pa.array(np.zeros(len(time), np.int32))
+    elif not timezone and time.type.tz.removeprefix("Etc/") in ("UTC", "+00:00", "Z"):
+        raise HabitusError(NEEDS_ZONE)
+    else:
+        try:
+            local = pc.local_timestamp(time.cast(pa.timestamp("us", timezone or time.type.tz)))
+        except pa.ArrowInvalid:
+            raise HabitusError(
+                f"There is no time zone {timezone!r}; pass one such as Europe/London."
+            ) from None
+        offset_s = pc.divide(pc.subtract(local.cast(pa.int64()), time_us), SECOND_US).cast(
+            pa.int32()
+        )
+    others = {name: rows[name] for name in rows.column_names if name != "time"}
+    return pa.table(others | {"time_us": time_us, "utc_offset_s": offset_s})
+
+
+def on_all_cores(
+    body: Callable[..., pa.RecordBatch], users: pa.RecordBatch, *arguments: Any
+) -> pa.Table:
+    """Call a UDF body on slices of the users with equal visits, a thread each."""
+    bounds = bounds_of(users["place"])
+    threads = min(os.cpu_count() or 1, int(bounds[-1]) // _VISITS_PER_THREAD)
+    if threads < 2:
+        return pa.Table.from_batches([body(users, *arguments)])
+    cuts = np.unique(np.searchsorted(bounds, np.linspace(0, bounds[-1], threads + 1)))
+    with ThreadPoolExecutor(threads) as pool:
+        return pa.Table.from_batches(
+            pool.map(lambda a, b: body(users[a:b], *arguments), cuts, cuts[1:])
+        )

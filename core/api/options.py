@@ -1,0 +1,33 @@
+"""Settings as keyword arguments."""
+
+from collections.abc import Mapping
+from datetime import date, datetime
+from typing import Any
+
+from habitus.conf.defaults import Settings
+from habitus.errors import HabitusError
+from habitus.settings import make_settings
+from habitus.span import Span
+
+Day = date | str | None
+
+
+def settings_for(job: str, keywords: Mapping[str, Any]) -> Settings:
+    """`min_days=3` is the job's own setting; `settings={...}` takes any, by full name."""
+    own = {
+        key if key == "seed" else f"{job}.{key}": value
+        for key, value in keywords.items()
+        if key != "settings"
+    }
+    return make_settings({**(keywords.get("settings") or {}), **own})
+
+
+def span_between(since: Day, until: Day) -> Span:
+    def as_date(day: Day) -> date | None:
+        try:
+            parsed = date.fromisoformat(day) if isinstance(day, str) else day
+        except ValueError:
+            raise HabitusError(f"{day!r} is not a date; write it as 2024-01-31.") from None
+        return parsed.date() if isinstance(parsed, datetime) else parsed
+
+    return Span(as_date(since), as_date(until))

@@ -1,0 +1,66 @@
+"""The kernels as column functions, for DataFrames and for Spark SQL."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pyspark.sql import Column, SparkSession
+from pyspark.sql import functions as F
+
+from habitus.api.measures import ENTROPY_COLUMNS
+from habitus.api.options import settings_for
+from habitus.jobs.predictability.tables import PREDICTABILITY
+from habitus.spark import session
+from habitus.udfs import columns
+
+
+def register_udfs(
+    spark: SparkSession | None = None, **settings: Any
+) -> dict[str, Callable[..., Column]]:
+    """Register the column functions for SQL, and return them by name for use on DataFrames.
+
+    - `habitus_entropy(places)`: the columns of `habitus.entropy`, as a struct, from places in order
+    - `habitus_fano(entropy, places)`: the predictability for an entropy in bits
+    - `habitus_irregularity(seconds, window_s, windows)`: from local seconds since a period began
+    - `habitus_radius_of_gyration(lats, lons)`: in metres
+
+    `settings={...}` can change `predictability.min_visits` and `regularity.min_window_visits`.
+    """
+    chosen = settings_for("predictability", settings)
+    min_visits, min_window_visits = (
+        chosen.predictability.min_visits,
+        chosen.regularity.min_window_visits,
+    )
+
+    def entropy(places: pd.Series) -> pd.DataFrame:
+        return columns.entropy_of(pa.array(places), min_visits).to_pandas()
+
+    def fano(entropy: pd.Series, places: pd.Series) -> pd.Series:
+        return columns.fano_of(pa.array(entropy), pa.array(places)).to_pandas()
+
+    def irregularity(seconds: pd.Series, window_s: pd.Series, windows: pd.Series) -> pd.Series:
+        scores = pd.Series(np.nan, seconds.index)
+        for (length, count), rows in seconds.groupby([window_s, windows]):
+            if length >= 1 and count >= 2:
+                found = columns.irregularity_of(
+                    pa.array(rows), float(length), int(count), min_window_visits
+                )
+                scores[rows.index] = found.to_numpy(zero_copy_only=False)
+        return scores
+
+    def radius_of_gyration(lat: pd.Series, lon: pd.Series) -> pd.Series:
+        return columns.radius_of(pa.array(lat), pa.array(lon)).to_pandas()
+
+    results: dict[Any, str] = {
+        entropy: PREDICTABILITY.ddl(*ENTROPY_COLUMNS[1:]),
+        **dict.fromkeys((fano, irregularity, radius_of_gyration), "double"),
+    }
+    registry = (spark or session()).udf
+    return {
+        f"habitus_{body.__name__}": registry.register(
+            f"habitus_{body.__name__}", F.pandas_udf(body, result)
+        )
+        for body, result in results.items()
+    }

@@ -1,0 +1,119 @@
+"""`habitus ingest`."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from habitus.cli import output
+from habitus.cli.options import LakePath, Since, Until, date_option, open_lake, span_of
+from habitus.ingest.options import make_options, presets, swapped_span
+from habitus.ingest.taxonomy import load_taxonomy
+from habitus.inputs import INPUTS
+from habitus.settings import split_pairs
+
+Kind = StrEnum("Kind", list(INPUTS))  # type: ignore[misc]
+
+
+def _option(metavar: str, help_text: str, *names: str) -> object:
+    return typer.Option(*names, metavar=metavar, help=help_text)
+
+
+def ingest(
+    kind: Annotated[Kind, typer.Argument(help="What the rows are.")],
+    paths: Annotated[list[str], typer.Argument(help="Files, folders, globs or Delta tables.")],
+    lake: LakePath,
+    preset: Annotated[
+        str | None, _option("NAME", f"A known data set: {', '.join(presets())}.")
+    ] = None,
+    columns: Annotated[
+        list[str] | None,
+        _option("FIELD=COLUMN", "The column of a field, by name or number.", "--map"),
+    ] = None,
+    places: Annotated[str | None, _option("FILE", "Categories or coordinates by place id.")] = None,
+    taxonomy: Annotated[
+        str | None,
+        _option(
+            "NAME|FILE", "From category to activity: `activities`, two columns, or a JSON tree."
+        ),
+    ] = None,
+    timezone: Annotated[
+        str | None, _option("ZONE", "The local zone, such as Europe/London.")
+    ] = None,
+    clock: Annotated[str | None, _option("utc|local", "What a time with no zone means.")] = None,
+    time_format: Annotated[
+        str | None, _option("FORMAT", "How times are written, as '%d/%m/%Y %H:%M'.")
+    ] = None,
+    origin: Annotated[
+        datetime | None, date_option("The midnight that relative times count from.")
+    ] = None,
+    encoding: Annotated[str | None, _option("NAME", "The text encoding, if not UTF-8.")] = None,
+    unit: Annotated[
+        list[str] | None, _option("FIELD=UNIT", "The unit of a time, duration or offset.")
+    ] = None,
+    user_from_filename: Annotated[
+        str | None, _option("REGEX", "Finds the user in each file's name.")
+    ] = None,
+    rows: Annotated[
+        str | None,
+        _option(
+            "visits|scans|fixes", "Whether a row is a visit, a Wi-Fi or cell scan, or a GPS fix."
+        ),
+    ] = None,
+    files: Annotated[
+        str | None, _option("GLOB", "Which files of a folder to read, as '*.csv'.")
+    ] = None,
+    replace: Annotated[
+        bool,
+        typer.Option("--replace", help="Swap the stored rows of --since to --until for these."),
+    ] = False,
+    since: Since = None,
+    until: Until = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show how the rows would be read; write nothing.")
+    ] = False,
+) -> None:
+    """Add files to the lake. Adding the same rows again changes nothing."""
+    swap = swapped_span(replace, span_of(since, until))
+    options = make_options(
+        kind.value,
+        preset,
+        map=split_pairs(columns or [], "--map"),
+        unit=split_pairs(unit or [], "--unit"),
+        places=places,
+        taxonomy=taxonomy,
+        timezone=timezone,
+        clock=clock,
+        time_format=time_format,
+        origin=origin and origin.date(),
+        encoding=encoding,
+        user_from_filename=user_from_filename,
+        rows=rows,
+        files=files,
+    )
+    if options.taxonomy:
+        load_taxonomy(options.taxonomy)
+
+    from habitus.ingest.sources import require_local_paths
+
+    require_local_paths([*paths, *filter(None, [places])])
+
+    from habitus.ingest import load
+
+    with output.progress():
+        opened = open_lake(lake, *paths, must_exist=False)
+        if not dry_run:
+            run = load.ingest(opened, kind.value, paths, options, swap)
+        else:
+            preview = load.preview(opened, kind.value, paths, options)
+    if not dry_run:
+        output.say(kind.value, run.summary)
+        return
+    output.say("Columns", [f"{field} ← {column}" for field, column in preview.columns.items()])
+    output.print_table(
+        preview.first_rows.column_names, map(dict.values, preview.first_rows.to_pylist())
+    )
+    output.say("Dry run: nothing was written", preview.summary)
+    if preview.refusal:
+        raise preview.refusal

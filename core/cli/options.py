@@ -1,0 +1,48 @@
+"""The options that several commands share."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from habitus.errors import HabitusError
+from habitus.span import Span
+
+if TYPE_CHECKING:
+    from habitus.lake.store import Lake
+
+LakePath = Annotated[
+    str, typer.Option("--lake", metavar="DIR", help="The lake: a folder or a URI.")
+]
+Config = Annotated[Path | None, typer.Option(metavar="FILE", help="A TOML file of settings.")]
+Assignments = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="A setting; see `habitus settings`."),
+]
+
+
+def date_option(help_text: str) -> object:
+    return typer.Option(formats=["%Y-%m-%d"], metavar="DATE", help=help_text)
+
+
+Since = Annotated[datetime | None, date_option("The first local date, as 2024-01-31.")]
+Until = Annotated[datetime | None, date_option("The last local date, included.")]
+
+
+def span_of(since: datetime | None, until: datetime | None) -> Span:
+    return Span(since.date() if since else None, until.date() if until else None)
+
+
+def open_lake(path: str, *inputs: str, must_exist: bool = True) -> "Lake":
+    """Start Spark, sized for the lake and any local inputs, and open the lake."""
+    is_local = ":/" not in path
+    if is_local and Path(path).is_file():
+        raise HabitusError(f"{path} is a file; give --lake a folder.")
+    if is_local and must_exist and not Path(path).expanduser().is_dir():
+        raise HabitusError(f"There is no lake at {path}; make one with `habitus ingest`.")
+
+    from habitus.lake.store import Lake
+    from habitus.spark import session
+
+    return Lake(session([path, *inputs]), path)

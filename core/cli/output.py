@@ -1,0 +1,96 @@
+"""What the user sees: progress on standard error, results on standard output.
+
+Everything is printed as plain text, so that no value in the data can act as markup or as a
+terminal's control code.
+"""
+
+import logging
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+
+from rich import box
+from rich.console import Console
+from rich.padding import Padding
+from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+from rich.table import Table
+from rich.text import Text
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_UNBOUNDED_WIDTH = 10_000
+
+
+def _console(*, stderr: bool = False) -> Console:
+    """A terminal wraps at its edge; a pipe or a log gets whole lines."""
+    console = Console(stderr=stderr, highlight=False)
+    return console if console.is_terminal else Console(stderr=stderr, width=_UNBOUNDED_WIDTH)
+
+
+def _text(value: str, style: str = "") -> Text:
+    return Text(_CONTROL.sub(lambda match: repr(match[0])[1:-1], value), style)
+
+
+def say(title: str, lines: Iterable[str] = ()) -> None:
+    """A heading and its sentences."""
+    console = _console()
+    console.print(_text(title, "bold"))
+    for line in lines:
+        console.print(Padding.indent(_text(line), 2))
+
+
+def complain(message: str) -> None:
+    _console(stderr=True).print(Text("Error: ", "bold red") + _text(message), soft_wrap=True)
+
+
+def _cell(value: object) -> str:
+    match value:
+        case None:
+            return ""
+        case float():
+            return f"{value:.6g}"
+        case datetime():
+            return value.isoformat(" ").replace("+00:00", "Z")
+        case list() if len(value) > 8:
+            return f"{_cell(value[:8])}, … ({len(value):,})"
+        case list() | tuple():
+            return ", ".join(map(_cell, value))
+        case dict():
+            return "–".join(map(_cell, value.values()))
+        case _:
+            return str(value)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for name in header:
+        table.add_column(_text(name), overflow="fold")
+    for row in rows:
+        table.add_row(*(_text(_cell(value)) for value in row))
+    _console().print(table)
+
+
+@contextmanager
+def progress() -> Iterator[None]:
+    """Show the steps that the block logs: as a spinner on a terminal, and else one a line."""
+    console, log = _console(stderr=True), logging.getLogger("habitus")
+    columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn()
+    spinner = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
+    task = spinner.add_task("")
+
+    class Steps(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            spinner.update(task, description=record.getMessage(), refresh=True)
+            if spinner.disable:
+                console.print(_text(f"{record.getMessage()}..."))
+
+    handler = Steps()
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    spinner.start()
+    try:
+        yield
+    finally:
+        if not spinner.disable:
+            spinner.stop()
+        log.removeHandler(handler)

@@ -1,0 +1,69 @@
+"""`habitus synth` and `habitus demo`."""
+
+import logging
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from habitus.cli import output
+from habitus.cli.jobs import run_jobs
+from habitus.cli.options import open_lake
+from habitus.conf.defaults import Settings
+from habitus.ingest.options import make_options
+from habitus.span import Span
+
+log = logging.getLogger("habitus")
+
+Users = Annotated[int, typer.Option(min=1, max=10**9, help="How many people.")]
+Days = Annotated[int, typer.Option(min=1, max=1000, help="How many days, from Monday 2024-01-01.")]
+Seed = Annotated[int, typer.Option(min=0, max=2**31 - 1, help="The same seed gives the same rows.")]
+
+
+class Kind(StrEnum):
+    visits = "visits"
+    taps = "taps"
+
+
+def synth(
+    kind: Annotated[Kind, typer.Argument(help="What to generate.")],
+    out: Annotated[str, typer.Option(metavar="DIR", help="A new folder for the Parquet files.")],
+    users: Users = 1000,
+    days: Days = 56,
+    seed: Seed = 0,
+) -> None:
+    """Generate data of a synthetic city, which `habitus ingest` reads with no options."""
+    from habitus.spark import session
+    from habitus.synth import generate
+
+    with output.progress():
+        spark = session()
+        log.info("Generating %s", kind.value)
+        rows = generate.write(spark, kind.value, generate.Population(users, days, seed), out)
+    output.say(f"Wrote {rows:,} {kind.value} of {users:,} people over {days} days to {out}.")
+
+
+def demo(
+    out: Annotated[
+        str, typer.Option(metavar="DIR", help="The folder for the demo's lake.")
+    ] = "habitus-demo",
+    users: Users = 2000,
+    days: Days = 84,
+    seed: Seed = 0,
+) -> None:
+    """Take a synthetic city through every job."""
+    from habitus.ingest.load import ingest
+    from habitus.synth import generate
+
+    population = generate.Population(users, days, seed)
+    with output.progress():
+        lake = open_lake(f"{out}/lake", must_exist=False)
+    for kind in ("visits",):
+        with output.progress():
+            rows = generate.generate(lake.spark, kind, population)
+            run = ingest(lake, kind, rows, make_options(kind), Span())
+        output.say(kind, run.summary)
+    run_jobs(lake, None, Settings(), Span())
+    output.say(
+        "Next", [f"habitus show --lake {out}/lake", f"habitus show motifs --lake {out}/lake"]
+    )

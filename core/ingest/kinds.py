@@ -1,0 +1,174 @@
+"""What makes a valid visit, encounter or usage record, and when two are the same one."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import date
+
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from habitus.ingest.labels import with_labels
+from habitus.ingest.options import Options
+from habitus.ingest.taxonomy import BUILT_IN, load_taxonomy
+from habitus.ingest.times import RELATIVE
+from habitus.jobs.job import Context
+from habitus.native.timestamps import CLOCK_ONLY
+from habitus.udfs.timestamps import PARTS
+from habitus.units import DAY_US, SECOND_US, midnight_us
+
+# The ways to write that an optional time or number is not known.
+_UNKNOWN = ("na", "n/a", "nan", "nat", "null", "none", "-")
+_EARLIEST_US = midnight_us(date(1990, 1, 1))
+
+Checks = dict[str, Column]
+
+
+@dataclass(frozen=True)
+class Records:
+    """Rows with the columns of their table; for each reason to reject, the rows that it fits."""
+
+    rows: DataFrame
+    checks: Checks
+    key: list[Column]
+    owner_columns: int = 1
+
+
+def _text(rows: DataFrame, field: str) -> Column:
+    return F.col(field) if field in rows.columns else F.lit(None).cast("string")
+
+
+def _given(field: str) -> Column:
+    return F.col(field).isNotNull() & ~F.lower(field).isin(*_UNKNOWN)
+
+
+def with_exits(rows: DataFrame) -> DataFrame:
+    """A second record for each journey's exit, which knows its entry's time as `entry`."""
+    shared = ["source", "fault", "line", "raw", "user", "date", "offset", "offset_number"]
+    exits = rows.where(
+        F.col("fault").isNull() & (_given("exit_time") | F.col("exit_location").isNotNull())
+    ).select(
+        *(name for name in shared if name in rows.columns),
+        F.col("exit_location").alias("location"),
+        F.col("exit_time").alias("time"),
+        *(F.col(f"exit_time_{part}").alias(f"time_{part}") for part in PARTS),
+        *(F.col(f"time_{part}").alias(f"entry_{part}") for part in PARTS),
+        F.lit(True).alias("is_exit"),
+    )
+    entries = rows.drop(*(name for name in rows.columns if name.startswith("exit_")))
+    return entries.unionByName(exits, allowMissingColumns=True)
+
+
+def _latest_us() -> int:
+    """A day's grace covers a local clock that is ahead of UTC."""
+    return int(time.time()) * SECOND_US + DAY_US
+
+
+def _time_checks() -> Checks:
+    time_us, form = F.col("time_us"), F.col("time_form")
+    return {
+        "no time": F.col("time").isNull(),
+        "the time is a small number; date it with --origin and --unit": form == RELATIVE,
+        "the time has no date; give --map date=COLUMN": form == CLOCK_ONLY,
+        "the time cannot be read; give --time-format": time_us.isNull(),
+        "the time is before 1990": time_us < _EARLIEST_US,
+        "the time is in the future": time_us > _latest_us(),
+        "the offset is missing or cannot be read": F.col("utc_offset_s").isNull(),
+    }
+
+
+def _ends(rows: DataFrame, options: Options) -> tuple[Column, Checks]:
+    end_us, checks = F.lit(None).cast("bigint"), {}
+    if "end" in rows.columns:
+        end_us = F.col("end_us")
+        checks["the end cannot be read"] = _given("end") & end_us.isNull()
+    if "duration" in rows.columns:
+        length_us = F.rint(
+            F.col("duration_number") * (options.seconds_per("duration") or 1) * SECOND_US
+        )
+        length_us = F.when(F.abs(length_us) < 1e17, length_us.cast("bigint"))
+        end_us = F.coalesce(end_us, F.col("time_us") + length_us)
+        checks["the duration cannot be read"] = _given("duration") & end_us.isNull()
+    checks["the end is before the start"] = end_us < F.col("time_us")
+    checks["the end is in the future"] = end_us > _latest_us()
+    return end_us, checks
+
+
+def _visits(rows: DataFrame, options: Options, context: Context) -> Records:
+    if "category" in rows.columns and "activity" not in rows.columns:
+        taxonomy = load_taxonomy(options.taxonomy or BUILT_IN)
+        rows = with_labels(rows, "category", taxonomy.activity, "activity", context)
+    end_us, end_checks = _ends(rows, options)
+    unplaced, unlocated = F.col("location_id").isNull(), F.col("north").isNull()
+    checks = {"no user": F.col("user").isNull(), **_time_checks(), **end_checks}
+    if "entry_us" in rows.columns:
+        checks["the exit is before the entry"] = F.col("time_us") < F.col("entry_us")
+    checks["no place and no coordinates"] = unplaced & unlocated
+    if options.rows == "fixes":
+        checks["a GPS fix with no coordinates"] = unlocated
+    columns = {
+        "user_id": F.col("user"),
+        "end_time": F.timestamp_micros(end_us),
+        "location_id": _text(rows, "location"),
+        "category": _text(rows, "category"),
+        "activity": _text(rows, "activity"),
+    }
+    key = [F.col("user_id"), F.col("time"), F.col("location_id")]
+    key += [F.when(unplaced, F.col(axis)) for axis in ("lat", "lon")]
+    return Records(rows.withColumns(columns), checks, key)
+
+
+def _encounters(rows: DataFrame, options: Options, context: Context) -> Records:
+    end_us, end_checks = _ends(rows, options)
+    a, b = F.col("user_a"), F.col("user_b")
+    complete = a.isNotNull() & b.isNotNull()
+    columns = {
+        "user_a": F.when(complete, F.least(a, b)),
+        "user_b": F.greatest(a, b),
+        "end_time": F.timestamp_micros(F.coalesce(end_us, F.col("time_us"))),
+    }
+    checks = {
+        "no user": ~complete,
+        "both users are the same": a == b,
+        **_time_checks(),
+        **end_checks,
+    }
+    return Records(rows.withColumns(columns), checks, [a, b, F.col("time"), F.col("end_time")], 2)
+
+
+def _usage(rows: DataFrame, options: Options, context: Context) -> Records:
+    checks = {"no user": F.col("user").isNull(), **_time_checks()}
+    count = F.lit(1)
+    if "count" in rows.columns:
+        number = F.col("count_number")
+        count = F.when(F.col("count").isNull(), 1).when(
+            (number % 1 == 0) & number.between(0, 1e12), number
+        )
+    checks["the count is not a whole number"] = F.col("count").isNull()
+    checks["no service and no scene"] = F.col("service").isNull() & F.col("scene").isNull()
+    columns = {
+        "user_id": F.col("user"),
+        "service": F.coalesce(_text(rows, "service"), _text(rows, "host")),
+        "scene": _text(rows, "scene"),
+        "count": count.cast("bigint"),
+        "cohort": F.coalesce(_text(rows, "cohort"), F.lit("all")),
+    }
+    key = [F.col(name) for name in ("user_id", "time", "service", "scene")]
+    return Records(rows.withColumns(columns), checks, key)
+
+
+def summed_within_files(usage: DataFrame) -> DataFrame:
+    """Usage records truly repeat, so one file's rows with one key add up."""
+    return usage.groupBy("source", "user_id", "time", "service", "scene").agg(
+        F.max("utc_offset_s").alias("utc_offset_s"),
+        F.sum("count").alias("count"),
+        F.max("cohort").alias("cohort"),
+        F.count("*").alias("records"),
+    )
+
+
+KINDS: dict[str, Callable[[DataFrame, Options, Context], Records]] = {
+    "visits": _visits,
+    "encounters": _encounters,
+    "usage": _usage,
+}

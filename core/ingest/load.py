@@ -1,0 +1,193 @@
+"""Ingest: count what is fit and what is not, and add both to the lake or neither."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import pyarrow as pa
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from habitus.errors import HabitusError
+from habitus.ingest import kinds
+from habitus.ingest.options import Options
+from habitus.ingest.prepare import Prepared, prepare
+from habitus.inputs import INPUTS, REJECTS, USAGE
+from habitus.jobs.frames import local_clock_us, wall_clock
+from habitus.jobs.job import Context
+from habitus.lake.merge import Batch, add_rejects, add_rows
+from habitus.lake.runs import RUNS, Run
+from habitus.lake.store import Lake
+from habitus.span import Span
+
+log = logging.getLogger("habitus")
+
+MAX_REJECTED_SHARE = 0.05
+_PREVIEW_ROWS = 10
+_FLAGS = {
+    "bad_coordinates": "{:,} rows have impossible coordinates, and are kept without them.",
+    "unlisted": "{:,} rows are at places that the places file does not list.",
+}
+
+
+@dataclass(frozen=True)
+class Tally:
+    """The records of an input. A journey's exit is a record, but not a row of its own."""
+
+    fit: int
+    rejected: dict[str, int]
+    exits: int
+    first_us: int
+    last_us: int
+
+    @property
+    def records(self) -> int:
+        return self.fit + sum(self.rejected.values())
+
+    def describe(self, outcome: str) -> list[str]:
+        rows = f"{self.records - self.exits:,} rows"
+        read = f"{rows}, with their exits {self.records:,} visits" if self.exits else rows
+        reasons = [f"Rejected, {count:,}: {reason}." for reason, count in self.rejected.items()]
+        return [f"Read {read}: {outcome}, {self.records - self.fit:,} rejected.", *reasons]
+
+
+@dataclass(frozen=True)
+class Preview:
+    """How an input would be read."""
+
+    columns: dict[str, str]
+    first_rows: pa.Table
+    summary: list[str]
+    refusal: HabitusError | None
+
+
+def ingest(
+    lake: Lake, kind: str, source: Sequence[str] | DataFrame, options: Options, swap: Span
+) -> Run:
+    """Add an input to the lake, in place of the stored rows on the dates of `swap`."""
+    options = _with_remembered_rows(lake, kind, options)
+    lake.require_own(kind, REJECTS.name, RUNS.name)
+    run, context = Run("ingest", options.model_dump_json(exclude_defaults=True)), Context()
+    try:
+        prepared = prepare(lake.spark, kind, source, options, context)
+        tally = _count(prepared, context)
+        if refusal := _refusal(prepared, tally):
+            raise refusal
+        log.info("Writing %s", kind)
+        unfit = prepared.rows.where(F.col("reason").isNotNull())
+        rejects = unfit.withColumns({"kind": F.lit(kind), "source": _readable(F.col("source"))})
+        add_rejects(lake, rejects if tally.rejected else None, run)
+        added = add_rows(lake, _batch(kind, prepared, tally), swap, run)
+    finally:
+        context.release()
+    duplicates = tally.fit - added.records
+    run.row_counts = {
+        "read": tally.records,
+        kind: added.records,
+        "duplicates": duplicates,
+        REJECTS.name: tally.records - tally.fit,
+        "removed": added.removed,
+    }
+    run.summary = [
+        *tally.describe(f"{added.records:,} kept, {duplicates:,} duplicates"),
+        *context.notes,
+    ]
+    if added.superseded:
+        run.summary.append(
+            f"{added.superseded:,} duplicates say more than the stored row, and took its place."
+        )
+    if swap:
+        run.summary.append(
+            f"Removed {added.removed:,} stored rows of {swap.since} to {swap.until}."
+        )
+    if kind == "visits":
+        run.remembered = {"rows": options.rows or "visits"}
+    lake.record(run)
+    return run
+
+
+def preview(lake: Lake, kind: str, source: Sequence[str] | DataFrame, options: Options) -> Preview:
+    """Read and check all of an input, and write nothing."""
+    context = Context()
+    try:
+        prepared = prepare(
+            lake.spark, kind, source, _with_remembered_rows(lake, kind, options), context
+        )
+        tally = _count(prepared, context)
+        local_time = wall_clock(local_clock_us()).alias("local_time")
+        names = INPUTS[kind].names
+        rows = prepared.rows.select(*names, local_time, "reason").limit(_PREVIEW_ROWS).toArrow()
+        summary = [*tally.describe(f"{tally.fit:,} fit"), *context.notes]
+        return Preview(prepared.columns, rows, summary, _refusal(prepared, tally))
+    finally:
+        context.release()
+
+
+def _with_remembered_rows(lake: Lake, kind: str, options: Options) -> Options:
+    remembered = lake.memory.get("rows")
+    if kind != "visits" or not remembered:
+        return options
+    if options.rows not in (None, remembered):
+        raise HabitusError(
+            f"The rows of this lake are {remembered}, not {options.rows}; use another --lake for "
+            "those."
+        )
+    return options.model_copy(update={"rows": remembered})
+
+
+def _readable(source: Column) -> Column:
+    return F.coalesce(
+        F.try_url_decode(
+            F.replace(F.regexp_replace(source, "^file:(//)?", ""), F.lit("+"), F.lit("%2B"))
+        ),
+        source,
+    )
+
+
+def _count(prepared: Prepared, context: Context) -> Tally:
+    time_us = F.unix_micros("time")
+    by_reason = prepared.rows.groupBy("reason").agg(
+        F.count("*").alias("records"),
+        F.min(time_us).alias("first_us"),
+        F.max(time_us).alias("last_us"),
+        *(F.count_if(flag).alias(flag) for flag in ("is_exit", *_FLAGS)),
+    )
+    groups = sorted(by_reason.collect(), key=lambda group: (-group.records, group.reason or ""))
+    rejected = {group.reason: group.records for group in groups if group.reason}
+    tally = Tally(0, rejected, sum(group.is_exit for group in groups), 0, 0)
+    for fit in (group for group in groups if not group.reason):
+        context.notes.extend(note.format(fit[flag]) for flag, note in _FLAGS.items() if fit[flag])
+        tally = replace(tally, fit=fit.records, first_us=fit.first_us, last_us=fit.last_us)
+    return tally
+
+
+def _refusal(prepared: Prepared, tally: Tally) -> HabitusError | None:
+    rejected = tally.records - tally.fit
+    if rejected <= MAX_REJECTED_SHARE * tally.records:
+        return None
+    reason = next(iter(tally.rejected))
+    example = prepared.rows.where(F.col("reason") == reason).select(
+        "raw", _readable(F.col("source"))
+    )
+    [(raw, source)] = example.limit(1).collect()
+    cause, _, fix = reason.partition("; ")
+    return HabitusError(
+        f"Nothing was written, as {rejected:,} of {tally.records:,} rows would be rejected, most "
+        f"often because of this: {cause}, as in {raw[:300]} in {source}; "
+        f"{fix or 'mend those rows or the --map'}."
+    )
+
+
+def _batch(kind: str, prepared: Prepared, tally: Tally) -> Batch:
+    table = INPUTS[kind]
+    fit = prepared.rows.where(F.col("reason").isNull())
+    rows = kinds.summed_within_files(fit) if table is USAGE else fit.withColumn("records", F.lit(1))
+    key, owner_columns = prepared.records.key, prepared.records.owner_columns
+    return Batch(
+        table,
+        rows.select(*table.names, "records"),
+        key,
+        owner_columns,
+        tally.first_us,
+        tally.last_us,
+    )

@@ -1,0 +1,67 @@
+"""One reader for every kind of input and every format: paths or a DataFrame in, fields out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial, reduce
+
+from pyspark.sql import DataFrame, SparkSession
+
+from habitus.errors import HabitusError
+from habitus.ingest.fields import Matcher
+from habitus.ingest.options import Options
+from habitus.ingest.sources import find_sources
+from habitus.ingest.text import read_text
+from habitus.ingest.times import as_written
+from habitus.ingest.typed import named, read_parquet, read_typed
+
+
+@dataclass
+class Input:
+    """Rows with their source, fault and line, each field's text, and its value as written."""
+
+    rows: DataFrame
+    # The column that each field was found in; the first file's, where files differ.
+    columns: dict[str, str]
+    # Whether reading costs enough that the rows should be kept between passes.
+    costly: bool
+    files: list[str] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)
+
+
+def read_input(
+    spark: SparkSession, source: Sequence[str] | DataFrame, matcher: Matcher, options: Options
+) -> Input:
+    if isinstance(source, DataFrame):
+        rows, columns = read_typed(named(source, "DataFrame"), "the DataFrame", matcher, options)
+        return Input(as_written(rows, options), columns, costly=True)
+
+    sources = find_sources(spark, source, options.files)
+    tables = {root: read_parquet(spark, root, files) for root, files in sources.parquet.items()}
+    tables |= {path: named(spark.read.format("delta").load(path), path) for path in sources.delta}
+    parts = [read_typed(table, label, matcher, options) for label, table in tables.items()]
+    costly = any(
+        dict(table.dtypes)[columns["time"]] == "string"
+        for table, (_, columns) in zip(tables.values(), parts, strict=True)
+        if "time" in columns
+    )
+    if sources.text:
+        text = read_text(spark, sources.text, matcher, options)
+        if text.rows is not None:
+            layouts = reversed(text.layouts.values())
+            parts.append(
+                (
+                    text.rows,
+                    {f: each.columns[at] for each in layouts for f, at in each.fields.items()},
+                )
+            )
+            costly = True
+    if not parts:
+        raise HabitusError(f"{', '.join(source)} is empty; give a file with rows.")
+    union = partial(DataFrame.unionByName, allowMissingColumns=True)
+    return Input(
+        reduce(union, (as_written(rows, options) for rows, _ in parts)),
+        {field: column for _, columns in reversed(parts) for field, column in columns.items()},
+        costly,
+        sources.text,
+        sources.left_out,
+    )

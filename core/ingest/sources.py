@@ -1,0 +1,85 @@
+"""Finds the files behind the paths that a user gave, and tells text from tables."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from fnmatch import fnmatch
+from pathlib import Path, PurePosixPath
+
+from pyspark.sql import SparkSession
+
+from habitus.errors import HabitusError
+from habitus.paths import absolute, has_delta_log, is_uri, list_files, literal
+
+_PARQUET = re.compile(r"\.(parquet|parq|pq)$", re.IGNORECASE)
+_NOT_DATA = re.compile(r"(readme|licen[cs]e|thumbs\.db|desktop\.ini)|.*\.(md|pdf)$", re.IGNORECASE)
+_UNREADABLE = {
+    ".xlsx": "save the sheet as CSV",
+    ".xls": "save the sheet as CSV",
+    ".ods": "save the sheet as CSV",
+    ".zip": "unpack it first",
+    ".tar.gz": "unpack it first",
+    ".tgz": "unpack it first",
+}
+
+
+@dataclass
+class Sources:
+    """Text files; Parquet files by the path that they were found under; and Delta tables."""
+
+    text: list[str] = field(default_factory=list)
+    parquet: dict[str, list[str]] = field(default_factory=dict)
+    delta: list[str] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)
+
+
+def find_sources(spark: SparkSession, paths: Iterable[str], name_pattern: str | None) -> Sources:
+    """`name_pattern` picks among the files of folders and globs; a file named itself is read."""
+    sources, seen = Sources(), set()
+    for given in paths:
+        path = absolute(given)
+        # A name with brackets means itself where it exists, and is a glob otherwise.
+        files = list_files(spark, literal(path))
+        if files is not None and files != [path] and has_delta_log(spark, path):
+            sources.delta.append(path)
+            continue
+        files = list_files(spark, path) if files is None and literal(path) != path else files
+        if files is None:
+            raise HabitusError(f"There is no file or folder {given}; check the path.")
+        if files != [path]:
+            chosen = [file for file in files if _wanted(PurePosixPath(file).name, name_pattern)]
+            sources.left_out += sorted(set(files) - set(chosen))
+            files = chosen
+        if not files:
+            raise HabitusError(
+                f"{given} holds no data file{f' like {name_pattern}' if name_pattern else ''}; "
+                "note that Spark cannot see names that start with a dot or an underscore."
+            )
+        for file in sorted(set(files) - seen):
+            _require_readable(file)
+            (
+                sources.parquet.setdefault(path, []) if _PARQUET.search(file) else sources.text
+            ).append(file)
+        seen.update(files)
+    return sources
+
+
+def require_local_paths(paths: Iterable[str]) -> None:
+    """Catch the commonest mistake before Spark is started."""
+    for path in paths:
+        if (
+            not is_uri(path)
+            and not re.search(r"[*?\[{]", path)
+            and not Path(path).expanduser().exists()
+        ):
+            raise HabitusError(f"There is no file or folder {path}; check the path.")
+
+
+def _wanted(name: str, pattern: str | None) -> bool:
+    return fnmatch(name, pattern) if pattern else not _NOT_DATA.match(name)
+
+
+def _require_readable(file: str) -> None:
+    for ending, fix in _UNREADABLE.items():
+        if file.lower().endswith(ending):
+            raise HabitusError(f"habitus cannot read {file}; {fix}.")

@@ -1,0 +1,1 @@
+"""Seeded synthetic data with the structure of the real thing."""
