@@ -24,6 +24,10 @@ def unknown(what: str, name: str, known: Iterable[str]) -> HabitusError:
     return HabitusError(f"There is no {what} {name!r}; {fix}")
 
 
+def missing_path(path: str) -> HabitusError:
+    return HabitusError(f"There is no file or folder {path}; check the path.")
+
+
 class BusyLakeError(HabitusError):
     """Another writer got there first. Nothing is lost, and the same command can be run again."""
 

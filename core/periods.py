@@ -46,7 +46,7 @@ def cut_periods(
     start = settings.start or first
     if anchor and not settings.start:
         length = settings.windows * settings.window_days
-        start = anchor - timedelta((anchor - first).days // length * length)
+        start = anchor - timedelta(max((anchor - first).days, 0) // length * length)
     whole_windows = max(((last - start).days + 1) // settings.window_days, 0)
     if 2 <= whole_windows < settings.windows:
         return Periods(start, 1, whole_windows, settings.window_days)

@@ -4,13 +4,13 @@ from pathlib import Path
 import pytest
 
 import habitus
+from habitus.cli import main
 
 
 @pytest.fixture(scope="session")
 def spark():
-    # Workers import helpers from here. The odd zone shows up any use of the process's own.
-    os.environ["PYTHONPATH"] = str(Path(__file__).parent)
     session = habitus.session()
+    # An odd zone shows up any result that depends on the session's.
     session.conf.set("spark.sql.session.timeZone", "Asia/Kathmandu")
     return session
 
@@ -25,3 +25,17 @@ def real_data():
     if not (folder := os.environ.get("HABITUS_REAL_DATA")):
         pytest.skip("HABITUS_REAL_DATA does not name the folder of public data sets")
     return Path(folder)
+
+
+@pytest.fixture
+def cli(spark, capsys):
+    """Runs a command in this process, checks its exit code and returns what it printed."""
+
+    def run(*arguments, code=0):
+        with pytest.raises(SystemExit) as stopped:
+            main([str(argument) for argument in arguments])
+        printed = "".join(capsys.readouterr())
+        assert stopped.value.code == code, printed
+        return printed
+
+    return run

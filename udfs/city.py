@@ -27,7 +27,7 @@ _CATEGORIES = ("Home", "Office", "Bar", "Restaurant", "Park", "Supermarket", "Tr
 _STATIONS, _STATION_SIDE = 270, 17
 _SOUTH, _WEST, _HEIGHT, _WIDTH = 48.0, 11.0, 0.27, 0.40  # Degrees: 30 km each way.
 # With these shares of days seen, a card taps as often as on the London Underground.
-_CHECK_IN_PRESENCE, _TAP_PRESENCE = 0.8, 0.36
+_CHECK_IN_PRESENCE, _TAP_PRESENCE = 0.8, 0.19
 _SECONDS_PER_BLOCK = 150
 
 

@@ -1,13 +1,16 @@
 """`habitus ingest`."""
 
+import re
 from datetime import datetime
 from enum import StrEnum
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from habitus.cli import output
 from habitus.cli.options import LakePath, Since, Until, date_option, open_lake, span_of
+from habitus.errors import missing_path
 from habitus.ingest.options import make_options, presets, swapped_span
 from habitus.ingest.taxonomy import load_taxonomy
 from habitus.inputs import INPUTS
@@ -95,9 +98,10 @@ def ingest(
     if options.taxonomy:
         load_taxonomy(options.taxonomy)
 
-    from habitus.ingest.sources import require_local_paths
-
-    require_local_paths([*paths, *filter(None, [places])])
+    for path in [*paths, *filter(None, [places])]:
+        # URIs and globs are left to Spark; a plain mistake need not wait for it to start.
+        if not re.search(r":/|[*?\[{]", path) and not Path(path).expanduser().exists():
+            raise missing_path(path)
 
     from habitus.ingest import load
 

@@ -131,6 +131,13 @@ def _check_texts(options: Options) -> None:
             f"There is no encoding {options.encoding!r}; give --encoding a name such as utf-8, "
             "cp1252, gbk or utf-16."
         ) from None
+    pattern = options.time_format or "%d"
+    if re.search("%(?![aAbBdfHIjmMpSyYzZ%])", pattern.replace("%%", "")) or not re.search(
+        "[dHhIj]", pattern
+    ):
+        raise HabitusError(
+            f"--time-format cannot be {pattern!r}; write it like '%d/%m/%Y %H:%M:%S'."
+        )
     try:
         re.compile(options.user_from_filename or "")
     except re.error as error:

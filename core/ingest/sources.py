@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from fnmatch import fnmatch
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
 from pyspark.sql import SparkSession
 
-from habitus.errors import HabitusError
-from habitus.paths import absolute, has_delta_log, is_uri, list_files, literal
+from habitus.errors import HabitusError, missing_path
+from habitus.paths import absolute, has_delta_log, list_files, literal
 
 _PARQUET = re.compile(r"\.(parquet|parq|pq)$", re.IGNORECASE)
 _NOT_DATA = re.compile(r"(readme|licen[cs]e|thumbs\.db|desktop\.ini)|.*\.(md|pdf)$", re.IGNORECASE)
@@ -45,7 +45,7 @@ def find_sources(spark: SparkSession, paths: Iterable[str], name_pattern: str | 
             continue
         files = list_files(spark, path) if files is None and literal(path) != path else files
         if files is None:
-            raise HabitusError(f"There is no file or folder {given}; check the path.")
+            raise missing_path(given)
         if files != [path]:
             chosen = [file for file in files if _wanted(PurePosixPath(file).name, name_pattern)]
             sources.left_out += sorted(set(files) - set(chosen))
@@ -62,17 +62,6 @@ def find_sources(spark: SparkSession, paths: Iterable[str], name_pattern: str | 
             ).append(file)
         seen.update(files)
     return sources
-
-
-def require_local_paths(paths: Iterable[str]) -> None:
-    """Catch the commonest mistake before Spark is started."""
-    for path in paths:
-        if (
-            not is_uri(path)
-            and not re.search(r"[*?\[{]", path)
-            and not Path(path).expanduser().exists()
-        ):
-            raise HabitusError(f"There is no file or folder {path}; check the path.")
 
 
 def _wanted(name: str, pattern: str | None) -> bool:

@@ -21,6 +21,7 @@ from habitus.spark import configured
 from habitus.udfs.timestamps import strftime_format, with_times
 
 _SOURCE = "habitus source"
+_NANOS_AS_NUMBERS = "spark.sql.legacy.parquet.nanosAsLong"
 
 
 def named(rows: DataFrame, source: str | Column) -> DataFrame:
@@ -41,7 +42,8 @@ def read_parquet(spark: SparkSession, root: str, files: list[str]) -> DataFrame:
     paths = [literal(file) for file in files]
     with configured(spark, "spark.sql.sources.partitionColumnTypeInference.enabled", "false"):
         try:
-            return named(reader.parquet(*paths), F.col("_metadata.file_path"))
+            with configured(spark, _NANOS_AS_NUMBERS, "false"):
+                return named(reader.parquet(*paths), F.col("_metadata.file_path"))
         except (PySparkException, Py4JJavaError) as error:
             if "TIMESTAMP(NANOS" not in str(error):
                 cause = re.search(r"\[[A-Z_.]+\] ([^\n]*)", str(error))
@@ -52,7 +54,7 @@ def read_parquet(spark: SparkSession, root: str, files: list[str]) -> DataFrame:
         # pandas writes nanoseconds, which Spark reads only as bare numbers.
         schema = pyarrow.parquet.read_schema(files[0])
         nanos = [each for each in schema if getattr(each.type, "unit", None) == "ns"]
-        spark.conf.set("spark.sql.legacy.parquet.nanosAsLong", "true")
+        spark.conf.set(_NANOS_AS_NUMBERS, "true")  # Left on: it is read again at each scan.
         rows = named(reader.parquet(*paths), F.col("_metadata.file_path"))
     return rows.withColumns({each.name: _from_nanos(each) for each in nanos})
 

@@ -15,37 +15,41 @@ _STEPS_PER_UNIT = 20
 
 
 def run(inputs: Frames, context: Context) -> dict[str, DataFrame]:
-    users = inputs["trajectories"]
-    scores = context.cache(score(users, context))
-    if scores.isEmpty():
+    users, settings = inputs["trajectories"], context.settings.regularity
+    if periods := _periods(users, context):
+        scores = context.cache(_score(users, periods, settings.min_window_visits))
+        if not scores.isEmpty():
+            return {tables.REGULARITY.name: scores, **_summaries(scores, settings.very_regular)}
         context.notes.append(
-            f"No user has {context.settings.regularity.min_window_visits} visits to one place in "
-            "every window of a period (regularity.min_window_visits)."
+            f"No user has {settings.min_window_visits} visits to one place in every window of a "
+            "period (regularity.min_window_visits)."
         )
-        return empty_frames(users.sparkSession, tables.REGULARITY_TABLES)
-    return {
-        tables.REGULARITY.name: scores,
-        **_summaries(scores, context.settings.regularity.very_regular),
-    }
+    return empty_frames(users.sparkSession, tables.REGULARITY_TABLES)
 
 
-def anchored_periods(first: date, last: date, context: Context, memory_key: str) -> Periods:
-    """The periods of data from `first` to `last`, kept in step with those of earlier runs."""
+def score(users: DataFrame, context: Context) -> DataFrame:
+    """The `regularity` table alone."""
+    if periods := _periods(users, context):
+        return _score(users, periods, context.settings.regularity.min_window_visits)
+    return empty_frame(users.sparkSession, tables.REGULARITY)
+
+
+def anchored_periods(first: date, last: date, context: Context, memory_key: str) -> Periods | None:
+    """The periods of data from `first` to `last`, in step with earlier runs; or None."""
     settings, anchor = context.settings.regularity, context.memory.get(memory_key)
     periods = cut_periods(first, last, settings, date.fromisoformat(anchor) if anchor else None)
     context.notes.append(periods.describe(first, last))
     if periods.count and not anchor and not settings.start:
         context.remembered[memory_key] = periods.start.isoformat()
-    return periods
+    return periods if periods.count else None
 
 
-def score(users: DataFrame, context: Context) -> DataFrame:
-    """The `regularity` table alone."""
+def _periods(users: DataFrame, context: Context) -> Periods | None:
     first, last = users.agg(F.min("first_day"), F.max("last_day")).collect()[0]
-    periods = anchored_periods(first, last, context, "regularity_anchor") if first else None
-    if not periods or not periods.count:
-        return empty_frame(users.sparkSession, tables.REGULARITY)
-    min_visits = context.settings.regularity.min_window_visits
+    return anchored_periods(first, last, context, "regularity_anchor") if first else None
+
+
+def _score(users: DataFrame, periods: Periods, min_visits: int) -> DataFrame:
     frequent = users.where(F.array_max("place_visits") >= periods.windows * min_visits).select(
         "user_id", "time_us", "utc_offset_s", "place", "place_ids", "place_categories"
     )

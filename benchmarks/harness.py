@@ -1,0 +1,88 @@
+"""Timers, scratch data and the printed table."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+
+# HABITUS_BENCH_SCALE=0.1 shrinks every Spark benchmark's input, for a quick look.
+SCALE = float(os.environ.get("HABITUS_BENCH_SCALE", "1"))
+
+
+class Cost(NamedTuple):
+    seconds: float
+    peak_gb: float
+
+
+def seconds(
+    work: Callable[[], object], repeats: int = 1, clock: Callable[[], float] = time.perf_counter
+) -> float:
+    """The best of `repeats` calls."""
+    times = []
+    for _ in range(repeats):
+        start = clock()
+        work()
+        times.append(clock() - start)
+    return min(times)
+
+
+def process(module: str, *arguments: object) -> Cost:
+    """A whole process, with the peak resident memory of it and all its children together."""
+    start, peak = time.perf_counter(), 0
+    with tempfile.TemporaryFile() as log:
+        child = psutil.Popen(
+            [sys.executable, "-m", module, *map(str, arguments)], stdout=log, stderr=log
+        )
+        while child.poll() is None:
+            with suppress(psutil.Error, subprocess.TimeoutExpired):
+                family = [child, *child.children(recursive=True)]
+                peak = max(peak, sum(each.memory_info().rss for each in family))
+                child.wait(0.25)
+        if child.returncode:
+            log.seek(0)
+            sys.exit(log.read().decode())
+    return Cost(time.perf_counter() - start, peak / 1e9)
+
+
+def habitus(*arguments: object) -> Cost:
+    return process("habitus", *arguments)
+
+
+def floor(form: str, source: Path, out: Path, *keys: str) -> Cost:
+    """Plain Spark as a whole process: read, repartition by `keys`, write as Delta."""
+    return process("benchmarks.floor", form, source, out, *keys)
+
+
+def scratch() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory(prefix="habitus-bench-")
+
+
+def heading(text: str) -> None:
+    print(
+        f"\n{text}\n\n| Work | habitus | Other | Ratio | Target |\n|---|---|---|---|---|",
+        flush=True,
+    )
+
+
+def faster(work: str, ours: float, theirs: float, target: float | None, unit: str = "s") -> None:
+    goal = f"at least {target:g}x{'' if theirs / ours >= target else ': MISSED'}" if target else ""
+    print(
+        f"| {work} | {ours:.3g} {unit} | {theirs:.3g} {unit} | {theirs / ours:.1f}x faster | "
+        f"{goal} |",
+        flush=True,
+    )
+
+
+def slower(work: str, ours: float, theirs: float, target: float | None, unit: str = "s") -> None:
+    goal = f"at most {target:g}x{'' if ours / theirs <= target else ': MISSED'}" if target else ""
+    print(
+        f"| {work} | {ours:.3g} {unit} | {theirs:.3g} {unit} | {ours / theirs:.2f}x | {goal} |",
+        flush=True,
+    )

@@ -1,0 +1,70 @@
+import pytest
+from pyspark.sql import functions as F
+
+import habitus
+from support import as_table, random_visits, rows
+
+
+@pytest.fixture(scope="module")
+def table():
+    return as_table(random_visits(3))
+
+
+def as_rows(table):
+    return sorted((tuple(row.values()) for row in table.to_pylist()), key=repr)
+
+
+@pytest.mark.parametrize("measure", ["entropy", "irregularity"])
+def test_spark_and_memory_give_equal_results(spark, table, measure):
+    in_memory, on_spark = (
+        getattr(habitus, measure)(each) for each in (table, spark.createDataFrame(table))
+    )
+    assert on_spark.columns == in_memory.column_names
+    assert rows(on_spark) == as_rows(in_memory)
+
+
+def test_they_agree_on_numbered_ids_zoneless_times_and_named_zones(spark, table):
+    frame = table.to_pandas().assign(card=lambda f: f["user_id"].str[1:].astype(int))[
+        ["card", "time", "location_id"]
+    ]
+    expected = habitus.irregularity(frame, "card", timezone="Asia/Tokyo").sort_values(
+        ["user_id", "location_id"]
+    )
+    instants = spark.createDataFrame(frame)
+    zoneless = instants.withColumn(
+        "time", F.expr("convert_timezone('Asia/Kathmandu', 'Asia/Tokyo', time)")
+    )
+    for found in (
+        habitus.irregularity(instants, "card", timezone="Asia/Tokyo"),
+        habitus.irregularity(zoneless, "card"),
+    ):
+        assert set(rows(found)) == set(expected.itertuples(index=False, name=None))
+    with pytest.raises(habitus.HabitusError, match="timezone="):
+        habitus.regularity(instants.withColumnRenamed("card", "user_id"))
+
+
+def test_the_sql_entropy_equals_the_table_function(spark, table):
+    habitus.register_udfs(spark)
+    query = """
+        SELECT user_id,
+            habitus_entropy(sort_array(collect_list(struct(time, location_id))).location_id) AS e
+        FROM {visits} GROUP BY user_id
+    """
+    found = spark.sql(query, visits=spark.createDataFrame(table)).select("user_id", "e.*")
+    assert rows(found) == as_rows(habitus.entropy(table))
+
+
+def test_the_sql_functions_give_the_check_values_and_null_for_nothing(spark):
+    habitus.register_udfs(spark, settings={"regularity.min_window_visits": 1})
+    found = spark.sql("""
+        SELECT habitus_fano(s, n), habitus_irregularity(t, 10, 2),
+            habitus_radius_of_gyration(a, o), habitus_entropy(p).locations
+        FROM VALUES
+            (0.8D, 50, array(4, 16), array(0D, 0D), array(179.99D, -179.99D), array(1, NULL, 2)),
+            (NULL, 3, array(4), array(1D), array(1D, 2D), array()),
+            (1D, NULL, NULL, NULL, NULL, NULL) AS v(s, n, t, a, o, p)
+    """)
+    assert rows(found) == [
+        pytest.approx((0.925585679, 0.22627417, 1111.9508, 2)),
+        *[(None,) * 4] * 2,
+    ]

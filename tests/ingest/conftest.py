@@ -1,0 +1,50 @@
+import gzip
+from datetime import timedelta
+
+import pytest
+
+from habitus.ingest.options import make_options
+from habitus.ingest.prepare import prepare
+from habitus.jobs.job import Context
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(content, name="rows.csv"):
+        path = tmp_path / "in" / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        data = content.encode() if isinstance(content, str) else content
+        path.write_bytes(gzip.compress(data) if name.endswith(".gz") else data)
+        return path
+
+    return write
+
+
+class Rows(list):
+    def __getitem__(self, key):
+        """A name gives that column."""
+        return [row[key] for row in self] if isinstance(key, str) else super().__getitem__(key)
+
+
+@pytest.fixture
+def read(spark, write):
+    """The records of a text, a path or a DataFrame, before any is written; `local` is its clock."""
+
+    def read(source, kind="visits", **options):
+        source = write(source) if isinstance(source, str | bytes) else source
+        source = source if hasattr(source, "sparkSession") else [str(source)]
+        context = Context()
+        try:
+            table = prepare(
+                spark, kind, source, make_options(kind, **options), context
+            ).rows.toArrow()
+        finally:
+            context.release()
+        rows = Rows(table.to_pylist())
+        for row in rows:
+            clock = None if row["reason"] else row["time"] + timedelta(seconds=row["utc_offset_s"])
+            row["local"] = clock and clock.replace(tzinfo=None).isoformat(" ").removesuffix(":00")
+        rows.notes = context.notes
+        return rows
+
+    return read

@@ -1,0 +1,29 @@
+"""No result depends on row order, partition count or Arrow batch size."""
+
+import pytest
+from chispa import assert_df_equality
+from pyspark.sql import functions as F
+
+from habitus.api.analyses import analyse
+from habitus.spark import configured
+
+
+def results(job, frame):
+    found = analyse(job, frame)
+    tables = {
+        name: frame.sparkSession.createDataFrame(t.toArrow(), t.schema) for name, t in found.items()
+    }
+    found.unpersist()
+    return tables
+
+
+@pytest.mark.parametrize("job", ["trajectories", "motifs", "predictability", "regularity"])
+def test_another_order_partitioning_and_batch_size_give_equal_tables(spark, frame, job):
+    expected = results(job, frame.coalesce(1))
+    with (
+        configured(spark, "spark.sql.shuffle.partitions", "5"),
+        configured(spark, "spark.sql.execution.arrow.maxRecordsPerBatch", "3"),
+    ):
+        jumbled = results(job, frame.repartition(7).sortWithinPartitions(F.xxhash64("time")))
+    for name, table in expected.items():
+        assert_df_equality(jumbled[name], table, ignore_row_order=True)

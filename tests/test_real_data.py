@@ -1,0 +1,59 @@
+"""The documented commands on public data, against the figures of a slow, literal implementation."""
+
+import shlex
+
+import numpy as np
+import pytest
+
+from support import rows
+
+PHOENIX = (
+    "--clock utc --map user=UserId --map time=Local_Time --map offset=TimeZone --map "
+    "location=VenueId"
+)
+
+
+@pytest.fixture
+def ingest(cli, lake, real_data):
+    def ingest(kind, path, options):
+        return cli("ingest", kind, real_data / path, "--lake", lake.root, *shlex.split(options))
+
+    return ingest
+
+
+def test_phoenix(cli, ingest, lake):
+    assert "35,299 kept, 38 duplicates, 0 rejected" in ingest(
+        "visits", "foursquare_phoenix", f"{PHOENIX} --map activity=L1_Category"
+    )
+    assert "3,757 days hold 129 motifs in 19 topologies." in cli("run", "--lake", lake.root)
+
+    coverage = {
+        row[0]: row[1:]
+        for row in rows(lake.table("motif_topologies"), "topology", "days", "eligible_days")
+    }
+    assert (coverage["AB"], coverage["AB,BA"]) == ((3655, 3757), (164, 1021))
+    assert rows(lake.table("motifs").where("motif_id = 1"), "activities", "days") == [
+        (["Shop & Service", "Residence"], 401)
+    ]
+
+    pis = np.array(
+        rows(lake.table("predictability").where("pi_lz IS NOT NULL"), "pi_lz", "pi_shannon")
+    )
+    assert (len(pis), *np.median(pis, axis=0)) == pytest.approx((391, 0.533957, 0.410643), abs=5e-7)
+
+    scores = np.array(rows(lake.table("regularity"), "irregularity"))
+    assert (len(scores), scores.mean()) == pytest.approx((168, 0.491435), abs=5e-7)
+
+
+def test_the_default_taxonomy_types_phoenix(ingest):
+    assert "Every row with a category gets its activity" in ingest(
+        "visits", "foursquare_phoenix", f"{PHOENIX} --dry-run"
+    )
+
+
+def test_gowalla_gets_new_york_time_from_its_coordinates(ingest):
+    printed = ingest(
+        "visits", "gowalla_snap_nyc/gowalla_events.csv.gz", "--preset gowalla --dry-run"
+    )
+    assert "Read 138,957 rows: 138,957 fit" in printed
+    assert "2010-10-11 20:21:28" in printed
