@@ -1,11 +1,21 @@
-"""The least that any Spark job on this input costs, in the session that habitus itself uses."""
+"""The least that a Spark job on this input costs: plain Spark with Delta, and a laptop's heap."""
 
 import sys
 
-from habitus.spark import session
+from pyspark.sql import SparkSession
+
+from habitus.spark import jar_folder
 
 form, source, out, *keys = sys.argv[1:]
-spark = session([source])
-spark.conf.unset("spark.sql.shuffle.partitions")  # Spark's own adaptive choice.
+conf = {
+    "spark.driver.bindAddress": "127.0.0.1",
+    "spark.driver.host": "127.0.0.1",
+    "spark.driver.memory": "4g",
+    "spark.driver.extraClassPath": str(jar_folder() / "jars" / "*"),
+    "spark.ui.enabled": "false",
+    "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
+    "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
+}
+spark = SparkSession.builder.master("local[*]").config(map=conf).getOrCreate()
 rows = spark.read.format(form).option("header", True).load(source)
 rows.repartition(*keys).write.format("delta").save(out)

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 from habitus.errors import HabitusError
 
 if TYPE_CHECKING:
-    from habitus.api.analyses import motifs, predictability, regularity
+    from habitus.api.analyses import encounters, motifs, predictability, regularity
+    from habitus.api.graphs import encounter_graph
     from habitus.api.lakes import open_lake
     from habitus.api.measures import entropy, irregularity
     from habitus.api.sql import register_udfs
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "HabitusError",
+    "encounter_graph",
+    "encounters",
     "entropy",
     "irregularity",
     "motifs",
@@ -29,7 +32,8 @@ __all__ = [
 ]
 
 _MODULES = {
-    "api.analyses": ("motifs", "predictability", "regularity"),
+    "api.analyses": ("encounters", "motifs", "predictability", "regularity"),
+    "api.graphs": ("encounter_graph",),
     "api.lakes": ("open_lake",),
     "api.measures": ("entropy", "irregularity"),
     "api.sql": ("register_udfs",),

@@ -52,7 +52,7 @@ class Runner:
         return [
             job
             for job in JOBS.values()
-            if all(self.lake.version(name) is not None for name in _sources(job))
+            if all(self.lake.version(name) is not None for name in self._sources(job))
             and not (self.span and job.name in _FEEDERS)
         ]
 
@@ -63,7 +63,7 @@ class Runner:
             return Outcome(last, unchanged=True)
         self.lake.require_own(*(table.name for table in job.writes))
         size_for(self.lake.spark, self._input_rows(job))
-        inputs = {name: self._input(name, run) for name in job.reads}
+        inputs = {name: self._input(name, run) for name in job.needs(self.settings)}
         context = self._context()
         try:
             log.info("%s: computing", job.name)
@@ -106,36 +106,34 @@ class Runner:
         rows = self.lake.read(name)
         return rows.where(within(self.span)) if self.span else rows
 
+    def _chain(self, job: Job) -> list[Job]:
+        """The job, and those whose tables it rests on."""
+        feeders = (WRITER_OF[name] for name in job.needs(self.settings) if name in WRITER_OF)
+        return [job, *(earlier for feeder in feeders for earlier in self._chain(feeder))]
+
+    def _sources(self, job: Job) -> list[str]:
+        """The input tables that a job rests on."""
+        read = {name for each in self._chain(job) for name in each.needs(self.settings)}
+        return sorted(read - set(WRITER_OF))
+
     def _input_rows(self, job: Job) -> int:
         counts = (run.row_counts for run in self.lake.runs if run.job == "ingest")
-        return sum(count.get(name, 0) for count in counts for name in _sources(job))
+        return sum(count.get(name, 0) for count in counts for name in self._sources(job))
 
     def _describe(self, job: Job) -> Run:
         """A new run, whose fingerprint covers all that its results depend on."""
         versions = {}
-        for name in _sources(job):
+        for name in self._sources(job):
             if (version := self.lake.version(name)) is None:
                 raise HabitusError(f"{job.name} needs {name}; run `habitus ingest {name}` first.")
             versions[name] = version
-        settings = self.settings.model_dump(mode="json", include={"seed", *_sections(job)})
+        sections = (name for each in self._chain(job) for name in (each.name, *each.borrows))
+        settings = self.settings.model_dump(mode="json", include={"seed", *sections})
         text = json.dumps(
             settings | {"since": self.span.since, "until": self.span.until}, default=str
         )
         fingerprint = hashlib.sha256(f"{versions}{text}{_code_version()}".encode()).hexdigest()
         return Run(job.name, text, versions_read=versions, fingerprint=fingerprint)
-
-
-def _sources(job: Job) -> list[str]:
-    """The input tables that a job rests on."""
-    nested = (_sources(WRITER_OF[name]) if name in WRITER_OF else [name] for name in job.reads)
-    return sorted({name for names in nested for name in names})
-
-
-def _sections(job: Job) -> set[str]:
-    """The sections of the settings that a job's results depend on."""
-    return {job.name}.union(
-        *(_sections(WRITER_OF[name]) for name in job.reads if name in WRITER_OF)
-    )
 
 
 @cache

@@ -66,7 +66,15 @@ def session(inputs: Iterable[str | os.PathLike[str]] = ()) -> SparkSession:
 def packages() -> list[str]:
     """The Maven coordinates of the jars that go with the installed Spark."""
     spark = ".".join(pyspark.__version__.split(".")[:2])
-    return [f"io.delta:delta-spark_{spark}_2.13:{version('delta-spark')}"]
+    return [
+        f"io.delta:delta-spark_{spark}_2.13:{version('delta-spark')}",
+        f"io.graphframes:graphframes-spark4_2.13:{version('graphframes-py')}",
+    ]
+
+
+def jar_folder() -> Path:
+    """Where those jars are kept once they have been fetched."""
+    return user_cache_path("habitus") / "jars" / re.sub(r"[^\w.]+", "-", "+".join(packages()))
 
 
 def size_for(spark: SparkSession, rows: int) -> None:
@@ -96,10 +104,13 @@ def _properties(text: str) -> dict[str, str]:
 
 
 def _heap_bytes(inputs: Iterable[str | os.PathLike[str]]) -> int:
-    """2 GiB and thrice the input, up to 2 GiB a core; the Python workers need the other half."""
-    paths = (path for root in map(Path, inputs) for path in (root, *root.rglob("*")))
-    size = sum(path.stat().st_size for path in paths if path.is_file())
-    return int(min(2 * _GIB + 3 * size, 2 * _GIB * _cores(), psutil.virtual_memory().total // 2))
+    """2 GiB and thrice the input, up to 2 GiB a core and half the machine, beside the workers."""
+    most = min(2 * _GIB * _cores(), psutil.virtual_memory().total // 2)
+    roots = [Path(path) for path in inputs]
+    files = [path for root in roots for path in (root, *root.rglob("*")) if path.is_file()]
+    return int(
+        min(2 * _GIB + 3 * sum(path.stat().st_size for path in files), most) if files else most
+    )
 
 
 def _require_java() -> None:
@@ -118,7 +129,7 @@ def _require_java() -> None:
 
 
 def _start(conf: dict[str, str]) -> SparkSession:
-    cache = user_cache_path("habitus") / "jars" / re.sub(r"[^\w.]+", "-", "+".join(packages()))
+    cache = jar_folder()
     fetched = cache / "complete"
     if fetched.exists():
         log.info("Starting Spark")

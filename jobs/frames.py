@@ -1,6 +1,6 @@
 """The DataFrame idioms that jobs share."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from datetime import date
 from functools import partial
 from typing import Any
@@ -57,7 +57,7 @@ def each_batch(
 
 def each_partition(
     frame: DataFrame,
-    body: Callable[..., Iterable[pa.RecordBatch]],
+    body: Callable[..., Iterator[pa.RecordBatch]],
     schema: str,
     /,
     **arguments: Any,
@@ -66,12 +66,15 @@ def each_partition(
     return frame.mapInArrow(partial(body, **arguments), schema)
 
 
+def task_count(frame: DataFrame) -> int:
+    """The session's shuffle partitions, which some platforms set to a word."""
+    setting = frame.sparkSession.conf.get("spark.sql.shuffle.partitions") or ""
+    return int(setting) if setting.isdigit() else _SPARK_DEFAULT_PARTITIONS
+
+
 def spread(frame: DataFrame, *keys: str | Column) -> DataFrame:
     """Partition by `keys` for work that is heavy for its bytes, which Spark would coalesce."""
-    setting = frame.sparkSession.conf.get("spark.sql.shuffle.partitions") or ""
-    return frame.repartition(
-        int(setting) if setting.isdigit() else _SPARK_DEFAULT_PARTITIONS, *keys
-    )
+    return frame.repartition(task_count(frame), *keys)
 
 
 def sums_by(frame: DataFrame, key: str, value: str) -> dict[int, int]:

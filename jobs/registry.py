@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from habitus.conf.defaults import Settings
+from habitus.jobs.encounters.tables import ENCOUNTER_TABLES
 from habitus.jobs.motifs.tables import MOTIF_TABLES
 from habitus.jobs.predictability.tables import PREDICTABILITY_TABLES
 from habitus.jobs.regularity.tables import REGULARITY_TABLES
@@ -27,6 +29,16 @@ class Job:
     purpose: str
     reads: tuple[str, ...]
     writes: tuple[Table, ...]
+    # Other jobs whose settings it follows too.
+    borrows: tuple[str, ...] = ()
+    # A switch among its settings, and what it reads instead when that is on.
+    switch: tuple[str, tuple[str, ...]] | None = None
+
+    def needs(self, settings: Settings) -> tuple[str, ...]:
+        """The tables that it reads under these settings."""
+        if self.switch and getattr(getattr(settings, self.name), self.switch[0]):
+            return self.switch[1]
+        return self.reads
 
     def run(self, inputs: "Frames", context: "Context") -> dict[str, "DataFrame"]:
         """The job's tables, each with exactly its declared columns."""
@@ -67,6 +79,15 @@ JOBS = {
             "Score how alike the weeks of each user's visits to each place are.",
             ("trajectories",),
             REGULARITY_TABLES,
+        ),
+        Job(
+            "encounters",
+            "Find the groups who meet periodically or regularly, and how fast news spreads in "
+            "them.",
+            ("encounters",),
+            ENCOUNTER_TABLES,
+            borrows=("regularity",),
+            switch=("from_visits", ("trajectories",)),
         ),
     )
 }

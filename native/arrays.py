@@ -40,6 +40,16 @@ def is_sorted(values: Ints) -> bool:
 
 
 @kernel
+def rises_within(groups: Ints, values: Ints) -> bool:
+    """Whether rows are in order of group and then of value already, with no ties."""
+    falls = 0
+    for i in range(1, len(groups)):
+        same_group = groups[i] == groups[i - 1]
+        falls += (groups[i] < groups[i - 1]) | (same_group & (values[i] <= values[i - 1]))
+    return falls == 0
+
+
+@kernel
 def order_within(groups: Ints, values: Ints, group_count: int) -> tuple[Ints, Ints]:
     """The order of the rows by group and then by value, and the bounds of the groups.
 

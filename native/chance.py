@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from habitus.native.jit import Ints, kernel
+from habitus.native.jit import Floats, Ints, kernel
 
 Keys = NDArray[np.uint64]
 
@@ -22,6 +22,16 @@ def mix(state: np.uint64) -> np.uint64:
 def uniform(key: np.uint64, draw: int) -> float:
     """Draw number `draw` of the stream `key`, in [0, 1)."""
     return float(mix(key + _GOLDEN * np.uint64(draw + 1)) >> np.uint64(11)) / 2.0**53
+
+
+@kernel
+def uniforms(keys: Keys, count: int) -> Floats:
+    """The first `count` draws of each stream: (key, draw)."""
+    draws = np.empty((len(keys), count))
+    for row, key in enumerate(keys):
+        for draw in range(count):
+            draws[row, draw] = uniform(key, draw)
+    return draws
 
 
 @kernel

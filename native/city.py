@@ -105,7 +105,7 @@ def _live(
         for _ in range(outings):
             hour += 0.3 + pause * _draw(stream)
             while hour < _LAST_HOUR - 1:
-                activity = min(np.searchsorted(_NEXT[activity], _draw(stream), "right"), TRAVEL)
+                activity = min(int((_NEXT[activity] <= _draw(stream)).sum()), TRAVEL)
                 rank = int((1 - _draw(stream)) ** -traits[_NOVELTY]) % 1000
                 favourite = mix(key + np.uint64(rank * len(ACTIVITIES) + activity))
                 stops.append(

@@ -43,13 +43,20 @@ def _sum_by_masks(symbols: Ints, masks: NDArray[np.uint64]) -> int:
 
 @kernel
 def _slot(edges: Ints, mask: int, state: int, symbol: int) -> int:
-    """Where the transition is in the open-addressed table, or where it would go."""
-    slot = (state * 0x2545F491 + symbol * 0x61C88647) >> 8 & mask
-    while edges[slot, _SOURCE] >= 0 and (
-        edges[slot, _SOURCE] != state or edges[slot, _SYMBOL] != symbol
+    """The row of a transition, or the free row where it would go.
+
+    Most states have one transition, which has the state's own row and so is near its neighbours in
+    memory. The at most n others are in an open-addressed table at the end.
+    """
+    if edges[state, _SOURCE] < 0 or edges[state, _SYMBOL] == symbol:
+        return state
+    last = len(edges) - 1
+    probe = (state * 0x2545F491 + symbol * 0x61C88647) >> 8 & mask
+    while edges[last - probe, _SOURCE] >= 0 and (
+        edges[last - probe, _SOURCE] != state or edges[last - probe, _SYMBOL] != symbol
     ):
-        slot = (slot + 1) & mask
-    return slot
+        probe = (probe + 1) & mask
+    return last - probe
 
 
 @kernel
@@ -68,7 +75,8 @@ def _add_state(states: Ints, state: int, length: int, link: int, first_end: int)
 @kernel
 def _build_automaton(symbols: Ints, states: Ints, edges: Ints, mask: int) -> None:
     """The suffix automaton (Blumer et al. 1985): at most 2n states and 3n transitions."""
-    edges[: mask + 1, _SOURCE] = -1
+    edges[: 2 * len(symbols) + 1, _SOURCE] = -1
+    edges[len(edges) - mask - 1 :, _SOURCE] = -1
     _add_state(states, 0, 0, -1, -1)
     count, last = 1, 0
     for i in range(len(symbols)):
@@ -111,7 +119,7 @@ def _build_automaton(symbols: Ints, states: Ints, edges: Ints, mask: int) -> Non
 @kernel
 def _table_size(n: int) -> int:
     size = 16
-    while size < 4 * n:
+    while size < 2 * n:
         size *= 2
     return size
 
@@ -144,7 +152,7 @@ def match_sums(symbols: Ints, bounds: Ints) -> Ints:
     most = longest(bounds)
     masks = np.zeros((most, 2), np.uint64)
     states = np.empty((2 * most + 1, 4), np.int32)
-    edges = np.empty((_table_size(most), 4), np.int32)
+    edges = np.empty((len(states) + _table_size(most), 4), np.int32)
     sums = np.empty(len(bounds) - 1, np.int64)
     for u in range(len(sums)):
         own = symbols[bounds[u] : bounds[u + 1]]

@@ -67,8 +67,8 @@ def _extended(candidate: int, nodes: int, source: int, target: int) -> tuple[int
 
 
 @kernel
-def _list_candidates(day: Ints, found: list[int]) -> None:
-    """Fill `found` with the day's candidates, each once.
+def _list_candidates(day: Ints, wanted: dict[int, int], found: list[int]) -> None:
+    """Fill `found` with the day's candidates, each once; only the `wanted` if there are any.
 
     A candidate is reached only by its earliest instance: an edge is taken only where it first
     occurs after the edge before it. O(length) for each candidate of fewer than four edges.
@@ -88,7 +88,7 @@ def _list_candidates(day: Ints, found: list[int]) -> None:
                 candidate, touched = _extended(
                     prefix, nodes, as_int(day[edge]), as_int(day[edge + 1])
                 )
-                if candidate >= 0:
+                if candidate >= 0 and (len(wanted) == 0 or candidate in wanted):
                     found.append(candidate)
                     if size + 1 < MAX_EDGES:
                         pending.append((candidate, touched, size + 1, edge))
@@ -104,10 +104,11 @@ def count_candidates(
     """
     totals = {0: 0}
     totals.clear()
+    everything = totals.copy()
     found = [0]
     read = 0
     while read < len(weights) and len(totals) <= max_candidates:
-        _list_candidates(steps[bounds[read] : bounds[read + 1]], found)
+        _list_candidates(steps[bounds[read] : bounds[read + 1]], everything, found)
         for candidate in found:
             totals[candidate] = totals.get(candidate, 0) + weights[read]
         read += 1
@@ -119,16 +120,28 @@ def count_candidates(
 
 
 @kernel
+def _prefix(candidate: int, cut: int) -> int:
+    """The candidate without its last `cut` edges: a step on the way to it."""
+    rest = topology = candidate >> TOPOLOGY_SHIFT + 4 * cut
+    nodes = 0
+    while rest:
+        nodes, rest = max(nodes, (rest & 3) + 1), rest >> 2
+    return topology << TOPOLOGY_SHIFT | candidate & (1 << ACTIVITY_BITS * nodes) - 1
+
+
+@kernel
 def held_motifs(steps: Ints, bounds: Ints, motifs: Ints) -> tuple[Ints, Ints]:
     """For each day, the positions in `motifs` of those that it holds; and the days' bounds."""
-    position = {motifs[i]: i for i in range(len(motifs))}
+    position = {_prefix(motif, cut): -1 for motif in motifs for cut in range(MAX_EDGES)}
+    for i, motif in enumerate(motifs):
+        position[motif] = i
     found, held = [0], [0]
     held.clear()
     held_bounds = np.zeros(len(bounds), np.int64)
     for day in range(len(bounds) - 1):
-        _list_candidates(steps[bounds[day] : bounds[day + 1]], found)
+        _list_candidates(steps[bounds[day] : bounds[day + 1]], position, found)
         for candidate in found:
-            if candidate in position:
+            if position[candidate] >= 0:
                 held.append(position[candidate])
         held_bounds[day + 1] = len(held)
     return np.array(held, np.int32), held_bounds

@@ -93,7 +93,7 @@ def _refined_period(power: Floats, peak: Ints) -> Floats:
     The scales are 9% apart, so the peak's own period would report 8 hours as 8.4.
     """
     middle = np.clip(peak, 1, len(WEEK_SCALES) - 2)
-    below, at, above = np.take_along_axis(power, middle[:, None] + [-1, 0, 1], axis=1).T
+    below, at, above = (power[np.arange(len(peak)), middle + step] for step in (-1, 0, 1))
     bend = 2 * at - below - above
     inside = (peak == middle) & (bend > 0)
     shift = np.divide(above - below, 2 * bend, out=np.zeros(len(peak)), where=inside)

@@ -5,6 +5,7 @@ import shlex
 import numpy as np
 import pytest
 
+import habitus
 from support import rows
 
 PHOENIX = (
@@ -57,3 +58,32 @@ def test_gowalla_gets_new_york_time_from_its_coordinates(ingest):
     )
     assert "Read 138,957 rows: 138,957 fit" in printed
     assert "2010-10-11 20:21:28" in printed
+
+
+@pytest.mark.parametrize(
+    ("path", "options", "pecs", "by_period", "recs"),
+    [
+        (
+            "upb_hyccups2012",
+            "--map user_a=1 --map user_b=2 --map time=3 --map duration=4 --unit duration=ms "
+            "--timezone Europe/Bucharest",
+            40,
+            {1: 9, 7: 7},
+            1,
+        ),
+        (
+            "sociopatterns_office/tij_InVS13.dat.gz",
+            "--preset sociopatterns --origin 2013-06-24 --timezone Europe/Paris",
+            20,
+            {1: 16, 3: 4},
+            0,
+        ),
+    ],
+    ids=["Hyccups", "SocioPatterns"],
+)
+def test_contact_networks(ingest, lake, path, options, pecs, by_period, recs):
+    ingest("encounters", path, options)
+    found = habitus.encounters(lake.table("encounters"), protocol=True)
+    assert (found.pecs.count(), found.recs.count()) == (pecs, recs)
+    assert by_period.items() <= dict(rows(found.pec_periods, "period", "pecs")).items()
+    assert found.encounter_protocol.count() == pecs + recs

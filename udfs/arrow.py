@@ -32,7 +32,8 @@ def flat(lists: pa.ListArray) -> NDArray[Any]:
 def bounds_of(lists: pa.ListArray) -> Ints:
     """Where each list begins in `flat(lists)`, and where the last one ends."""
     offsets: Ints = lists.offsets.to_numpy()
-    return offsets - offsets[0]
+    bounds: Ints = offsets - offsets[0]
+    return bounds
 
 
 def bounds_from(lengths: Ints) -> Ints:
@@ -48,6 +49,21 @@ def owners(bounds: Ints) -> Ints:
 def as_lists(values: pa.Array | NDArray[Any], bounds: Ints) -> pa.ListArray:
     """The list column with these elements and bounds."""
     return pa.ListArray.from_arrays(pa.array(bounds, pa.int32()), values)
+
+
+def as_binary(values: Ints, bounds: Ints) -> pa.Array:
+    """Each slice as its bytes, which Spark moves and caches far faster than an array."""
+    offsets = (bounds * values.itemsize).astype(np.int32)
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(np.ascontiguousarray(values))]
+    return pa.Array.from_buffers(pa.binary(), len(bounds) - 1, buffers)
+
+
+def from_binary(column: pa.Array, dtype: type[np.signedinteger]) -> tuple[Ints, Ints]:
+    """The inverse of `as_binary`."""
+    _, offsets, data = column.buffers()
+    bounds = np.frombuffer(offsets, np.int32, len(column) + 1, 4 * column.offset)
+    values = np.frombuffer(data or b"", np.uint8)[bounds[0] : bounds[-1]].copy().view(dtype)
+    return values, (bounds - bounds[0]) // values.itemsize
 
 
 def nullable(values: Floats) -> pa.Array:
@@ -75,6 +91,13 @@ def encode(column: pa.Array | pa.ChunkedArray) -> tuple[Ints, pa.Array]:
         column = column.cast(column.type.value_type)
     encoded = whole(pc.dictionary_encode(column))
     return numbers(encoded.indices.fill_null(-1)), encoded.dictionary
+
+
+def encode_in_order(column: pa.Array | pa.ChunkedArray) -> tuple[Ints, pa.Array]:
+    """Like `encode`, with codes in the order of their values."""
+    codes, labels = encode(column)
+    order = numbers(pc.sort_indices(labels))
+    return np.append(np.argsort(order), -1).astype(np.int32)[codes], labels.take(order)
 
 
 def text_bytes(texts: pa.Array) -> tuple[NDArray[np.uint8], Ints]:

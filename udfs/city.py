@@ -27,8 +27,8 @@ _CATEGORIES = ("Home", "Office", "Bar", "Restaurant", "Park", "Supermarket", "Tr
 _STATIONS, _STATION_SIDE = 270, 17
 _SOUTH, _WEST, _HEIGHT, _WIDTH = 48.0, 11.0, 0.27, 0.40  # Degrees: 30 km each way.
 # With these shares of days seen, a card taps as often as on the London Underground.
-_CHECK_IN_PRESENCE, _TAP_PRESENCE = 0.8, 0.19
-_SECONDS_PER_BLOCK = 150
+_CHECK_IN_PRESENCE, _TAP_PRESENCE = 0.8, 0.68
+_SECONDS_PER_BLOCK, _WALKING_BLOCKS = 150, 2
 
 
 @dataclass(frozen=True)
@@ -81,21 +81,17 @@ def visits(people: pa.RecordBatch, population: Population) -> pa.RecordBatch:
 
 
 def taps(people: pa.RecordBatch, population: Population) -> pa.RecordBatch:
-    """A tap in and a tap out for each move between stations. Each station has one activity."""
+    """A tap in and a tap out for each move too far to walk. Each station has one activity."""
     ids = numbered("c", people["id"].to_numpy(), 8)
     keys = user_keys(ids, population.seed)
     person, second, block, _ = city.itineraries(
         keys, population.days, _STATION_SIDE, _TAP_PRESENCE
     ).T
     station = np.where(block < _STATIONS, block, block - 2 * _STATION_SIDE)
-    to = 1 + np.flatnonzero((np.diff(person) == 0) & (np.diff(station) != 0))
-    origin, destination = (
-        np.array(np.divmod(station[stop], _STATION_SIDE)) for stop in (to - 1, to)
-    )
-    ride_s = np.minimum(
-        600 + _SECONDS_PER_BLOCK * np.hypot(*(origin - destination)).astype(int),
-        second[to] - second[to - 1] - 60,
-    )
+    blocks = np.hypot(*np.diff(np.divmod(station, _STATION_SIDE)))
+    to = 1 + np.flatnonzero((np.diff(person) == 0) & (blocks > _WALKING_BLOCKS))
+    ride_s = 600 + (_SECONDS_PER_BLOCK * blocks[to - 1]).astype(int)
+    ride_s = np.minimum(ride_s, second[to] - second[to - 1] - 60)
     second = np.column_stack([second[to] - ride_s, second[to]]).ravel()
     station = np.column_stack([station[to - 1], station[to]]).ravel()
     districts = pa.array(city.ACTIVITIES).take(

@@ -14,7 +14,16 @@ from scipy import sparse
 from habitus.conf.defaults import MotifSettings
 from habitus.native import motifs as kernels
 from habitus.native.jit import Ints
-from habitus.udfs.arrow import bounds_of, flat, local_us, numbers, owners, shared_codes
+from habitus.udfs.arrow import (
+    as_binary,
+    bounds_of,
+    flat,
+    from_binary,
+    local_us,
+    numbers,
+    owners,
+    shared_codes,
+)
 from habitus.udfs.topology import describe
 from habitus.units import DAY_US, HOUR_US, MINUTE_US
 
@@ -23,27 +32,13 @@ DAYS = "sequence binary, days bigint"
 CANDIDATES = "candidate bigint, days bigint"
 TALLIES = "tally int, first int, second int, days bigint"
 COVERAGE = "label int, days bigint"
-USER_MOTIFS = "user_id string, motif_id int, days int, share double"
 MOTIF_USERS = "motif_id int, users bigint"
 # What a row of TALLIES counts.
 LENGTH, FIRST_ACTIVITY, TRANSITION = range(3)
 
-_STEP = np.dtype(np.int16)
+_STEP = np.int16
 _MAX_CANDIDATES_IN_MEMORY = 2_000_000
 _DAYS_AT_ONCE = 4096
-
-
-def _as_binary(values: Ints, bounds: Ints) -> pa.Array:
-    offsets = (bounds * values.itemsize).astype(np.int32)
-    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(values)]
-    return pa.Array.from_buffers(pa.binary(), len(bounds) - 1, buffers)
-
-
-def _from_binary(column: pa.Array, dtype: np.dtype[np.signedinteger]) -> tuple[Ints, Ints]:
-    _, offsets, data = column.buffers()
-    bounds = np.frombuffer(offsets, np.int32, len(column) + 1, 4 * column.offset)
-    values = np.frombuffer(data or b"", np.uint8)[bounds[0] : bounds[-1]].copy().view(dtype)
-    return values, (bounds - bounds[0]) // dtype.itemsize
 
 
 def _kept_activities(users: pa.RecordBatch, activities: list[str]) -> Ints:
@@ -72,17 +67,17 @@ def user_days(
     )
     columns = {
         "user_id": users["user_id"],
-        "sequences": _as_binary(steps, day_bounds[user_bounds]),
-        "lengths": _as_binary(np.diff(day_bounds), user_bounds),
+        "sequences": as_binary(steps, day_bounds[user_bounds]),
+        "lengths": as_binary(np.diff(day_bounds), user_bounds),
     }
     return pa.record_batch(columns).filter(np.diff(user_bounds) > 0)
 
 
 def _distinct_days(users: pa.RecordBatch) -> tuple[pa.Array, Ints, Ints]:
     """The batch's distinct days, which of them each day is, and each user's bounds in days."""
-    steps, _ = _from_binary(users["sequences"], _STEP)
-    lengths, user_bounds = _from_binary(users["lengths"], np.dtype(np.int32))
-    days = _as_binary(steps, np.append(0, lengths.cumsum())).dictionary_encode()
+    steps, _ = from_binary(users["sequences"], _STEP)
+    lengths, user_bounds = from_binary(users["lengths"], np.int32)
+    days = as_binary(steps, np.append(0, lengths.cumsum())).dictionary_encode()
     return days.dictionary, numbers(days.indices), user_bounds
 
 
@@ -96,7 +91,7 @@ def count_days(users: pa.RecordBatch) -> pa.RecordBatch:
 
 def tally_days(days: pa.RecordBatch) -> pa.RecordBatch:
     """Days by length, days by first activity, and transitions by pair of activities."""
-    steps, bounds = _from_binary(days["sequence"], _STEP)
+    steps, bounds = from_binary(days["sequence"], _STEP)
     weight, day = numbers(days["days"]), owners(bounds)
     inside = day[1:] == day[:-1]
     nothing = np.zeros(len(weight))
@@ -115,7 +110,7 @@ def tally_days(days: pa.RecordBatch) -> pa.RecordBatch:
 def count_candidates(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     """Partial counts of the days that hold each candidate."""
     for days in batches:
-        steps, bounds = _from_binary(days["sequence"], _STEP)
+        steps, bounds = from_binary(days["sequence"], _STEP)
         weights = numbers(days["days"])
         while len(weights):
             candidates, counts, read = kernels.count_candidates(
@@ -136,7 +131,7 @@ def covered_days(days: pa.RecordBatch, motifs: Ints, labels: Ints) -> pa.RecordB
     totals = np.zeros(labels.max(initial=-1) + 1, np.int64)
     for start in range(0, len(days), _DAYS_AT_ONCE):
         some = days.slice(start, _DAYS_AT_ONCE)
-        held, bounds = kernels.held_motifs(*_from_binary(some["sequence"], _STEP), motifs.copy())
+        held, bounds = kernels.held_motifs(*from_binary(some["sequence"], _STEP), motifs.copy())
         kernels.add_covered_days(held, bounds, numbers(some["days"]), labels, totals)
     return pa.record_batch({"label": np.arange(len(totals), dtype=np.int32), "days": totals})
 
@@ -147,7 +142,7 @@ def user_motifs(users: pa.RecordBatch, motifs: Ints) -> pa.RecordBatch:
     lived = sparse.csr_array(
         (np.ones(len(day), np.int32), day.copy(), user_bounds), shape=(len(users), len(distinct))
     )
-    held, bounds = kernels.held_motifs(*_from_binary(distinct, _STEP), motifs.copy())
+    held, bounds = kernels.held_motifs(*from_binary(distinct, _STEP), motifs.copy())
     holds = sparse.csr_array(
         (np.ones(len(held), np.int32), held, bounds), shape=(len(distinct), len(motifs))
     )

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from habitus.errors import HabitusError
-from habitus.native.arrays import order_within, tied_rows
+from habitus.native.arrays import order_within, rises_within, tied_rows
 from habitus.native.jit import Ints
 from habitus.udfs.arrow import encode, numbers
 
@@ -54,19 +54,27 @@ def ordered(rows: pa.Table) -> Visits:
     _require_complete(rows)
     users, user_ids = encode(rows["user_id"])
     time_us = numbers(rows["time_us"])
-    order, bounds = order_within(users, time_us, len(user_ids))
-    columns, labels = {"time_us": time_us.take(order)}, {}
-    tied, ties = tied_rows(columns["time_us"], bounds)
-    repeats = _break_ties(rows, order, tied, ties) if len(tied) else tied
+    order: Ints | slice = slice(None)
+    repeats: Ints = np.empty(0, np.int32)
+    if rises_within(users, time_us):
+        bounds: Ints = np.searchsorted(users, np.arange(len(user_ids) + 1, dtype=np.int32)).astype(
+            np.int32
+        )
+    else:
+        order, bounds = order_within(users, time_us, len(user_ids))
+        time_us = time_us[order]
+        tied, ties = tied_rows(time_us, bounds)
+        repeats = _break_ties(rows, order, tied, ties) if len(tied) else repeats
+    columns, labels = {"time_us": time_us}, {}
     for name in set(rows.column_names) - {"user_id", "time_us"}:
         if name in _LABELLED:
             values, labels[name] = encode(rows[name])
         else:
             values = numbers(rows[name].fill_null(NO_END) if name == "end_us" else rows[name])
-        columns[name] = values.take(order)
+        columns[name] = values[order]
     visits = Visits(user_ids, bounds, columns, labels)
     if len(repeats):
-        return visits.take(np.delete(np.arange(len(order)), repeats))
+        return visits.take(np.delete(np.arange(len(time_us)), repeats))
     return visits.without_empty_users()
 
 

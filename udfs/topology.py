@@ -96,7 +96,8 @@ def topology_of(code: int) -> Topology:
 
 def node_activities(candidates: Ints) -> Ints:
     """The activity code at each node: (candidate, node). Unused nodes hold 0."""
-    return candidates[:, None] >> ACTIVITY_BITS * np.arange(MAX_NODES) & MAX_ACTIVITIES - 1
+    shifted: Ints = candidates[:, None] >> ACTIVITY_BITS * np.arange(MAX_NODES)
+    return shifted & MAX_ACTIVITIES - 1
 
 
 def describe(candidates: Ints, activities: list[str]) -> dict[str, pa.Array]:

@@ -69,7 +69,8 @@ def analyse(
         raise unknown("kind of rows", rows, _ROWS)
     context = Context(settings_for(job, settings), {"rows": rows})
     inputs = {
-        name: input_for(name, frame, context, timezone, since, until) for name in JOBS[job].reads
+        name: input_for(name, frame, context, timezone, since, until)
+        for name in JOBS[job].needs(context.settings)
     }
     inputs = {
         name: context.cache(made) if name in WRITER_OF else made for name, made in inputs.items()
@@ -94,3 +95,8 @@ def predictability(visits: DataFrame, **options: Any) -> Results:
 def regularity(visits: DataFrame, **options: Any) -> Results:
     """The irregularity of each chronology, and its summaries. Options as for `motifs`."""
     return analyse("regularity", visits, **options)
+
+
+def encounters(encounters: DataFrame, **options: Any) -> Results:
+    """PECs and RECs of a DataFrame of encounters, or of visits with `from_visits=True`."""
+    return analyse("encounters", encounters, **options)

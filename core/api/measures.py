@@ -117,7 +117,7 @@ def _on_spark(
         elif kinds["time"] in ("float", "double", "date"):
             visits = visits.withColumn("time", F.col("time").cast("timestamp"))
     scores = score(input_for("trajectories", visits, context, timezone, None, None), context)
-    ids = {
+    ids: dict[str, Any] = {
         name: F.col(name).cast(kinds[name])
         for name in ("user_id", "location_id")
         if name in scores.columns

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 from pyspark.sql import Column, SparkSession
-from pyspark.sql import functions as F
+from pyspark.sql.pandas.functions import pandas_udf
 
 from habitus.api.measures import ENTROPY_COLUMNS
 from habitus.api.options import settings_for
@@ -60,7 +60,7 @@ def register_udfs(
     registry = (spark or session()).udf
     return {
         f"habitus_{body.__name__}": registry.register(
-            f"habitus_{body.__name__}", F.pandas_udf(body, result)
+            f"habitus_{body.__name__}", pandas_udf(body, result)
         )
         for body, result in results.items()
     }

@@ -23,6 +23,7 @@ Seed = Annotated[int, typer.Option(min=0, max=2**31 - 1, help="The same seed giv
 class Kind(StrEnum):
     visits = "visits"
     taps = "taps"
+    encounters = "encounters"
 
 
 def synth(
@@ -35,11 +36,12 @@ def synth(
     """Generate data of a synthetic city, which `habitus ingest` reads with no options."""
     from habitus.spark import session
     from habitus.synth import generate
+    from habitus.udfs.city import Population
 
     with output.progress():
         spark = session()
         log.info("Generating %s", kind.value)
-        rows = generate.write(spark, kind.value, generate.Population(users, days, seed), out)
+        rows = generate.write(spark, kind.value, Population(users, days, seed), out)
     output.say(f"Wrote {rows:,} {kind.value} of {users:,} people over {days} days to {out}.")
 
 
@@ -54,11 +56,12 @@ def demo(
     """Take a synthetic city through every job."""
     from habitus.ingest.load import ingest
     from habitus.synth import generate
+    from habitus.udfs.city import Population
 
-    population = generate.Population(users, days, seed)
+    population = Population(users, days, seed)
     with output.progress():
         lake = open_lake(f"{out}/lake", must_exist=False)
-    for kind in ("visits",):
+    for kind in ("visits", "encounters"):
         with output.progress():
             rows = generate.generate(lake.spark, kind, population)
             run = ingest(lake, kind, rows, make_options(kind), Span())

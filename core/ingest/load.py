@@ -180,7 +180,7 @@ def _refusal(prepared: Prepared, tally: Tally) -> HabitusError | None:
 
 def _batch(kind: str, prepared: Prepared, tally: Tally) -> Batch:
     table = INPUTS[kind]
-    fit = prepared.rows.where(F.col("reason").isNull())
+    fit = prepared.rows.where(F.col("reason").isNull()) if tally.rejected else prepared.rows
     rows = kinds.summed_within_files(fit) if table is USAGE else fit.withColumn("records", F.lit(1))
     key, owner_columns = prepared.records.key, prepared.records.owner_columns
     return Batch(

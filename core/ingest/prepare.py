@@ -74,7 +74,8 @@ def prepare(
         "bad_coordinates",
         "source",
         "raw",
-        reason.alias("reason"),
+        # Spark cannot push a filter through this, which would copy every parse into every check.
+        F.when(F.spark_partition_id() >= 0, reason).alias("reason"),
     )
     return Prepared(final, records, read.columns)
 

@@ -35,7 +35,7 @@ class Sources:
 
 def find_sources(spark: SparkSession, paths: Iterable[str], name_pattern: str | None) -> Sources:
     """`name_pattern` picks among the files of folders and globs; a file named itself is read."""
-    sources, seen = Sources(), set()
+    sources, seen = Sources(), set[str]()
     for given in paths:
         path = absolute(given)
         # A name with brackets means itself where it exists, and is a glob otherwise.

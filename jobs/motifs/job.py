@@ -57,7 +57,6 @@ def run(inputs: Frames, context: Context) -> dict[str, DataFrame]:
         return frames
 
     keys = motifs["candidate"].to_numpy()
-    shares = each_batch(days_by_user, udfs.user_motifs, udfs.USER_MOTIFS, keys)
     motifs["users"] = motifs["motif_id"].map(_users_by_motif(days_by_user, motifs))
     motifs["expected_days"] = expected_days(keys, tallies)
     motifs["lift"] = motifs["days"] / motifs["expected_days"]
@@ -71,10 +70,10 @@ def run(inputs: Frames, context: Context) -> dict[str, DataFrame]:
         tables.DEMANDS: ratios.demands(motifs, settings.demands, activities),
         tables.BRIDGES: ratios.bridges(motifs),
     }
-    frames |= {table.name: local_frame(spark, rows, table) for table, rows in found.items()}
-    words = frames[tables.MOTIFS.name].select("motif_id", "motif")
-    frames[tables.USER_MOTIFS.name] = shares.join(F.broadcast(words), "motif_id", "inner")
-    return frames
+    frames[tables.USER_MOTIFS.name] = each_batch(
+        days_by_user, udfs.user_motifs, tables.USER_MOTIFS.ddl(), keys
+    )
+    return frames | {table.name: local_frame(spark, rows, table) for table, rows in found.items()}
 
 
 def _ranked(motifs: pd.DataFrame) -> pd.DataFrame:

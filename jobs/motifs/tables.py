@@ -3,7 +3,6 @@
 from habitus.schema import USER_ID, Column, Table
 
 _ID = Column("motif_id", "int", "The motif's rank by days, from 1")
-_MOTIF = Column("motif", "string", "The motif in words; an ellipsis is a break")
 _SHAPE = (
     Column("topology", "string", "The edges, with activities lettered as they first appear"),
     Column("name", "string", "The paper's name for the topology, if it has one"),
@@ -35,7 +34,7 @@ MOTIFS = Table(
     "The candidates that occur on enough days",
     (
         _ID,
-        _MOTIF,
+        Column("motif", "string", "The motif in words; an ellipsis is a break"),
         *_CANDIDATE,
         Column("cor", "double", "Its share of the summed days of its topology's motifs"),
         Column("expected_days", "double", "Its days if each activity depended on the last alone"),
@@ -113,7 +112,6 @@ USER_MOTIFS = Table(
     (
         USER_ID,
         _ID,
-        _MOTIF,
         Column("days", "int", "The user's days that hold it"),
         Column("share", "double", "Their share of the user's days"),
     ),

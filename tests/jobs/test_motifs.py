@@ -106,7 +106,7 @@ def test_bridges_are_the_two_edge_motifs_with_a_break(found, motifs):
 
 
 def test_user_shares_equal_their_twin(found, visits, motifs):
-    joined = found.user_motifs.join(found.motifs.drop("days"), ["motif_id", "motif"])
+    joined = found.user_motifs.join(found.motifs.drop("days"), "motif_id")
     shares = {
         (u, t, tuple(a)): s
         for u, t, a, s in rows(joined, "user_id", "topology", "activities", "share")

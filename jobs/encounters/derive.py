@@ -1,0 +1,70 @@
+"""Encounters from visits, after an estimate of how many they will be."""
+
+import logging
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from habitus.errors import HabitusError
+from habitus.jobs.frames import each_batch, each_partition, spread
+from habitus.jobs.job import Context
+from habitus.udfs import copresence
+
+log = logging.getLogger("habitus")
+
+# How trajectories name a place that was clustered from one user's coordinates.
+_OWN_PLACE = r"^-?\d+\.\d{6},-?\d+\.\d{6}$"
+
+
+def from_visits(users: DataFrame, context: Context) -> DataFrame:
+    """A table like `encounters`."""
+    settings = context.settings.encounters
+    needed = users.select("user_id", "time_us", "end_us", "utc_offset_s", "place", "place_ids")
+    stays = each_batch(needed, copresence.stays_of, copresence.STAYS, settings)
+    by_place = context.cache(spread(_at_shared_places(stays, users, context), "place"))
+
+    counts = each_partition(
+        by_place, copresence.estimate, copresence.ESTIMATE, max_present=settings.max_present
+    )
+    arrivals, crowded, found = (total or 0 for total in counts.groupBy().sum().collect()[0])
+    log.info("encounters: deriving %s from %s arrivals", f"{found:,}", f"{arrivals:,}")
+    if found > settings.max_derived:
+        raise HabitusError(
+            f"The visits would make {found:,} encounters, and encounters.max_derived is "
+            f"{settings.max_derived:,}; lower encounters.max_present, narrow the dates, or raise "
+            "that limit."
+        )
+    context.notes.append(
+        f"Derived {found:,} encounters from {arrivals:,} arrivals; "
+        f"{crowded / max(arrivals, 1):.1%} of those found more than {settings.max_present} people "
+        "present, and made none."
+    )
+    rows = each_partition(
+        by_place, copresence.derive, copresence.ENCOUNTERS, max_present=settings.max_present
+    )
+    instants = (
+        F.timestamp_micros("time_us").alias("time"),
+        F.timestamp_micros("end_us").alias("end_time"),
+    )
+    return context.cache(rows.select("user_a", "user_b", *instants, "utc_offset_s"))
+
+
+def _at_shared_places(stays: DataFrame, users: DataFrame, context: Context) -> DataFrame:
+    names = users.select(F.explode("place_ids").alias("place")).where(
+        F.col("place").rlike(_OWN_PLACE)
+    )
+    if names.isEmpty():
+        return stays
+    lat, lon = (F.split("place", ",")[axis].cast("double") for axis in (0, 1))
+    located = names.distinct().select("place", lat.alias("lat"), lon.alias("lon"))
+    shared = each_partition(
+        located.repartition(1).sortWithinPartitions("place"),
+        copresence.shared_places,
+        "place string, shared string",
+        radius_m=context.settings.trajectories.place_radius_m,
+    )
+    return (
+        stays.join(shared, "place", "left")
+        .withColumn("place", F.coalesce("shared", "place"))
+        .drop("shared")
+    )

@@ -1,0 +1,94 @@
+"""Writes docs/reference from the declarations of the tables, settings, fields and presets."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+
+from habitus.ingest.fields import FIELDS, KIND_FIELDS
+from habitus.ingest.options import presets
+from habitus.inputs import INPUTS
+from habitus.jobs.registry import WRITER_OF
+from habitus.lake.catalog import TABLES
+from habitus.settings import declared
+
+FOLDER = Path(__file__).parents[1] / "docs" / "reference"
+
+
+def table(header: str, rows: Iterable[Iterable[str]]) -> str:
+    lines = [header.split(","), ["---"] * len(header.split(",")), *rows]
+    return "".join(
+        f"| {' | '.join(cell.replace('|', '&#124;') for cell in line)} |\n" for line in lines
+    )
+
+
+def tables() -> str:
+    return "\n".join(
+        f"## {name}\n\n{each.comment}."
+        + (f" Written by `habitus {WRITER_OF[name].name}`." if name in WRITER_OF else "")
+        + "\n\n"
+        + table(
+            "Column,Type,Meaning", ((f"`{c.name}`", f"`{c.type}`", c.comment) for c in each.columns)
+        )
+        for name, each in TABLES.items()
+    )
+
+
+def settings() -> str:
+    rows = (
+        (
+            f"`{name}`",
+            "unset" if field.default is None else f"`{json.dumps(field.default)}`",
+            field.description or "",
+        )
+        for name, field in declared()
+    )
+    intro = (
+        "Give a setting as `--set motifs.min_days=3`, or under `[motifs]` in a `--config` TOML "
+        "file."
+    )
+    return f"{intro}\n\n{table('Setting,Default,Meaning', rows)}"
+
+
+def inputs() -> str:
+    fields = (
+        (
+            f"`{name}`",
+            ", ".join(kind for kind in INPUTS if name in KIND_FIELDS[kind]),
+            field.meaning,
+            ", ".join(field.synonyms.split()),
+        )
+        for name, field in FIELDS.items()
+    )
+    known = (
+        (
+            f"`{name}`",
+            each["kind"],
+            each["description"],
+            "yes" if each["tried"] else "no",
+            each["source"],
+        )
+        for name, each in presets().items()
+    )
+    return (
+        "## Fields\n\nCase, padding and punctuation in a column's name do not matter.\n\n"
+        + table("Field,Kinds,Meaning,Also found as", fields)
+        + "\n## Presets\n\n"
+        + table("Preset,Kind,Data set,Tried on a real file,Checked against", known)
+    )
+
+
+def pages() -> dict[Path, str]:
+    """Each page's path and text."""
+    return {
+        FOLDER / f"{body.__name__}.md": f"# {title}\n\n<!-- Written by `make docs`. -->\n\n{body()}"
+        for title, body in (
+            ("Tables", tables),
+            ("Settings", settings),
+            ("Fields and presets", inputs),
+        )
+    }
+
+
+if __name__ == "__main__":
+    for path, text in pages().items():
+        path.write_text(text, "utf-8")
