@@ -12,9 +12,9 @@ from habitus.cli import output
 from habitus.cli.options import LakePath, Since, Until, date_option, open_lake, span_of
 from habitus.errors import missing_path
 from habitus.ingest.options import make_options, presets, swapped_span
-from habitus.ingest.taxonomy import load_taxonomy
 from habitus.inputs import INPUTS
 from habitus.settings import split_pairs
+from habitus.taxonomy import load_taxonomy
 
 Kind = StrEnum("Kind", list(INPUTS))  # type: ignore[misc]
 

@@ -10,10 +10,10 @@ from pyspark.sql import functions as F
 
 from habitus.ingest.labels import with_labels
 from habitus.ingest.options import Options
-from habitus.ingest.taxonomy import BUILT_IN, load_taxonomy
 from habitus.ingest.times import RELATIVE
 from habitus.jobs.job import Context
 from habitus.native.timestamps import CLOCK_ONLY
+from habitus.taxonomy import BUILT_IN, load_taxonomy
 from habitus.udfs.timestamps import PARTS
 from habitus.units import DAY_US, SECOND_US, midnight_us
 

@@ -10,7 +10,7 @@ from importlib.resources import files
 import pytest
 
 from habitus.errors import HabitusError
-from habitus.ingest.taxonomy import load_taxonomy
+from habitus.taxonomy import load_taxonomy
 
 BUILT_IN = load_taxonomy("activities")
 SEVEN = {"Residence", "Community", "Entertainment", "Food", "Outdoors", "Shopping", "Travel"}

@@ -8,6 +8,7 @@ import re
 import tomllib
 import unicodedata
 from collections import deque
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib.resources import files
@@ -18,6 +19,30 @@ from habitus.errors import HabitusError
 
 BUILT_IN = "activities"
 _CHILDREN = ("categories", "spot_categories", "spots_categories")
+_ACCENTS = re.compile("(?<=[a-z])[\u0300-\u036f]+")
+
+Words = tuple[str, ...]
+
+
+class Phrases:
+    """Labels by run of words."""
+
+    def __init__(self, labels: Mapping[Words, str]) -> None:
+        # Every ending of a phrase is a key, so a search stops at the first run that is not one.
+        endings = {words[start:]: None for words in labels for start in range(len(words))}
+        self._runs: dict[Words, str | None] = {**endings, **labels}
+
+    def last(self, words: Words) -> str | None:
+        """The label of the phrase that ends last in `words`; of those, of the longest."""
+        for end in range(len(words), 0, -1):
+            found, start = None, end - 1
+            while start >= 0 and (run := words[start:end]) in self._runs:
+                if (label := self._runs[run]) is not None:
+                    found = label
+                start -= 1
+            if found is not None:
+                return found
+        return None
 
 
 @dataclass(frozen=True)
@@ -34,7 +59,7 @@ class Taxonomy:
         return next(filter(None, map(self._match, _labels(category))), None)
 
     def _match(self, label: str) -> str | None:
-        return self.names.get(_normalise(label))
+        return self.names.get(normalise(label))
 
 
 @dataclass(frozen=True)
@@ -42,17 +67,15 @@ class _Vocabulary(Taxonomy):
     """The built-in taxonomy, whose file gives the matching rule."""
 
     openers: dict[str, str]
-    phrases: dict[str, str]
+    phrases: Phrases
 
     def _match(self, label: str) -> str | None:
         levels = (_singular(level).split() for level in reversed(re.split("[:>]", label)))
         return next(filter(None, map(self._match_words, filter(None, levels))), None)
 
     def _match_words(self, words: list[str]) -> str | None:
-        runs = (words[start:end] for end in range(len(words), 0, -1) for start in range(end))
-        by_phrase = filter(None, (self.phrases.get(" ".join(run)) for run in runs))
         whole = self.names.get(" ".join(words))
-        return whole or self.openers.get(words[0]) or next(by_phrase, None)
+        return whole or self.openers.get(words[0]) or self.phrases.last(tuple(words))
 
 
 def load_taxonomy(name_or_path: str) -> Taxonomy:
@@ -60,44 +83,62 @@ def load_taxonomy(name_or_path: str) -> Taxonomy:
     if name_or_path == BUILT_IN:
         return _built_in()
     path = Path(name_or_path)
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        fix = f"give a readable file or {BUILT_IN!r}"
-        raise HabitusError(f"Cannot read the taxonomy {path} ({error.strerror}); {fix}.") from error
-    except UnicodeError as error:
-        raise HabitusError(f"The taxonomy {path} is not UTF-8 text; save it as that.") from error
-    names = _tree(text, path) if path.suffix.lower() == ".json" else _table(text, path)
-    names.pop("", None)
+    text = read_text(path, "taxonomy", repr(BUILT_IN))
+    if path.suffix.lower() == ".json":
+        names = _tree(text, path)
+    else:
+        names = two_columns(text, path, ("category", "activity"))
+    names = {name: activity for name, activity in names.items() if name and activity}
     if not names:
         raise HabitusError(f"The taxonomy {path} has no categories; add some or use {BUILT_IN!r}.")
     return Taxonomy(names)
 
 
+def read_text(path: Path, what: str, built_in: str) -> str:
+    """A user's UTF-8 file. An error calls it `what` and offers `built_in` in its place."""
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        fix = f"give a readable file or {built_in}"
+        raise HabitusError(f"Cannot read the {what} {path} ({error.strerror}); {fix}.") from error
+    except UnicodeError as error:
+        raise HabitusError(f"The {what} {path} is not UTF-8 text; save it as that.") from error
+
+
+def read_built_in(name: str) -> dict[str, Any]:
+    """A table that ships in `habitus.conf`."""
+    resource = files("habitus.conf") / "taxonomies" / f"{name}.toml"
+    return tomllib.loads(resource.read_text(encoding="utf-8"))
+
+
 def _built_in() -> Taxonomy:
-    resource = files("habitus.conf") / "taxonomies" / f"{BUILT_IN}.toml"
-    table = tomllib.loads(resource.read_text(encoding="utf-8"))
+    table = read_built_in(BUILT_IN)
     names, openers, phrases = (
         {_singular(term): name for name, terms in table.items() for term in terms.get(kind, [])}
         for kind in ("names", "openers", "phrases")
     )
-    return _Vocabulary(names, openers, phrases)
+    return _Vocabulary(names, openers, Phrases({tuple(p.split()): a for p, a in phrases.items()}))
 
 
-def _table(text: str, path: Path) -> dict[str, str]:
-    """A blank activity leaves its category untyped. A header is a row that nothing looks up."""
+def two_columns(text: str, path: Path, columns: tuple[str, str]) -> dict[str, str]:
+    """The second column, which may be blank, by the normalised first.
+
+    A header that names `columns` may give them in either order. Any other is read as a row.
+    """
     rows = min((_rows(text, delimiter) for delimiter in "\t;,"), key=lambda r: len(_ragged(r)))
     if ragged := _ragged(rows):
-        fix = "write a category and an activity, parted by a comma, semicolon or tab"
+        fix = f"write the {columns[0]} and its {columns[1]}, parted by a comma, semicolon or tab"
         raise HabitusError(f"Line {ragged[0]} of {path} does not have two columns; {fix}.")
     pairs = list(rows.values())
-    if pairs and [_normalise(cell) for cell in pairs[0]] == ["activity", "category"]:
-        pairs = [pair[::-1] for pair in pairs]
-    names: dict[str, str] = {}
-    for category, activity in pairs:
-        if activity and (first := names.setdefault(_normalise(category), activity)) != activity:
-            raise HabitusError(f"{path} gives {category!r} {first!r} and {activity!r}; keep one.")
-    return names
+    if pairs and {normalise(cell) for cell in pairs[0]} == set(columns):
+        header, *pairs = pairs
+        if normalise(header[0]) != columns[0]:
+            pairs = [pair[::-1] for pair in pairs]
+    labels: dict[str, str] = {}
+    for name, label in pairs:
+        if label and (first := labels.setdefault(normalise(name), label)) != label:
+            raise HabitusError(f"{path} gives {name!r} {first!r} and {label!r}; keep one.")
+    return {normalise(name): "" for name, label in pairs if not label} | labels
 
 
 def _rows(text: str, delimiter: str) -> dict[int, list[str]]:
@@ -132,7 +173,7 @@ def _tree(text: str, path: Path) -> dict[str, str]:
         while queue:
             node, activity = queue.popleft()
             for key in node.keys() & {"id", "url", "name"}:
-                names.setdefault(_normalise(str(node[key])), activity)
+                names.setdefault(normalise(str(node[key])), activity)
             queue.extend((child, activity) for child in _children(node))
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         fix = f"give a JSON list of nodes, each with a 'name' and its children in {_CHILDREN[0]!r}"
@@ -153,15 +194,27 @@ def _labels(category: str) -> list[str]:
     return [category]
 
 
-def _normalise(name: str) -> str:
+class _Spaces(dict[int, str]):
+    """For `str.translate`: punctuation, separators and controls to a space, learnt as they come."""
+
+    def __missing__(self, code: int) -> str:
+        char = chr(code)
+        self[code] = " " if unicodedata.category(char)[0] in "CPZ" or char == "\ufffd" else char
+        return self[code]
+
+
+_SPACES = _Spaces()
+
+
+def normalise(name: str) -> str:
     """Fold case, punctuation and Latin accents. In other scripts a mark makes another word."""
-    text = unicodedata.normalize("NFKD", re.sub("['\u2019]", "", name)).casefold()
-    text = re.sub("(?<=[a-z])[\u0300-\u036f]+", "", text).replace("&", " and ")
-    kept = (" " if unicodedata.category(c)[0] in "CPZ" or c == "\ufffd" else c for c in text)
-    return " ".join("".join(kept).split())
+    text = unicodedata.normalize("NFKD", name.replace("'", "").replace("\u2019", "")).casefold()
+    if not text.isascii():
+        text = _ACCENTS.sub("", text)
+    return " ".join(text.replace("&", " and ").translate(_SPACES).split())
 
 
 def _singular(name: str) -> str:
     """Normalise, and give a word and its English plural one spelling (not always a real one)."""
-    text = re.sub(r"(?<=ch|sh|ss)es\b|(?<=\w[^\Wsu])s\b", "", _normalise(name))
+    text = re.sub(r"(?<=ch|sh|ss)es\b|(?<=\w[^\Wsu])s\b", "", normalise(name))
     return re.sub(r"ie\b", "y", text)
