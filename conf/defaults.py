@@ -5,6 +5,9 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+# A report names nothing that stands on fewer people than this.
+MIN_PEOPLE = 10
+
 
 class Section(BaseModel):
     """Typed, frozen, and closed to unknown keys. An attribute's docstring is its description."""
@@ -133,6 +136,58 @@ class EncounterSettings(Section):
     """The simulation gives up after comparing this many pairs of communities."""
 
 
+class UsageSettings(Section):
+    min_records_per_day: float = Field(default=100, ge=0)
+    """Users average more than this many records on the days on which they appear."""
+    min_days: int = Field(default=1, ge=1)
+    """Users appear on at least this many days."""
+    min_users: int = Field(default=5, ge=2)
+    """Smaller cohorts are not mined."""
+    max_labels: int = Field(default=50, ge=1, le=200)
+    """Services and scenes beyond the commonest this many become `other`."""
+    smoothing: float = Field(default=0.01, ge=1e-6, lt=1)
+    """The share of each demand matrix that is spread evenly over its cells."""
+    frequent_share: float = Field(default=0.5, gt=0, le=1)
+    """A user's cell is frequent at this share of their largest one."""
+    sample_users: int = Field(default=5000, ge=2, le=20_000)
+    """Louvain runs on a sample of this size in larger cohorts. Memory grows with its square."""
+    max_cohorts: int = Field(default=1000, ge=1)
+    """The job refuses more cohorts."""
+    visit_scene: Literal["category", "activity", "place"] = "category"
+    """What gives a visit's scene: its category by keywords (else its place), activity or place."""
+    visit_minutes: float = Field(default=30, ge=0, le=1e6)
+    """How long a visit with no end lends its scene."""
+
+
+class ProfileSettings(Section):
+    min_visits: int = Field(default=20, ge=2)
+    """Users need this many visits."""
+    min_places: int = Field(default=3, ge=2)
+    """Users need this many places."""
+    min_users: int = Field(default=50, ge=2)
+    """With fewer users there are features and no groups."""
+    outlier_deviations: float = Field(default=4, gt=0)
+    """Users this many standard deviations from a feature's mean are set aside."""
+    clusters: tuple[Annotated[int, Field(ge=2, le=100)], ...] = Field(
+        default=(6, 7, 8, 9), min_length=1
+    )
+    """The numbers of clusters that k-means is run with."""
+    repeats: int = Field(default=3, ge=1, le=100)
+    """Runs for each number of clusters."""
+    starts: int = Field(default=10, ge=1, le=100)
+    """Each run is the best of this many k-means++ starts; with one, profiles depend on the seed."""
+    significance: float = Field(default=0.05, gt=0, lt=1)
+    """The level at which a cluster differs from all other users in a feature."""
+    sample_users: int = Field(default=5000, ge=2, le=1_000_000)
+    """Groups are fitted on a sample of this size where there are more users."""
+    stability_weeks: tuple[Annotated[int, Field(ge=1, le=10_000)], ...] = Field(
+        default=(4, 8, 12, 16, 20, 24, 28), min_length=1
+    )
+    """The lengths of tracking at which the features are compared."""
+    groups_from: str | None = None
+    """A lake, perhaps this one, whose saved groups are applied in place of fitting new ones."""
+
+
 class Settings(Section):
     """All settings."""
 
@@ -143,3 +198,5 @@ class Settings(Section):
     predictability: PredictabilitySettings = PredictabilitySettings()
     regularity: RegularitySettings = RegularitySettings()
     encounters: EncounterSettings = EncounterSettings()
+    usage: UsageSettings = UsageSettings()
+    profiles: ProfileSettings = ProfileSettings()

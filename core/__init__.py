@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 from habitus.errors import HabitusError
 
 if TYPE_CHECKING:
-    from habitus.api.analyses import encounters, motifs, predictability, regularity
-    from habitus.api.graphs import encounter_graph
+    from habitus.api.analyses import encounters, motifs, predictability, profiles, regularity, usage
+    from habitus.api.graphs import encounter_graph, location_graph
     from habitus.api.lakes import open_lake
-    from habitus.api.measures import entropy, irregularity
+    from habitus.api.measures import entropy, graph_features, irregularity
     from habitus.api.sql import register_udfs
     from habitus.spark import session
 
@@ -22,20 +22,24 @@ __all__ = [
     "encounter_graph",
     "encounters",
     "entropy",
+    "graph_features",
     "irregularity",
+    "location_graph",
     "motifs",
     "open_lake",
     "predictability",
+    "profiles",
     "register_udfs",
     "regularity",
     "session",
+    "usage",
 ]
 
 _MODULES = {
-    "api.analyses": ("encounters", "motifs", "predictability", "regularity"),
-    "api.graphs": ("encounter_graph",),
+    "api.analyses": ("encounters", "motifs", "predictability", "profiles", "regularity", "usage"),
+    "api.graphs": ("encounter_graph", "location_graph"),
     "api.lakes": ("open_lake",),
-    "api.measures": ("entropy", "irregularity"),
+    "api.measures": ("entropy", "graph_features", "irregularity"),
     "api.sql": ("register_udfs",),
     "spark": ("session",),
 }

@@ -24,8 +24,18 @@ def unknown(what: str, name: str, known: Iterable[str]) -> HabitusError:
     return HabitusError(f"There is no {what} {name!r}; {fix}")
 
 
-def missing_path(path: str) -> HabitusError:
-    return HabitusError(f"There is no file or folder {path}; check the path.")
+class NoInputError(HabitusError):
+    """There is nothing to work on, which a scheduler may take for a quiet day."""
+
+    exit_code = 66
+
+
+def missing_path(path: str) -> NoInputError:
+    return NoInputError(f"There is no file or folder {path}; check the path.")
+
+
+def missing_lake(path: str) -> NoInputError:
+    return NoInputError(f"There is no lake at {path}; make one with `habitus ingest`.")
 
 
 class BusyLakeError(HabitusError):

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import logging
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import cache
 from importlib.resources import files
 from importlib.resources.abc import Traversable
@@ -12,7 +12,7 @@ from typing import Self
 from pyspark.sql import DataFrame
 
 from habitus.conf.defaults import Settings
-from habitus.errors import HabitusError
+from habitus.errors import NoInputError
 from habitus.jobs.frames import within
 from habitus.jobs.job import Context
 from habitus.jobs.registry import JOBS, WRITER_OF, Job
@@ -29,14 +29,6 @@ _FEEDERS = {
 }
 
 
-@dataclass(frozen=True)
-class Outcome:
-    """The run in force for a job, and whether it was there already."""
-
-    run: Run
-    unchanged: bool
-
-
 class Runner:
     """Runs jobs with one set of settings, on the rows of one span of dates."""
 
@@ -47,24 +39,32 @@ class Runner:
         self._interim: dict[str, DataFrame] = {}
         self._interim_context = self._context()
 
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._interim_context.release()
+
     def runnable(self) -> list[Job]:
         """The jobs whose inputs exist."""
-        return [
-            job
-            for job in JOBS.values()
-            if all(self.lake.version(name) is not None for name in self._sources(job))
-            and not (self.span and job.name in _FEEDERS)
-        ]
+        possible = (
+            job for job in JOBS.values() if all(map(self._available, job.needs(self.settings)))
+        )
+        return [job for job in possible if not (self.span and job.name in _FEEDERS)]
 
-    def run(self, job: Job) -> Outcome:
-        run = self._describe(job)
+    def run(self, job: Job) -> Run:
+        """The job's run in force: a new one, unless nothing that it depends on has changed."""
+        saved = self._lake_of_saved(job)
+        run = self._describe(job, saved)
         last = self.lake.run_in_force(job.writes[0].name)
         if last and last.fingerprint == run.fingerprint:
-            return Outcome(last, unchanged=True)
+            return replace(last, unchanged=True)
         self.lake.require_own(*(table.name for table in job.writes))
         size_for(self.lake.spark, self._input_rows(job))
-        inputs = {name: self._input(name, run) for name in job.needs(self.settings)}
-        context = self._context()
+        context = self._context(saved)
+        inputs = {name: self._input(name, run, context) for name in self._reads(job)}
+        if saved and job.imports:
+            inputs |= {f"saved_{name}": saved.read(name) for name in job.imports[1]}
         try:
             log.info("%s: computing", job.name)
             tables = job.run(inputs, context)
@@ -78,61 +78,83 @@ class Runner:
             run.summary = [*job.summarize(tables), *context.notes]
         finally:
             context.release()
-        run.remembered = {} if self.span else context.remembered
+        run.private_notes, run.remembered = (
+            context.private_notes,
+            {} if self.span else context.remembered,
+        )
         self.lake.record(run)
-        return Outcome(run, unchanged=False)
+        return run
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._interim_context.release()
-
-    def _context(self) -> Context:
+    def _context(self, saved: Lake | None = None) -> Context:
         memory = self.lake.memory
         if self.span:  # A span's periods start with the span, not with the lake's first day.
             memory = {key: value for key, value in memory.items() if not key.endswith("_anchor")}
+        if saved and saved.root != self.lake.root:
+            memory["saved_elsewhere"] = saved.root
         return Context(self.settings, memory)
 
-    def _input(self, name: str, run: Run) -> DataFrame:
-        if name in WRITER_OF and self.span:
-            if name not in self._interim:
-                job, context = WRITER_OF[name], self._interim_context
-                tables = job.run({read: self._input(read, run) for read in job.reads}, context)
-                self._interim[name] = context.cache(tables[name])
-            return self._interim[name]
+    def _lake_of_saved(self, job: Job) -> Lake | None:
+        root = job.imports and getattr(getattr(self.settings, job.name), job.imports[0])
+        return Lake(self.lake.spark, root) if root else None
+
+    def _input(self, name: str, run: Run, context: Context) -> DataFrame:
+        if name not in WRITER_OF:
+            rows = self.lake.read(name)
+            return rows.where(within(self.span)) if self.span else rows
+        feeder = WRITER_OF[name]
+        if not self.span:
+            made = self.run(feeder)
+            context.private_notes.extend([] if made.unchanged else made.private_notes)
+            run.versions_read[name] = made.versions_written[name]
+            return self.lake.read(name)
+        if name not in self._interim:
+            inputs = {read: self._input(read, run, context) for read in feeder.reads}
+            self._interim[name] = self._interim_context.cache(
+                feeder.run(inputs, self._interim_context)[name]
+            )
+        context.notes.extend(self._interim_context.notes)
+        return self._interim[name]
+
+    def _available(self, name: str) -> bool:
         if name in WRITER_OF:
-            run.versions_read[name] = self.run(WRITER_OF[name]).run.versions_written[name]
-        rows = self.lake.read(name)
-        return rows.where(within(self.span)) if self.span else rows
+            return all(map(self._available, WRITER_OF[name].needs(self.settings)))
+        return self.lake.version(name) is not None
+
+    def _reads(self, job: Job) -> list[str]:
+        return [*job.needs(self.settings), *filter(self._available, job.optional)]
 
     def _chain(self, job: Job) -> list[Job]:
         """The job, and those whose tables it rests on."""
-        feeders = (WRITER_OF[name] for name in job.needs(self.settings) if name in WRITER_OF)
+        feeders = (WRITER_OF[name] for name in self._reads(job) if name in WRITER_OF)
         return [job, *(earlier for feeder in feeders for earlier in self._chain(feeder))]
 
     def _sources(self, job: Job) -> list[str]:
         """The input tables that a job rests on."""
-        read = {name for each in self._chain(job) for name in each.needs(self.settings)}
-        return sorted(read - set(WRITER_OF))
+        return sorted(
+            {name for each in self._chain(job) for name in self._reads(each)} - set(WRITER_OF)
+        )
 
     def _input_rows(self, job: Job) -> int:
+        sources = self._sources(job)
         counts = (run.row_counts for run in self.lake.runs if run.job == "ingest")
-        return sum(count.get(name, 0) for count in counts for name in self._sources(job))
+        return sum(count.get(name, 0) for count in counts for name in sources)
 
-    def _describe(self, job: Job) -> Run:
+    def _describe(self, job: Job, saved: Lake | None) -> Run:
         """A new run, whose fingerprint covers all that its results depend on."""
         versions = {}
         for name in self._sources(job):
             if (version := self.lake.version(name)) is None:
-                raise HabitusError(f"{job.name} needs {name}; run `habitus ingest {name}` first.")
+                raise NoInputError(f"{job.name} needs {name}; run `habitus ingest {name}` first.")
             versions[name] = version
         sections = (name for each in self._chain(job) for name in (each.name, *each.borrows))
         settings = self.settings.model_dump(mode="json", include={"seed", *sections})
         text = json.dumps(
             settings | {"since": self.span.since, "until": self.span.until}, default=str
         )
-        fingerprint = hashlib.sha256(f"{versions}{text}{_code_version()}".encode()).hexdigest()
+        imported = saved and saved.version(job.writes[0].name)
+        fingerprint = hashlib.sha256(
+            f"{versions}{text}{imported}{_code_version()}".encode()
+        ).hexdigest()
         return Run(job.name, text, versions_read=versions, fingerprint=fingerprint)
 
 

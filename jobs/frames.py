@@ -12,7 +12,7 @@ from pyspark.sql import functions as F
 
 from habitus.schema import Table
 from habitus.span import Span
-from habitus.units import DAY_US, SECOND_US
+from habitus.units import DAY_US, EPOCH, SECOND_US
 
 _SPARK_DEFAULT_PARTITIONS = 200
 
@@ -107,11 +107,9 @@ def local_clock_us() -> Column:
     return F.unix_micros("time") + F.col("utc_offset_s").cast("bigint") * SECOND_US
 
 
-def local_day() -> Column:
-    """The local date of a row of an input table, whatever the session's time zone."""
-    return F.date_from_unix_date(F.floor(local_clock_us() / DAY_US).cast("int"))
-
-
 def within(span: Span) -> Column:
     """Whether a row of an input table begins on one of the span's local dates."""
-    return local_day().between(span.since or date.min, span.until or date.max)
+    day = F.floor(local_clock_us() / DAY_US)
+    return day.between(
+        ((span.since or date.min) - EPOCH).days, ((span.until or date.max) - EPOCH).days
+    )

@@ -17,6 +17,8 @@ class Context:
     settings: Settings = field(default_factory=Settings)
     memory: Mapping[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    # Notes that may name a user or their file: printed, and never stored.
+    private_notes: list[str] = field(default_factory=list)
     remembered: dict[str, str] = field(default_factory=dict)
     cached: list[DataFrame] = field(default_factory=list)
 

@@ -11,8 +11,10 @@ from habitus.conf.defaults import Settings
 from habitus.jobs.encounters.tables import ENCOUNTER_TABLES
 from habitus.jobs.motifs.tables import MOTIF_TABLES
 from habitus.jobs.predictability.tables import PREDICTABILITY_TABLES
+from habitus.jobs.profiles.tables import PROFILE_TABLES
 from habitus.jobs.regularity.tables import REGULARITY_TABLES
-from habitus.jobs.trajectories.tables import TRAJECTORIES
+from habitus.jobs.trajectories.tables import HOURS, SET_ASIDE, TRAJECTORIES
+from habitus.jobs.usage.tables import USAGE_TABLES
 from habitus.schema import Table
 
 if TYPE_CHECKING:
@@ -33,6 +35,10 @@ class Job:
     borrows: tuple[str, ...] = ()
     # A switch among its settings, and what it reads instead when that is on.
     switch: tuple[str, tuple[str, ...]] | None = None
+    # Tables that it also reads, where the lake can give them.
+    optional: tuple[str, ...] = ()
+    # A setting that may name a lake, and the tables that it then gets from there as `saved_<name>`.
+    imports: tuple[str, tuple[str, ...]] | None = None
 
     def needs(self, settings: Settings) -> tuple[str, ...]:
         """The tables that it reads under these settings."""
@@ -60,7 +66,7 @@ JOBS = {
             "trajectories",
             "Pack each user's visits into one row. Jobs that need it run it themselves.",
             ("visits",),
-            (TRAJECTORIES,),
+            (TRAJECTORIES, HOURS, SET_ASIDE),
         ),
         Job(
             "motifs",
@@ -88,6 +94,20 @@ JOBS = {
             ENCOUNTER_TABLES,
             borrows=("regularity",),
             switch=("from_visits", ("trajectories",)),
+        ),
+        Job(
+            "usage",
+            "Group users by when, where and what they use online.",
+            ("usage",),
+            USAGE_TABLES,
+            optional=("trajectories",),
+        ),
+        Job(
+            "profiles",
+            "Tell commuters, travellers and the rest apart by their location graphs.",
+            ("trajectories",),
+            PROFILE_TABLES,
+            imports=("groups_from", ("profile_model", "profiles", "profile_moves")),
         ),
     )
 }

@@ -24,7 +24,7 @@ _TRAITS = np.array(
         (0.20, 0.90, 0.03, 0.3, 0.10, 0.2, 0.03),
         (0.12, 0.10, 0.20, 1.2, 0.15, 1.5, 0.48),
         (0.15, 0.00, 0.00, 1.9, 0.03, 1.3, 0.07),
-        (0.18, 0.20, 0.06, 0.9, 0.78, 1.2, 0.07),
+        (0.18, 0.00, 0.06, 0.9, 0.85, 0.6, 0.07),
     ]
 )
 # The cumulative chances of each activity after each other one, on an outing.
@@ -83,7 +83,7 @@ def _live(
     traits, stream = _TRAITS[kind_of(key)], np.full(1, mix(key))
     home = int(_draw(stream) * side * side)
     work = _block_near(home, traits[_COMMUTE], mix(stream[0]), side)
-    employed, lunches = _draw(stream) < traits[_WORKS], 0.7 * _draw(stream) ** 2
+    employed, lunches = _draw(stream) < traits[_WORKS], 0.1 + 0.15 * _draw(stream)
     rises, punctuality = 7.3 + 0.7 * _normal(stream), 0.05 + 0.6 * _draw(stream) ** 2
     appetite = math.exp(0.6 * _normal(stream))
     for day in range(days):

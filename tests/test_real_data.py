@@ -87,3 +87,15 @@ def test_contact_networks(ingest, lake, path, options, pecs, by_period, recs):
     assert (found.pecs.count(), found.recs.count()) == (pecs, recs)
     assert by_period.items() <= dict(rows(found.pec_periods, "period", "pecs")).items()
     assert found.encounter_protocol.count() == pecs + recs
+
+
+def test_hourly_app_counts(ingest, lake):
+    options = "--encoding gbk --map user=id --map time=hour --unit time=hours --origin 2018-01-17"
+    assert "75,414 kept" in ingest(
+        "usage", "dpi_app_usage", f"{options} --map service=app_cat --map count=times"
+    )
+    [found] = habitus.usage(lake.table("usage")).usage_summary.collect()
+    assert (found.users, found.structured) == (1637, True)
+    assert found.communities in (4, 5)
+    assert found.modularity >= 0.183 - 0.005
+    assert found.modularity_null == pytest.approx(0.11, abs=0.015)

@@ -60,7 +60,7 @@ def _position(block: Ints, place: Ints, side: int) -> list[Floats]:
     return [(_SOUTH + _HEIGHT * north / side).round(6), (_WEST + _WIDTH * east / side).round(6)]
 
 
-def _batch(columns: list[pa.Array | Floats], schema: str) -> pa.RecordBatch:
+def as_batch(columns: list[pa.Array | Floats], schema: str) -> pa.RecordBatch:
     return pa.record_batch(columns, [column.split()[0] for column in schema.split(",")])
 
 
@@ -74,7 +74,7 @@ def visits(people: pa.RecordBatch, population: Population) -> pa.RecordBatch:
     ).T
     place = block * len(city.ACTIVITIES) + activity
     labels = [numbered("p", place, 6), pa.array(_CATEGORIES).take(activity)]
-    rows = _batch(
+    rows = as_batch(
         [ids.take(person), *when(second), *labels, *_position(block, place, side)], VISITS
     )
     return rows.filter(second < population.days * 86_400)
@@ -104,4 +104,4 @@ def taps(people: pa.RecordBatch, population: Population) -> pa.RecordBatch:
         *labels,
         *_position(station, station, _STATION_SIDE),
     ]
-    return _batch(columns, TAPS).filter(second < population.days * 86_400)
+    return as_batch(columns, TAPS).filter(second < population.days * 86_400)

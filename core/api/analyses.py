@@ -1,5 +1,6 @@
 """Whole analyses on Spark DataFrames, with no lake."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from pyspark.sql import DataFrame
@@ -29,7 +30,7 @@ class Results(dict[str, DataFrame]):
 
     def summary(self) -> list[str]:
         """What the command would print: the findings, and why any table is empty."""
-        return [*self._job.summarize(self), *self._context.notes]
+        return [*self._job.summarize(self), *self._context.notes, *self._context.private_notes]
 
     def unpersist(self) -> None:
         """Free the intermediate results that the tables share. They stay usable."""
@@ -62,15 +63,19 @@ def analyse(
     since: Day = None,
     until: Day = None,
     rows: str = "visits",
+    also: Mapping[str, DataFrame] | None = None,
     **settings: Any,
 ) -> Results:
-    """Run a job of the registry on `frame`."""
+    """Run a job of the registry on `frame`, and on the optional inputs in `also`."""
     if rows not in _ROWS:
         raise unknown("kind of rows", rows, _ROWS)
     context = Context(settings_for(job, settings), {"rows": rows})
+    given = dict.fromkeys(JOBS[job].needs(context.settings), frame) | dict(also or {})
     inputs = {
-        name: input_for(name, frame, context, timezone, since, until)
-        for name in JOBS[job].needs(context.settings)
+        name: each
+        if name.startswith("saved_")
+        else input_for(name, each, context, timezone, since, until)
+        for name, each in given.items()
     }
     inputs = {
         name: context.cache(made) if name in WRITER_OF else made for name, made in inputs.items()
@@ -100,3 +105,24 @@ def regularity(visits: DataFrame, **options: Any) -> Results:
 def encounters(encounters: DataFrame, **options: Any) -> Results:
     """PECs and RECs of a DataFrame of encounters, or of visits with `from_visits=True`."""
     return analyse("encounters", encounters, **options)
+
+
+def usage(usage: DataFrame, visits: DataFrame | None = None, **options: Any) -> Results:
+    """Usage communities. With `visits`, a record with no scene gets that of its user's visit."""
+    return analyse(
+        "usage", usage, also=None if visits is None else {"trajectories": visits}, **options
+    )
+
+
+def profiles(
+    visits: DataFrame, saved: Mapping[str, DataFrame] | None = None, **options: Any
+) -> Results:
+    """Mobility profiles. `saved` is an earlier result, whose groups are then applied."""
+    if "groups_from" in options:
+        raise HabitusError("groups_from names a lake; pass that lake's tables as saved= instead.")
+    return analyse(
+        "profiles",
+        visits,
+        also={f"saved_{name}": table for name, table in (saved or {}).items()},
+        **options,
+    )

@@ -16,8 +16,10 @@ from habitus.periods import cut_periods
 from habitus.udfs.arrow import local_us
 from habitus.udfs.ordering import ordered
 from habitus.udfs.predictability import entropies
+from habitus.udfs.profiles import features
 from habitus.udfs.regularity import chronologies
-from habitus.udfs.trajectories import sequences
+from habitus.udfs.stays import as_visits
+from habitus.udfs.trajectories import batch_places, positions, sequences
 from habitus.units import DAY_US, EPOCH
 
 if TYPE_CHECKING:
@@ -90,6 +92,40 @@ def irregularity(
         memory.on_all_cores(chronologies, users, periods, chosen.regularity.min_window_visits),
         table,
     )
+
+
+def graph_features(
+    table: Any,
+    user: str = "user_id",
+    time: str = "time",
+    location: str = "location_id",
+    lat: str = "lat",
+    lon: str = "lon",
+    **settings: Any,
+) -> Any:
+    """The six features of the location graph of each user with enough visits and places.
+
+    Without coordinates the two distances are null; without place ids, places are each user's
+    clusters of coordinates. Settings are those of `profiles`.
+    """
+    names, present = {"user_id": user, "time": time}, memory.column_names(table)
+    if (lat, lon) != ("lat", "lon") or {lat, lon} <= set(present):
+        names |= {"lat": lat, "lon": lon}
+    if location != "location_id" or location in present or "lat" not in names:
+        names["location_id"] = location
+    chosen = settings_for("profiles", settings)
+    if memory.library_of(table) == "pyspark":
+        from habitus.jobs.profiles.job import score
+
+        return _on_spark(table, names, None, chosen, score, order_only=True)
+    rows = memory.in_order_only(memory.to_arrow(table, names))
+    for name, kind in ("location_id", pa.string()), ("lat", pa.float64()), ("lon", pa.float64()):
+        if name not in names:
+            rows = rows.append_column(name, pa.nulls(len(rows), kind))
+    visits = as_visits(ordered(rows), "visits", chosen.trajectories)
+    columns = sequences(visits)
+    users = pa.record_batch(columns | positions(visits, *batch_places(visits, columns)))
+    return memory.like(memory.on_all_cores(features, users, chosen.profiles), table)
 
 
 def _on_spark(

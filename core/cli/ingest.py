@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from habitus.cli import output
-from habitus.cli.options import LakePath, Since, Until, date_option, open_lake, span_of
+from habitus.cli.options import Json, LakePath, Since, Until, date_option, open_lake, span_of
 from habitus.errors import missing_path
 from habitus.ingest.options import make_options, presets, swapped_span
 from habitus.inputs import INPUTS
@@ -58,6 +58,12 @@ def ingest(
     user_from_filename: Annotated[
         str | None, _option("REGEX", "Finds the user in each file's name.")
     ] = None,
+    services: Annotated[
+        str | None, _option("FILE", "Your own keywords and services, for `host`.")
+    ] = None,
+    scenes: Annotated[
+        str | None, _option("FILE", "Your own keywords and scenes, for `category`.")
+    ] = None,
     rows: Annotated[
         str | None,
         _option(
@@ -76,6 +82,7 @@ def ingest(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show how the rows would be read; write nothing.")
     ] = False,
+    json: Json = False,
 ) -> None:
     """Add files to the lake. Adding the same rows again changes nothing."""
     swap = swapped_span(replace, span_of(since, until))
@@ -86,6 +93,8 @@ def ingest(
         unit=split_pairs(unit or [], "--unit"),
         places=places,
         taxonomy=taxonomy,
+        services=services,
+        scenes=scenes,
         timezone=timezone,
         clock=clock,
         time_format=time_format,
@@ -112,7 +121,7 @@ def ingest(
         else:
             preview = load.preview(opened, kind.value, paths, options)
     if not dry_run:
-        output.say(kind.value, run.summary)
+        output.say_run(kind.value, run)
         return
     output.say("Columns", [f"{field} ← {column}" for field, column in preview.columns.items()])
     output.print_table(

@@ -4,7 +4,16 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from habitus.cli import output
-from habitus.cli.options import Assignments, Config, LakePath, Since, Until, open_lake, span_of
+from habitus.cli.options import (
+    Assignments,
+    Config,
+    Json,
+    LakePath,
+    Since,
+    Until,
+    open_lake,
+    span_of,
+)
 from habitus.conf.defaults import Settings
 from habitus.errors import HabitusError
 from habitus.jobs.registry import Job
@@ -24,18 +33,16 @@ def run_jobs(lake: "Lake", only: Job | None, settings: Settings, span: Span) -> 
         for job in [only] if only else runner.runnable():
             try:
                 with output.progress():
-                    outcome = runner.run(job)
+                    run = runner.run(job)
             except HabitusError as refusal:
                 refusals.append(refusal)
                 if not only:
                     output.say(f"{job.name} (not run)", [str(refusal)])
             else:
                 state = (
-                    "unchanged, so not run again"
-                    if outcome.unchanged
-                    else f"{outcome.run.duration_s:.1f} s"
+                    "unchanged, so not run again" if run.unchanged else f"{run.duration_s:.1f} s"
                 )
-                output.say(f"{job.name} ({state})", outcome.run.summary)
+                output.say_run(f"{job.name} ({state})", run)
     if refusals:
         raise refusals[0]
 
@@ -49,6 +56,7 @@ def job_command(job: Job | None) -> Callable[..., None]:
         assignments: Assignments = None,
         since: Since = None,
         until: Until = None,
+        json: Json = False,
     ) -> None:
         settings, span = load_settings(config, assignments or []), span_of(since, until)
         with output.progress():

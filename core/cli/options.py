@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from habitus.errors import HabitusError
+from habitus.cli import output
+from habitus.errors import HabitusError, missing_lake
 from habitus.span import Span
 
 if TYPE_CHECKING:
@@ -19,6 +20,18 @@ Config = Annotated[Path | None, typer.Option(metavar="FILE", help="A TOML file o
 Assignments = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="A setting; see `habitus settings`."),
+]
+
+
+def _ask_for_json(wanted: bool) -> None:
+    output.collected = {"runs": [], "error": None} if wanted else None
+
+
+Json = Annotated[
+    bool,
+    typer.Option(
+        "--json", callback=_ask_for_json, help="Print one JSON object in place of the summary."
+    ),
 ]
 
 
@@ -40,7 +53,7 @@ def open_lake(path: str, *inputs: str, must_exist: bool = True) -> "Lake":
     if is_local and Path(path).is_file():
         raise HabitusError(f"{path} is a file; give --lake a folder.")
     if is_local and must_exist and not Path(path).expanduser().is_dir():
-        raise HabitusError(f"There is no lake at {path}; make one with `habitus ingest`.")
+        raise missing_lake(path)
 
     from habitus.lake.store import Lake
     from habitus.spark import session

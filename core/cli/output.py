@@ -4,11 +4,14 @@ Everything is printed as plain text, so that no value in the data can act as mar
 terminal's control code.
 """
 
+import json
 import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import asdict
 from datetime import datetime
+from typing import Any
 
 from rich import box
 from rich.console import Console
@@ -17,8 +20,13 @@ from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 from rich.table import Table
 from rich.text import Text
 
+from habitus.lake.runs import Run
+
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _UNBOUNDED_WIDTH = 10_000
+
+# With `--json`, what will be printed at the end.
+collected: dict[str, Any] | None = None
 
 
 def _console(*, stderr: bool = False) -> Console:
@@ -31,16 +39,30 @@ def _text(value: str, style: str = "") -> Text:
     return Text(_CONTROL.sub(lambda match: repr(match[0])[1:-1], value), style)
 
 
+def say_run(title: str, run: Run) -> None:
+    """What a run did and found."""
+    if collected is None:
+        say(title, run.summary + run.private_notes)
+    else:
+        collected["runs"].append(asdict(run) | {"settings": json.loads(run.settings)})
+
+
+def finish(error: str | None) -> None:
+    """End a command: with its error if it has one, and with the object that `--json` asked for."""
+    global collected
+    if error:
+        _console(stderr=True).print(Text("Error: ", "bold red") + _text(error), soft_wrap=True)
+    if collected is not None:
+        print(json.dumps(collected | {"error": error}, default=datetime.isoformat))
+    collected = None
+
+
 def say(title: str, lines: Iterable[str] = ()) -> None:
-    """A heading and its sentences."""
-    console = _console()
+    """A heading and its sentences. With `--json`, standard output is kept for that."""
+    console = _console(stderr=collected is not None)
     console.print(_text(title, "bold"))
     for line in lines:
         console.print(Padding.indent(_text(line), 2))
-
-
-def complain(message: str) -> None:
-    _console(stderr=True).print(Text("Error: ", "bold red") + _text(message), soft_wrap=True)
 
 
 def _cell(value: object) -> str:
@@ -67,7 +89,7 @@ def print_table(header: Sequence[str], rows: Iterable[Iterable[object]]) -> None
         table.add_column(_text(name), overflow="fold")
     for row in rows:
         table.add_row(*(_text(_cell(value)) for value in row))
-    _console().print(table)
+    _console(stderr=collected is not None).print(table)
 
 
 @contextmanager

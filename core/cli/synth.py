@@ -2,11 +2,12 @@
 
 import logging
 from enum import StrEnum
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from habitus.cli import output
+from habitus.cli import output, report
 from habitus.cli.jobs import run_jobs
 from habitus.cli.options import open_lake
 from habitus.conf.defaults import Settings
@@ -24,6 +25,7 @@ class Kind(StrEnum):
     visits = "visits"
     taps = "taps"
     encounters = "encounters"
+    usage = "usage"
 
 
 def synth(
@@ -47,13 +49,13 @@ def synth(
 
 def demo(
     out: Annotated[
-        str, typer.Option(metavar="DIR", help="The folder for the demo's lake.")
+        str, typer.Option(metavar="DIR", help="The folder for the lake and the report.")
     ] = "habitus-demo",
     users: Users = 2000,
     days: Days = 84,
     seed: Seed = 0,
 ) -> None:
-    """Take a synthetic city through every job."""
+    """Take a synthetic city through every job, to a report."""
     from habitus.ingest.load import ingest
     from habitus.synth import generate
     from habitus.udfs.city import Population
@@ -61,12 +63,10 @@ def demo(
     population = Population(users, days, seed)
     with output.progress():
         lake = open_lake(f"{out}/lake", must_exist=False)
-    for kind in ("visits", "encounters"):
+    for kind in ("visits", "encounters", "usage"):
         with output.progress():
             rows = generate.generate(lake.spark, kind, population)
             run = ingest(lake, kind, rows, make_options(kind), Span())
-        output.say(kind, run.summary)
+        output.say_run(kind, run)
     run_jobs(lake, None, Settings(), Span())
-    output.say(
-        "Next", [f"habitus show --lake {out}/lake", f"habitus show motifs --lake {out}/lake"]
-    )
+    report.write(lake, Path(out) / "report.html")

@@ -73,7 +73,7 @@ def with_instants(
             F.col("offset_number").isNull() & F.col("offset").isin(regions), F.col("offset")
         )
         stated, zone = F.col("offset_s"), F.coalesce(named, zone)
-        unreadable = F.col("offset").isNotNull() & stated.isNull() & named.isNull()
+        unreadable = stated.isNull() & F.col("offset").isNotNull() & named.isNull()
 
     def instant_us(field: str) -> Column:
         clock_us = F.when(

@@ -32,26 +32,12 @@ class Evidence:
 
 def stated_offset_s(options: Options) -> Column:
     """The offset column in seconds, where it holds an offset that a place can have."""
-    text = F.col("offset")
-    seconds = F.col("offset_number") * _offset_unit_s(options)
-    pattern = r"^(?:UTC|GMT)?([+-]?)(\d\d?):?(\d\d)?$"
-    sign, hours, minutes = (F.regexp_extract(text, pattern, group) for group in (1, 2, 3))
-    on_a_clock = (
-        hours.try_cast("int") * 3600 + F.coalesce(minutes.try_cast("int"), F.lit(0)) * 60
-    ) * F.when(sign == "-", -1).otherwise(1)
-    like_a_clock = F.col("offset_number").isNull()
-    if "offset" not in options.unit:  # +0530 cannot be minutes.
-        like_a_clock |= (F.length(text) == 5) & text.rlike(r"^[+-]\d{4}$")
-    offset = (
-        F.when(text.isin("Z", "UTC", "GMT"), 0).when(like_a_clock, on_a_clock).otherwise(seconds)
+    offset = F.coalesce(
+        "offset_clock_s", F.col("offset_number") * (options.seconds_per("offset") or 60)
     )
     return F.when(
         (F.abs(offset) <= _MAX_OFFSET_S) & (offset % _OFFSET_STEP_S == 0), offset.cast("int")
     )
-
-
-def _offset_unit_s(options: Options) -> float:
-    return options.seconds_per("offset") or 60
 
 
 def _signs(rows: DataFrame, options: Options) -> dict[str, Column]:
@@ -69,10 +55,14 @@ def _signs(rows: DataFrame, options: Options) -> dict[str, Column]:
         signs["month_first"] |= timed & month_first.isNotNull() & day_first.isNull()
         signs["day_first"] |= timed & day_first.isNotNull() & month_first.isNull()
         signs["either"] |= timed & (month_first != day_first)
-    has_offset = F.col("offset").isNotNull() if "offset" in rows.columns else never
+    has_offset = (
+        F.col("offset_number").isNotNull() | F.col("offset").isNotNull()
+        if "offset" in rows.columns
+        else never
+    )
     if "offset" in rows.columns and "offset" not in options.unit:
         signs["odd_offset"] = (
-            timed & F.col("offset_number").isNotNull() & F.col("offset_s").isNull()
+            timed & F.col("offset_s").isNull() & F.col("offset_number").isNotNull()
         )
     if "duration" in rows.columns and "duration" not in options.unit:
         signs["odd_duration"] = timed & (

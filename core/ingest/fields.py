@@ -85,7 +85,7 @@ KIND_FIELDS = {
 _REQUIRED = {
     "visits": ("user", "time", "location|lat+lon"),
     "encounters": ("user_a", "user_b", "time"),
-    "usage": ("user", "time", "service|host"),
+    "usage": ("user", "time", "service|host|scene|category"),
     "places": ("location",),
 }
 _PAIRS = (("lat", "lon"), ("exit_time", "exit_location"))

@@ -8,12 +8,14 @@ from datetime import date
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from habitus.ingest.labels import with_labels
 from habitus.ingest.options import Options
 from habitus.ingest.times import RELATIVE
 from habitus.jobs.job import Context
+from habitus.jobs.labels import with_labels
+from habitus.keywords import load_keywords
 from habitus.native.timestamps import CLOCK_ONLY
 from habitus.taxonomy import BUILT_IN, load_taxonomy
+from habitus.udfs.demand import OTHER
 from habitus.udfs.timestamps import PARTS
 from habitus.units import DAY_US, SECOND_US, midnight_us
 
@@ -44,7 +46,17 @@ def _given(field: str) -> Column:
 
 def with_exits(rows: DataFrame) -> DataFrame:
     """A second record for each journey's exit, which knows its entry's time as `entry`."""
-    shared = ["source", "fault", "line", "raw", "user", "date", "offset", "offset_number"]
+    shared = [
+        "source",
+        "fault",
+        "line",
+        "raw",
+        "user",
+        "date",
+        "offset",
+        "offset_number",
+        "offset_clock_s",
+    ]
     exits = rows.where(
         F.col("fault").isNull() & (_given("exit_time") | F.col("exit_location").isNotNull())
     ).select(
@@ -67,7 +79,7 @@ def _latest_us() -> int:
 def _time_checks() -> Checks:
     time_us, form = F.col("time_us"), F.col("time_form")
     return {
-        "no time": F.col("time").isNull(),
+        "no time": time_us.isNull() & F.col("time").isNull(),
         "the time is a small number; date it with --origin and --unit": form == RELATIVE,
         "the time has no date; give --map date=COLUMN": form == CLOCK_ONLY,
         "the time cannot be read; give --time-format": time_us.isNull(),
@@ -81,14 +93,14 @@ def _ends(rows: DataFrame, options: Options) -> tuple[Column, Checks]:
     end_us, checks = F.lit(None).cast("bigint"), {}
     if "end" in rows.columns:
         end_us = F.col("end_us")
-        checks["the end cannot be read"] = _given("end") & end_us.isNull()
+        checks["the end cannot be read"] = end_us.isNull() & _given("end")
     if "duration" in rows.columns:
         length_us = F.rint(
             F.col("duration_number") * (options.seconds_per("duration") or 1) * SECOND_US
         )
         length_us = F.when(F.abs(length_us) < 1e17, length_us.cast("bigint"))
         end_us = F.coalesce(end_us, F.col("time_us") + length_us)
-        checks["the duration cannot be read"] = _given("duration") & end_us.isNull()
+        checks["the duration cannot be read"] = end_us.isNull() & _given("duration")
     checks["the end is before the start"] = end_us < F.col("time_us")
     checks["the end is in the future"] = end_us > _latest_us()
     return end_us, checks
@@ -136,21 +148,37 @@ def _encounters(rows: DataFrame, options: Options, context: Context) -> Records:
     return Records(rows.withColumns(columns), checks, [a, b, F.col("time"), F.col("end_time")], 2)
 
 
+def _by_keywords(
+    rows: DataFrame, field: str, table: str, result: str, context: Context
+) -> DataFrame:
+    """Fill `result` from `field` where it is not given; what no keyword matches is `other`."""
+    given = _text(rows, result)
+    if field not in rows.columns:
+        return rows.withColumn(result, given)
+    rows = with_labels(
+        rows.withColumn("given", given).drop(result), field, load_keywords(table), result, context
+    )
+    return rows.withColumn(
+        result, F.coalesce("given", result, F.when(F.col(field).isNotNull(), OTHER))
+    )
+
+
 def _usage(rows: DataFrame, options: Options, context: Context) -> Records:
+    rows = _by_keywords(rows, "host", options.services or "services", "service", context)
+    rows = _by_keywords(rows, "category", options.scenes or "scenes", "scene", context)
     checks = {"no user": F.col("user").isNull(), **_time_checks()}
     count = F.lit(1)
     if "count" in rows.columns:
         number = F.col("count_number")
-        count = F.when(F.col("count").isNull(), 1).when(
+        count = F.when(number.isNull() & F.col("count").isNull(), 1).when(
             (number % 1 == 0) & number.between(0, 1e12), number
         )
     checks["the count is not a whole number"] = F.col("count").isNull()
     checks["no service and no scene"] = F.col("service").isNull() & F.col("scene").isNull()
     columns = {
         "user_id": F.col("user"),
-        "service": F.coalesce(_text(rows, "service"), _text(rows, "host")),
-        "scene": _text(rows, "scene"),
         "count": count.cast("bigint"),
+        "rows": F.lit(1),
         "cohort": F.coalesce(_text(rows, "cohort"), F.lit("all")),
     }
     key = [F.col(name) for name in ("user_id", "time", "service", "scene")]
@@ -163,6 +191,7 @@ def summed_within_files(usage: DataFrame) -> DataFrame:
         F.max("utc_offset_s").alias("utc_offset_s"),
         F.sum("count").alias("count"),
         F.max("cohort").alias("cohort"),
+        F.count("*").alias("rows"),
         F.count("*").alias("records"),
     )
 

@@ -15,6 +15,7 @@ from habitus.ingest.prepare import Prepared, prepare
 from habitus.inputs import INPUTS, REJECTS, USAGE
 from habitus.jobs.frames import local_clock_us, wall_clock
 from habitus.jobs.job import Context
+from habitus.lake.commits import retried
 from habitus.lake.merge import Batch, add_rejects, add_rows
 from habitus.lake.runs import RUNS, Run
 from habitus.lake.store import Lake
@@ -76,8 +77,8 @@ def ingest(
         log.info("Writing %s", kind)
         unfit = prepared.rows.where(F.col("reason").isNotNull())
         rejects = unfit.withColumns({"kind": F.lit(kind), "source": _readable(F.col("source"))})
-        add_rejects(lake, rejects if tally.rejected else None, run)
-        added = add_rows(lake, _batch(kind, prepared, tally), swap, run)
+        retried(add_rejects, lake, rejects if tally.rejected else None, run)
+        added = retried(add_rows, lake, _batch(kind, prepared, tally), swap, run)
     finally:
         context.release()
     duplicates = tally.fit - added.records
@@ -100,6 +101,7 @@ def ingest(
         run.summary.append(
             f"Removed {added.removed:,} stored rows of {swap.since} to {swap.until}."
         )
+    run.private_notes = context.private_notes
     if kind == "visits":
         run.remembered = {"rows": options.rows or "visits"}
     lake.record(run)
@@ -117,7 +119,7 @@ def preview(lake: Lake, kind: str, source: Sequence[str] | DataFrame, options: O
         local_time = wall_clock(local_clock_us()).alias("local_time")
         names = INPUTS[kind].names
         rows = prepared.rows.select(*names, local_time, "reason").limit(_PREVIEW_ROWS).toArrow()
-        summary = [*tally.describe(f"{tally.fit:,} fit"), *context.notes]
+        summary = [*tally.describe(f"{tally.fit:,} fit"), *context.notes, *context.private_notes]
         return Preview(prepared.columns, rows, summary, _refusal(prepared, tally))
     finally:
         context.release()

@@ -38,6 +38,8 @@ class Options(Section):
     unit: dict[str, str] = Field(default_factory=dict)
     places: str | None = None
     taxonomy: str | None = None
+    services: str | None = None
+    scenes: str | None = None
     timezone: str | None = None
     clock: Literal["utc", "local"] | None = None
     time_format: str | None = None

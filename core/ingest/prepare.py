@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
-from habitus.errors import HabitusError
+from habitus.errors import NoInputError
 from habitus.ingest import evidence, hosts, kinds, places
 from habitus.ingest.clocks import with_instants
 from habitus.ingest.fields import FIELDS, PLACE_FIELDS, Matcher
@@ -47,7 +47,7 @@ def prepare(
         rows = kinds.with_exits(rows)
     rows = places.with_coordinates(rows)
     given = F.coalesce("lat", "lon").isNotNull() if "lat" in rows.columns else F.lit(False)
-    rows = rows.withColumn("bad_coordinates", given & F.col("north").isNull())
+    rows = rows.withColumn("bad_coordinates", F.col("north").isNull() & given)
     if options.places:
         rows = places.with_places(rows, places.read_places(spark, kind, read, options, context))
     if "offset" in rows.columns:
@@ -56,7 +56,7 @@ def prepare(
     found = evidence.gather(rows, options)
     if not found.records:
         label = "The DataFrame" if isinstance(source, DataFrame) else ", ".join(source)
-        raise HabitusError(f"{label} has a header but no rows; give an input with rows.")
+        raise NoInputError(f"{label} has a header but no rows; give an input with rows.")
     _note_files(read, found, context)
     size_for(spark, sum(found.records.values()))
 
@@ -104,4 +104,4 @@ def _note_files(read: Input, found: evidence.Evidence, context: Context) -> None
     for what, files in ("Not read", read.left_out), ("No rows in", empty):
         if files:
             more = f" and {len(files) - _LISTED_FILES:,} more" if files[_LISTED_FILES:] else ""
-            context.notes.append(f"{what}: {', '.join(files[:_LISTED_FILES])}{more}.")
+            context.private_notes.append(f"{what}: {', '.join(files[:_LISTED_FILES])}{more}.")

@@ -6,7 +6,7 @@ from functools import partial, reduce
 
 from pyspark.sql import DataFrame, SparkSession
 
-from habitus.errors import HabitusError
+from habitus.errors import NoInputError
 from habitus.ingest.fields import Matcher
 from habitus.ingest.options import Options
 from habitus.ingest.sources import find_sources
@@ -56,7 +56,7 @@ def read_input(
             )
             costly = True
     if not parts:
-        raise HabitusError(f"{', '.join(source)} is empty; give a file with rows.")
+        raise NoInputError(f"{', '.join(source)} is empty; give a file with rows.")
     union = partial(DataFrame.unionByName, allowMissingColumns=True)
     return Input(
         reduce(union, (as_written(rows, options) for rows, _ in parts)),

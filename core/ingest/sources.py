@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 
 from pyspark.sql import SparkSession
 
-from habitus.errors import HabitusError, missing_path
+from habitus.errors import HabitusError, NoInputError, missing_path
 from habitus.paths import absolute, has_delta_log, list_files, literal
 
 _PARQUET = re.compile(r"\.(parquet|parq|pq)$", re.IGNORECASE)
@@ -51,7 +51,7 @@ def find_sources(spark: SparkSession, paths: Iterable[str], name_pattern: str | 
             sources.left_out += sorted(set(files) - set(chosen))
             files = chosen
         if not files:
-            raise HabitusError(
+            raise NoInputError(
                 f"{given} holds no data file{f' like {name_pattern}' if name_pattern else ''}; "
                 "note that Spark cannot see names that start with a dot or an underscore."
             )

@@ -1,7 +1,8 @@
 """What each row's times and numbers say as written, before any choice that needs all rows.
 
 A time field has the parts `<field>_form`, `<field>_month_first`, `<field>_day_first` and
-`<field>_offset`; a number field has `<field>_number`.
+`<field>_offset`; a number field has `<field>_number`. A typed column's text is made only when
+it is looked at, so checks ask for its value first.
 """
 
 from pyspark.sql import Column, DataFrame
@@ -64,6 +65,22 @@ def _number(field: str) -> Column:
     return F.when(~(text.contains(",") & text.rlike(r"^[1-9]\d{0,2},\d{3}$")), number)
 
 
+def _offset_on_a_clock_s(options: Options) -> Column:
+    """An offset written as +05:30, UTC-7 or Z. +0530 is one too, as it cannot be minutes."""
+    text = F.col("offset")
+    sign, hours, minutes = (
+        F.regexp_extract(text, r"^(?:UTC|GMT)?([+-]?)(\d\d?):?(\d\d)?$", group)
+        for group in (1, 2, 3)
+    )
+    seconds = hours.try_cast("int") * 3600 + F.coalesce(minutes.try_cast("int"), F.lit(0)) * 60
+    like_a_clock = F.col("offset_number").isNull()
+    if "offset" not in options.unit:
+        like_a_clock |= (F.length(text) == 5) & text.rlike(r"^[+-]\d{4}$")
+    return F.when(text.isin("Z", "UTC", "GMT"), 0).when(
+        like_a_clock, F.when(sign == "-", -seconds).otherwise(seconds)
+    )
+
+
 def _numeric_time(field: str, options: Options, *, dated: bool) -> dict[str, Column]:
     """The parts of a time that is a number: from `--origin`, from its date, or since 1970."""
     number, form = F.col(f"{field}_number"), F.col(f"{field}_form")
@@ -121,6 +138,11 @@ def as_written(rows: DataFrame, options: Options) -> DataFrame:
     rows = rows.withColumns(
         {f"{f}_number": value for f, value in numbers.items() if f"{f}_number" not in columns}
     )
+    if "offset" in columns:
+        is_typed = "offset_number" in columns
+        rows = rows.withColumn(
+            "offset_clock_s", F.lit(None).cast("int") if is_typed else _offset_on_a_clock_s(options)
+        )
     for field in numeric:
         rows = rows.withColumns(_numeric_time(field, options, dated="date" in columns))
     if "date" in columns:

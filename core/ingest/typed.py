@@ -80,7 +80,7 @@ def _as_text(value: Column, kind: T.DataType) -> Column:
             F.hex(value)
         )
     return (
-        F.nullif(F.trim(value.cast("string")), F.lit(""))
+        F.when(F.trim(value) != "", F.trim(value))
         if isinstance(kind, T.StringType)
         else value.cast("string")
     )

@@ -1,7 +1,9 @@
 """Single commits to Delta tables, each marked with the run that made it."""
 
 import re
-from typing import NamedTuple
+from collections.abc import Callable
+from contextlib import suppress
+from typing import NamedTuple, ParamSpec, TypeVar
 
 from delta.tables import DeltaTable
 from py4j.protocol import Py4JJavaError
@@ -12,8 +14,12 @@ from habitus.errors import BusyLakeError
 from habitus.paths import has_delta_log
 
 _MARK = "habitus run "
+_RETRIES = 3
 _RECENT_COMMITS = 50
 _CONFLICT = re.compile(r"DELTA_(CONCURRENT_|METADATA_CHANGED|PROTOCOL_CHANGED)")
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
 
 
 class Commit(NamedTuple):
@@ -42,7 +48,16 @@ def is_table(spark: SparkSession, path: str) -> bool:
 
 
 def save(rows: DataFrame, path: str, mode: str, run_id: str, **options: str | int) -> None:
-    """Write `rows` in one commit."""
+    """Write `rows` in one commit.
+
+    The log keeps statistics of `time` alone. Those of other columns would put user ids in the log,
+    from which `forget` could not remove them.
+    """
+    options |= (
+        {"delta.dataSkippingStatsColumns": "time"}
+        if "time" in rows.columns
+        else {"delta.dataSkippingNumIndexedCols": 0}
+    )
     try:
         rows.write.save(path, "delta", mode, None, userMetadata=_MARK + run_id, **options)
     except (PySparkException, Py4JJavaError) as error:
@@ -58,6 +73,21 @@ def commit(rows: DataFrame, path: str, mode: str, run_id: str, **options: str | 
         if made.run_id == run_id:
             return made
     raise BusyLakeError(path)
+
+
+def retried(
+    write: Callable[Arguments, Result], *arguments: Arguments.args, **keywords: Arguments.kwargs
+) -> Result:
+    """Call `write` again if another writer got in before its commit."""
+    for _ in range(_RETRIES):
+        with suppress(BusyLakeError):
+            return write(*arguments, **keywords)
+    return write(*arguments, **keywords)
+
+
+def newest_version(spark: SparkSession, path: str) -> int | None:
+    """The last version of a table, which may be that of a run that died before it was recorded."""
+    return recent_commits(spark, path, 1)[0].version if is_table(spark, path) else None
 
 
 def only_after(version: int | None) -> dict[str, str | int]:

@@ -3,7 +3,9 @@
 import json
 import tempfile
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -34,20 +36,27 @@ def export(rows: DataFrame, table: Table, out: Path) -> int:
     schema = convert(rows.limit(0).toArrow()).schema
     writer = pyarrow.csv.CSVWriter if as_csv else pyarrow.parquet.ParquetWriter
     count = 0
+    with replacing(out) as file, writer(file, schema) as sink:
+        for batch in _stream(in_order(rows, table)):
+            sink.write_table(convert(batch).cast(schema))
+            count += len(batch)
+    return count
+
+
+@contextmanager
+def replacing(out: Path) -> Iterator[BinaryIO]:
+    """A file that takes the place of `out` only once the block has written all of it."""
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".habitus-", dir=out.parent) as scratch:
             draft = Path(scratch) / out.name
-            with draft.open("wb") as file, writer(file, schema) as sink:
-                for batch in _stream(in_order(rows, table)):
-                    sink.write_table(convert(batch).cast(schema))
-                    count += len(batch)
+            with draft.open("wb") as file:
+                yield file
             draft.replace(out)
     except OSError as error:
         raise HabitusError(
-            f"Cannot write {out} ({error.strerror}); choose another --out."
+            f"Cannot write {out} ({error.strerror}); choose another place."
         ) from None
-    return count
 
 
 def _stream(rows: DataFrame) -> Iterator[pa.Table]:

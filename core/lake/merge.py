@@ -47,7 +47,7 @@ def add_rows(lake: Lake, batch: Batch, swap: Span, run: Run) -> Added:
     Only stored rows in the batch's range of time can share a key with it, so Delta's statistics
     keep the cost to that range. They are rewritten only if one of them has to change.
     """
-    name, base = batch.table.name, _newest_version(lake, batch.table)
+    name, base = batch.table.name, commits.newest_version(lake.spark, lake.path(batch.table.name))
     in_range = _time_range(batch, swap)
     stored = empty_frame(lake.spark, batch.table)
     if base is not None:
@@ -88,7 +88,7 @@ def add_rows(lake: Lake, batch: Batch, swap: Span, run: Run) -> Added:
 
 def add_rejects(lake: Lake, rejects: DataFrame | None, run: Run) -> None:
     """Add the rejected rows that the lake does not hold yet from the same source."""
-    base = _newest_version(lake, REJECTS)
+    base = commits.newest_version(lake.spark, lake.path(REJECTS.name))
     rows = conform(rejects or empty_frame(lake.spark, REJECTS), REJECTS)
     if base is not None:
         run.versions_written[REJECTS.name] = base
@@ -101,14 +101,6 @@ def add_rejects(lake: Lake, rejects: DataFrame | None, run: Run) -> None:
         rows, lake.path(REJECTS.name), "append", run.run_id, **commits.only_after(base)
     )
     run.versions_written[REJECTS.name] = made.version
-
-
-def _newest_version(lake: Lake, table: Table) -> int | None:
-    """Ingest builds on the newest version, even that of a run that died before it was recorded."""
-    path = lake.path(table.name)
-    if not commits.is_table(lake.spark, path):
-        return None
-    return commits.recent_commits(lake.spark, path, 1)[0].version
 
 
 def _time_range(batch: Batch, swap: Span) -> str:

@@ -8,6 +8,8 @@ from habitus import __version__
 from habitus.schema import Column, Table
 
 FORMAT_VERSION = 1
+# How long `vacuum` leaves old versions by default, for readers and writers still at work.
+KEEP_HOURS = 24
 
 RUNS = Table(
     "runs",
@@ -56,6 +58,10 @@ class Run:
     fingerprint: str = ""
     habitus_version: str = __version__
     format_version: int = FORMAT_VERSION
+    # Lines that are printed with the summary and never stored, as they may name a user.
+    private_notes: list[str] = field(default_factory=list)
+    # Whether the run was in force already, so that nothing was done.
+    unchanged: bool = False
 
     def finish(self) -> None:
         started, self.finished = self.finished, _now()

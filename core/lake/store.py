@@ -14,7 +14,7 @@ from datetime import datetime
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
-from habitus.errors import BusyLakeError, HabitusError
+from habitus.errors import HabitusError, missing_lake
 from habitus.inputs import INPUTS, REJECTS
 from habitus.jobs.frames import conform
 from habitus.jobs.registry import WRITER_OF
@@ -76,7 +76,7 @@ class Lake:
 
     def require_runs(self) -> None:
         if not self.runs:
-            raise HabitusError(f"There is no lake at {self.root}; make one with `habitus ingest`.")
+            raise missing_lake(self.root)
 
     def require_own(self, *names: str) -> None:
         """Refuse to go on if writing these tables would touch a folder that is not the lake's."""
@@ -113,10 +113,7 @@ class Lake:
         rows = conform(
             self.spark.range(1, numPartitions=1).select(row.alias("run")).select("run.*"), RUNS
         )
-        try:
-            commits.save(rows, self.path(RUNS.name), "append", run.run_id)
-        except BusyLakeError:  # Appends conflict only when both would create the table.
-            commits.save(rows, self.path(RUNS.name), "append", run.run_id)
+        commits.retried(commits.save, rows, self.path(RUNS.name), "append", run.run_id)
         self.runs.append(run)
 
     def _read_runs(self) -> list[Run]:

@@ -8,7 +8,7 @@ from pyspark.sql import DataFrame, SparkSession
 from habitus.errors import HabitusError, unknown
 from habitus.jobs.frames import each_partition
 from habitus.paths import absolute, list_files, literal
-from habitus.udfs import city, meetings
+from habitus.udfs import city, habits, meetings
 from habitus.udfs.city import Population
 
 Body = Callable[[pa.RecordBatch, Population], pa.RecordBatch]
@@ -17,6 +17,7 @@ _KINDS: dict[str, tuple[Body, str]] = {
     "visits": (city.visits, city.VISITS),
     "taps": (city.taps, city.TAPS),
     "encounters": (meetings.encounters, meetings.ENCOUNTERS),
+    "usage": (habits.usage, habits.USAGE),
 }
 _PERSON_DAYS_PER_BATCH = 100_000
 _PERSON_DAYS_PER_FILE = 2_000_000

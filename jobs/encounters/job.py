@@ -7,7 +7,7 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from habitus.errors import HabitusError
-from habitus.jobs.encounters import summaries, tables
+from habitus.jobs.encounters import distribution, summaries, tables
 from habitus.jobs.encounters.derive import from_visits
 from habitus.jobs.encounters.simulation import simulate
 from habitus.jobs.encounters.work import in_buckets
@@ -60,13 +60,16 @@ def run(inputs: Frames, context: Context) -> dict[str, DataFrame]:
         given.sparkSession, _count_or_refuse(work, calendar), tables.PERIODS
     )
     pecs, recs = _communities(work, calendar, context)
+    both = summaries.both_kinds(pecs, recs)
     if settings.protocol:
         frames[tables.PROTOCOL.name] = simulate(pairs, calendar, context)
     return frames | {
         tables.PECS.name: pecs,
         tables.RECS.name: recs,
         tables.TIMES.name: summaries.times_of_week(recs),
-        tables.SUMMARY.name: summaries.overview(pecs, recs, users),
+        tables.SUMMARY.name: context.cache(summaries.overview(both, users)),
+        tables.DISTRIBUTION.name: distribution.distribution(both),
+        tables.EXAMPLES.name: distribution.examples(both),
     }
 
 

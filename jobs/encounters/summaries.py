@@ -36,13 +36,17 @@ def times_of_week(recs: DataFrame) -> DataFrame:
     )
 
 
-def overview(pecs: DataFrame, recs: DataFrame, users: int) -> DataFrame:
+def both_kinds(pecs: DataFrame, recs: DataFrame) -> DataFrame:
+    """All communities, with their `kind`."""
+    return pecs.withColumn("kind", F.lit("pec")).unionByName(
+        recs.withColumn("kind", F.lit("rec")), allowMissingColumns=True
+    )
+
+
+def overview(communities: DataFrame, users: int) -> DataFrame:
     """The `encounter_summary` table."""
-    shared = "members", "size", "density", "broadcast_hours", "bound_hours"
-    weekly = F.col("period") * F.col("snapshot_hours") == WEEK_HOURS
-    both = pecs.select(
-        F.lit("pec").alias("kind"), "snapshot_hours", weekly.alias("compared"), *shared
-    ).union(recs.select(F.lit("rec"), F.lit(None).cast("int"), F.lit(True), *shared))
+    is_weekly = (F.col("kind") == "rec") | (F.col("period") * F.col("snapshot_hours") == WEEK_HOURS)
+    both = communities.withColumn("compared", is_weekly).drop("edges", "mask")
     same_members = Window.partitionBy(F.xxhash64("members"), "size")
     in_both = F.min("kind").over(same_members) != F.max("kind").over(same_members)
     member = F.posexplode("members").alias("position", "user_id")

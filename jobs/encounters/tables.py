@@ -115,5 +115,32 @@ DERIVED = Table(
     ENCOUNTERS.columns,
     ENCOUNTERS.order,
 )
+DISTRIBUTION = Table(
+    "encounter_distribution",
+    "Communities counted by their measures",
+    (
+        _KIND,
+        _SNAPSHOT,
+        _PERIOD,
+        Column("diameter", "int", "Their diameter"),
+        Column("density_tenth", "int", "Their density in tenths, rounded up"),
+        Column(
+            "broadcast_tenth", "int", "Their broadcast in tenths of its bound; 11 if later or never"
+        ),
+        Column("communities", "bigint", "Number of communities"),
+    ),
+    ("kind", "snapshot_hours", "period", "diameter", "density_tenth", "broadcast_tenth"),
+)
+EXAMPLES = Table(
+    "encounter_examples",
+    "A few communities of up to 24 members, without their ids",
+    (
+        _KIND,
+        Column("size", "int", "Number of members"),
+        Column("period_hours", "int", "A PEC's period"),
+        Column("links", "array<int>", "The two ends of each edge in turn, numbered from 0"),
+    ),
+    ("kind", "-size", "period_hours", "links"),
+)
 
-ENCOUNTER_TABLES = (PECS, RECS, PERIODS, TIMES, SUMMARY, PROTOCOL, DERIVED)
+ENCOUNTER_TABLES = (PECS, RECS, PERIODS, TIMES, SUMMARY, DISTRIBUTION, EXAMPLES, PROTOCOL, DERIVED)

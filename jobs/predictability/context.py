@@ -59,6 +59,7 @@ def _regress(scores: DataFrame, activities: pd.DataFrame, context: Context) -> d
         coefficients,
         context.settings.seed,
     )
+    context.cache(residuals)
     errors = []
     for suffix in ("", "_cv"):
         residual = F.col(f"residual{suffix}")

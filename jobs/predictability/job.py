@@ -10,6 +10,7 @@ from habitus.jobs.predictability.context import by_activity
 from habitus.jobs.predictability.states import states
 from habitus.udfs.predictability import score_users
 
+_STEPS = 50
 _BY_ACTIVITY = "activities array<string>, activity_visits array<int>, activity_pi_lz array<double>"
 
 
@@ -23,10 +24,25 @@ def run(inputs: Frames, context: Context) -> dict[str, DataFrame]:
             f"No user has {min_visits} visits (predictability.min_visits), so there are no LZ "
             "values, timelines or rhythms."
         )
-        rest = empty_frames(users.sparkSession, tables.STATE_TABLES + tables.CONTEXT_TABLES)
-    else:
-        rest = states(users.where(long_enough), scored, context) | by_activity(scored, context)
-    return {tables.PREDICTABILITY.name: scores, **rest}
+        return empty_frames(users.sparkSession, tables.PREDICTABILITY_TABLES) | {
+            tables.PREDICTABILITY.name: scores
+        }
+    frames = states(users.where(long_enough), scored, context) | by_activity(scored, context)
+    return frames | {
+        tables.PREDICTABILITY.name: scores,
+        tables.DISTRIBUTION.name: _histograms(scored, frames),
+    }
+
+
+def _histograms(scored: DataFrame, frames: Frames) -> DataFrame:
+    bounds = scored.unpivot(
+        [], ["pi_random", "pi_shannon", "pi_lz", "pi_lz_shuffled"], "measure", "value"
+    )
+    residuals = frames[tables.RESIDUALS.name].select(F.lit("residual"), "residual")
+    steps = bounds.union(residuals).withColumn("value", F.floor(F.col("value") * _STEPS) / _STEPS)
+    measure = F.when(F.col("significant"), "period_significant").otherwise("period_other")
+    values = steps.union(frames[tables.RHYTHMS.name].select(measure, "period_hours")).dropna()
+    return values.groupBy("measure", "value").agg(F.count("*").alias("users"))
 
 
 def score(users: DataFrame, context: Context) -> DataFrame:

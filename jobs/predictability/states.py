@@ -35,7 +35,9 @@ def states(users: DataFrame, scores: DataFrame, context: Context) -> dict[str, D
             table.name: local_frame(users.sparkSession, rows, table)
             for table, rows in found.items()
         },
-        tables.RHYTHMS.name: each_batch(busy, user_rhythms, tables.RHYTHMS.ddl(), settings),
+        tables.RHYTHMS.name: context.cache(
+            each_batch(busy, user_rhythms, tables.RHYTHMS.ddl(), settings)
+        ),
     }
 
 

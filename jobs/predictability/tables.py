@@ -140,6 +140,17 @@ RESIDUALS = Table(
     ("user_id",),
 )
 
+DISTRIBUTION = Table(
+    "predictability_distribution",
+    "Histograms over the users with enough visits",
+    (
+        Column("measure", "string", "A pi_* column, residual, period_significant or period_other"),
+        Column("value", "double", "The lower edge of a step of 0.02, or the period in hours"),
+        Column("users", "bigint", "Number of users"),
+    ),
+    ("measure", "value"),
+)
+
 STATE_TABLES = (SEGMENTS, TIMELINE, SPECTRUM, WAVELET, RHYTHMS)
 CONTEXT_TABLES = (CONTEXT, ACTIVITIES, REGRESSION, RESIDUALS)
-PREDICTABILITY_TABLES = (PREDICTABILITY, *STATE_TABLES, *CONTEXT_TABLES)
+PREDICTABILITY_TABLES = (PREDICTABILITY, *STATE_TABLES, *CONTEXT_TABLES, DISTRIBUTION)

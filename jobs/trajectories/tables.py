@@ -36,3 +36,20 @@ TRAJECTORIES = Table(
     ),
     ("user_id",),
 )
+
+SET_ASIDE = Table(
+    "set_aside",
+    "The users with more rows than `trajectories.max_rows`, who are in no analysis of visits",
+    (USER_ID, Column("rows", "bigint", "Their rows")),
+    ("-rows", "user_id"),
+)
+
+HOURS = Table(
+    "visit_hours",
+    "The rows of `visits` by local hour of the week",
+    (
+        Column("slot", "int", "The hour, from Monday 00:00"),
+        Column("rows", "bigint", "Number of rows"),
+    ),
+    ("slot",),
+)

@@ -44,7 +44,7 @@ def read(spark, write):
         for row in rows:
             clock = None if row["reason"] else row["time"] + timedelta(seconds=row["utc_offset_s"])
             row["local"] = clock and clock.replace(tzinfo=None).isoformat(" ").removesuffix(":00")
-        rows.notes = context.notes
+        rows.notes = context.private_notes + context.notes
         return rows
 
     return read

@@ -9,7 +9,7 @@ from habitus.spark import configured
 
 
 def results(job, frame):
-    found = analyse(job, frame)
+    found = analyse(job, frame, settings={"profiles.min_users": 10})
     tables = {
         name: frame.sparkSession.createDataFrame(t.toArrow(), t.schema) for name, t in found.items()
     }
@@ -17,7 +17,9 @@ def results(job, frame):
     return tables
 
 
-@pytest.mark.parametrize("job", ["trajectories", "motifs", "predictability", "regularity"])
+@pytest.mark.parametrize(
+    "job", ["trajectories", "motifs", "predictability", "regularity", "profiles"]
+)
 def test_another_order_partitioning_and_batch_size_give_equal_tables(spark, frame, job):
     expected = results(job, frame.coalesce(1))
     with (

@@ -1,0 +1,59 @@
+"""`habitus report`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from habitus.cli import output
+from habitus.cli.options import LakePath, open_lake
+from habitus.conf.defaults import MIN_PEOPLE
+from habitus.errors import HabitusError
+
+if TYPE_CHECKING:
+    from habitus.lake.store import Lake
+
+
+class Form(StrEnum):
+    svg = "svg"
+    png = "png"
+
+
+def write(
+    lake: "Lake",
+    out: Path,
+    min_people: int = MIN_PEOPLE,
+    figures: Path | None = None,
+    form: Form = Form.svg,
+) -> None:
+    from habitus.report import page
+
+    with output.progress():
+        sections = page.write_report(lake, out, min_people)
+        if figures:
+            page.write_figures(sections, figures, form.value)
+    count = sum(len(section.charts) for section in sections)
+    output.say(
+        f"Wrote {out}, with {count} figures.",
+        [finding for section in sections for finding in section.findings],
+    )
+
+
+def report(
+    lake: LakePath,
+    out: Annotated[Path, typer.Option(metavar="FILE.html", help="The file to write.")],
+    min_people: Annotated[
+        int, typer.Option(min=1, help="Name nothing that stands on fewer people.")
+    ] = MIN_PEOPLE,
+    figures: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Also write each figure into this folder.")
+    ] = None,
+    form: Annotated[Form, typer.Option("--format", help="The format of those figures.")] = Form.svg,
+) -> None:
+    """Write the lake's results as one HTML file that is safe to share."""
+    if out.suffix.lower() not in (".html", ".htm"):
+        raise HabitusError(f"The report is a web page, not {out.name}; end --out with .html.")
+    with output.progress():
+        opened = open_lake(lake)
+    write(opened, out, min_people, figures, form)

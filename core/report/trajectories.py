@@ -1,0 +1,27 @@
+"""When the visits happen."""
+
+from collections.abc import Iterator
+
+from habitus.report.drawing import week_bars
+from habitus.report.source import Chart, Source
+
+TITLE = "Visits"
+ABOUT = "A visit is one person at one place at one time. All hours in this report are local."
+
+
+def findings(source: Source) -> Iterator[str]:
+    # The summary's first line holds counts and dates only.
+    run = [run for run in source.lake.runs if run.job == "trajectories"][-1]
+    yield f"The data holds {run.summary[0]}"
+
+
+def charts(source: Source) -> Iterator[Chart]:
+    run = source.lake.run_in_force("trajectories")
+    if run and run.row_counts["trajectories"] >= source.min_people:
+        yield Chart(
+            "visits_by_hour",
+            "Visits by hour of the week",
+            "Each bar is one hour. Busy nights and quiet days would mean that the time zone was "
+            "read wrongly.",
+            week_bars(source.whole("visit_hours").set_index("slot")["rows"], "Rows of visits"),
+        )

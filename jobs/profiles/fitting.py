@@ -1,0 +1,86 @@
+"""Chooses the features and the users that groups are fitted on, or takes saved groups."""
+
+from functools import reduce
+from operator import and_
+
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from habitus.errors import HabitusError
+from habitus.jobs.job import Context
+from habitus.jobs.profiles.groups import identify
+from habitus.udfs.profiles import FEATURES
+from habitus.udfs.votes import Groups, Scale, standardised
+
+
+def seeded_sample(users: DataFrame, context: Context) -> pa.Table:
+    """At most `profiles.sample_users` rows, in an order that depends on the seed alone."""
+    by_chance = users.orderBy(F.xxhash64(F.lit(context.settings.seed), "user_id"), "user_id")
+    return by_chance.limit(context.settings.profiles.sample_users).toArrow()
+
+
+def _moments(users: DataFrame, names: list[str]) -> tuple[int, dict[str, tuple[int, float, float]]]:
+    """The users; and each feature's count, mean and deviation, rounded to be repeatable."""
+    parts = (F.struct(F.count(name), F.avg(name), F.stddev_pop(name)) for name in names)
+    total, *found = users.agg(F.count("*"), *parts).collect()[0]
+    return total, {
+        name: (n, float(f"{m or 0:.10g}"), float(f"{s or 0:.10g}"))
+        for name, (n, m, s) in zip(names, found, strict=True)
+    }
+
+
+def fit(users: DataFrame, context: Context) -> Groups | None:
+    """Groups, on the features that most users have and differ in; None with too few users."""
+    settings = context.settings.profiles
+    total, overall = _moments(users, list(FEATURES))
+    ranges = {
+        name: (
+            mean - settings.outlier_deviations * deviation,
+            mean + settings.outlier_deviations * deviation,
+        )
+        for name, (count, mean, deviation) in overall.items()
+        if 2 * count > total and deviation > 1e-9
+    }
+    inside = ((F.col(name) > low) & (F.col(name) < high) for name, (low, high) in ranges.items())
+    usable = users.where(reduce(and_, inside, F.lit(True)))
+    count, moments = _moments(usable, list(ranges))
+    if count < settings.min_users or len(ranges) < 2:
+        context.notes.append(
+            f"Groups need {settings.min_users} users who differ in their features "
+            f"(profiles.min_users); {count:,} have {settings.min_visits} visits "
+            f"(profiles.min_visits) to {settings.min_places} places and are no outliers."
+        )
+        return None
+    if left_out := [name for name in FEATURES if name not in ranges]:
+        context.notes.append(
+            f"The data does not support {' or '.join(left_out)}, so groups use the other features."
+        )
+    if count > settings.sample_users:
+        context.notes.append(f"Groups were fitted on a sample of {settings.sample_users:,} users.")
+    scales = {
+        name: Scale(mean=mean, deviation=deviation or 1, low=ranges[name][0], high=ranges[name][1])
+        for name, (_, mean, deviation) in moments.items()
+    }
+    return identify(
+        standardised(seeded_sample(usable, context), scales),
+        scales,
+        settings,
+        context.settings.seed,
+    )
+
+
+def saved(model: DataFrame, users: DataFrame) -> Groups:
+    """Groups from a `profile_model` table, if the users have the features that they need."""
+    if not (row := model.first()):
+        raise HabitusError(
+            "There are no saved groups there; run `habitus profiles` on data with enough users "
+            "first."
+        )
+    groups = Groups.model_validate_json(row.groups)
+    total, moments = _moments(users, list(groups.scales))
+    if lacking := [name for name, (count, *_) in moments.items() if total and not count]:
+        raise HabitusError(
+            f"The saved groups need {' and '.join(lacking)}; ingest visits with coordinates."
+        )
+    return groups

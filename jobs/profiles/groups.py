@@ -1,0 +1,91 @@
+"""Identifies groups: clusters from many k-means runs, matched by their signatures.
+
+A signature says for each feature whether a cluster is higher (1) or lower (-1) than all other
+users, or not different (0).
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from scipy.stats import mannwhitneyu
+from sklearn.cluster import KMeans
+
+from habitus.conf.defaults import ProfileSettings
+from habitus.native.jit import Flags, Floats, Ints
+from habitus.udfs.profiles import FEATURES
+from habitus.udfs.votes import OTHER, Clustering, Groups, Scale
+
+# In the order of FEATURES.
+NAMED = {
+    "local routine": (-1, 1, -1, -1, -1, -1),
+    "traveller": (1, 0, 1, 1, -1, 1),
+    "centered": (1, -1, -1, 0, -1, 1),
+    "flexible": (-1, -1, -1, -1, 1, 1),
+    "commuter": (0, 1, 1, 1, 0, -1),
+}
+_MIN_EQUAL_SIGNS = 2
+
+
+def signature(points: Floats, members: Flags, level: float) -> Ints:
+    inside, outside = points[members], points[~members]
+    if not len(outside):
+        return np.zeros(points.shape[1], np.int64)
+    differs = mannwhitneyu(inside, outside).pvalue < level
+    signs: Ints = (np.sign(inside.mean(axis=0) - outside.mean(axis=0)) * differs).astype(np.int64)
+    return signs
+
+
+def best_match(own: Ints, others: Sequence[Ints]) -> int | None:
+    """The earliest of those with no opposite sign and the most equal ones, if there are two."""
+    equal = [(own * other > 0).sum() * (own * other >= 0).all() for other in others]
+    return int(np.argmax(equal)) if max(equal, default=0) >= _MIN_EQUAL_SIGNS else None
+
+
+def _clusterings(
+    points: Floats, settings: ProfileSettings, rng: np.random.Generator
+) -> Iterator[tuple[Floats, list[Ints]]]:
+    """Each run's centroids and their signatures, largest cluster first."""
+    distinct = len(np.unique(points, axis=0))
+    for k in np.repeat(settings.clusters, settings.repeats):
+        kmeans = KMeans(
+            min(k, distinct), n_init=settings.starts, random_state=rng.integers(2**31)
+        ).fit(points)
+        sizes = np.bincount(kmeans.labels_)
+        order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
+        signatures = [
+            signature(points, kmeans.labels_ == cluster, settings.significance) for cluster in order
+        ]
+        yield kmeans.cluster_centers_[order].round(8), signatures
+
+
+def _names(signatures: list[Ints], features: list[str]) -> list[str]:
+    columns = [FEATURES.index(feature) for feature in features]
+    unused = {name: np.take(signs, columns) for name, signs in NAMED.items()}
+    names = []
+    for number, own in enumerate(signatures, 1):
+        match = best_match(own, list(unused.values()))
+        names.append(f"group_{number}" if match is None else list(unused)[match])
+        unused.pop(names[-1], None)
+    return names
+
+
+def identify(
+    points: Floats, scales: dict[str, Scale], settings: ProfileSettings, seed: int
+) -> Groups:
+    """Found groups with one set of runs, then match a fresh set to them."""
+    rng, founders = np.random.default_rng(seed), list[Ints]()
+    for _, signatures in _clusterings(points, settings, rng):
+        for own in signatures:
+            if best_match(own, founders) is None and np.count_nonzero(own) >= _MIN_EQUAL_SIGNS:
+                founders.append(own)
+    clusterings = []
+    for centroids, signatures in _clusterings(points, settings, rng):
+        matches = (best_match(own, founders) for own in signatures)
+        groups = [len(founders) if match is None else match for match in matches]
+        clusterings.append(Clustering(centroids=centroids.tolist(), groups=groups))
+    return Groups(
+        scales=scales,
+        names=[*_names(founders, list(scales)), OTHER],
+        signatures=[own.tolist() for own in founders],
+        clusterings=clusterings,
+    )

@@ -1,0 +1,171 @@
+"""Usage communities: demand matrices, Louvain on their distances, and each community's pattern."""
+
+from itertools import product
+
+import pandas as pd
+from pyspark.sql import DataFrame, Window
+from pyspark.sql import functions as F
+
+from habitus.errors import HabitusError
+from habitus.jobs.frames import each_partition, empty_frames, local_clock_us, local_frame, spread
+from habitus.jobs.job import Context, Frames
+from habitus.jobs.usage import patterns, tables
+from habitus.jobs.usage.scenes import with_scenes
+from habitus.udfs import louvain
+from habitus.udfs.demand import DEMAND, OTHER, Grid, demand
+
+_COHORT = ["view", "cohort"]
+_USERS_PER_TASK = 20_000
+# Modularity is clearly above its null when it is a fifth higher, and higher by this much.
+_CLEAR_RATIO, _CLEAR_MARGIN = 1.2, 0.005
+
+
+def run(inputs: Frames, context: Context) -> dict[str, DataFrame]:
+    records, settings = inputs["usage"], context.settings.usage
+    spark = records.sparkSession
+    frames = empty_frames(spark, tables.USAGE_TABLES)
+    if "trajectories" in inputs and not records.where(F.col("scene").isNull()).isEmpty():
+        records = with_scenes(records, inputs["trajectories"], context)
+
+    hours = [f"{hour:02}" for hour in range(24)]
+    grid = Grid(
+        {"hour": hours}
+        | {axis: _labels(records, axis, settings.max_labels) for axis in ("service", "scene")}
+    )
+    rows = records.select(
+        "user_id",
+        F.coalesce("cohort", F.lit("all")).alias("cohort"),
+        local_clock_us().alias("local_us"),
+        F.coalesce("count", F.lit(1)).alias("count"),
+        F.coalesce("rows", F.lit(1)).alias("rows"),
+        "service",
+        "scene",
+    )
+    matrices = context.cache(
+        each_partition(spread(rows, "user_id"), demand, DEMAND, grid=grid, settings=settings)
+    )
+    cohorts = _cohorts(matrices, context)
+    cells = local_frame(spark, _cells(grid), tables.CELLS)
+    frames |= {tables.DEMAND.name: matrices, tables.CELLS.name: cells}
+    if cohorts is None:
+        return frames
+
+    sample, members = _communities(matrices, cohorts, grid, context)
+    sizes = context.cache(_numbered(members))
+    found = context.cache(patterns.patterns(members, sizes, cells, settings.frequent_share))
+    groups = sizes.join(patterns.descriptions(found), patterns.COMMUNITY, "inner")
+    return frames | {
+        tables.COMMUNITIES.name: members.join(sizes, [*_COHORT, "found"], "inner"),
+        tables.PATTERNS.name: found,
+        tables.GROUPS.name: groups.withColumns(
+            {"users": F.col("members"), "share": F.col("cohort_share")}
+        ),
+        tables.SUMMARY.name: _summary(sample, cohorts),
+    }
+
+
+def _labels(records: DataFrame, axis: str, most: int) -> list[str]:
+    """The commonest labels, followed by `other` if any record is that or has a rarer one."""
+    totals = records.where(F.col(axis).isNotNull()).groupBy(axis).agg(F.sum("count").alias("total"))
+    commonest = [
+        label for label, _ in totals.orderBy(F.desc("total"), axis).limit(most + 1).collect()
+    ]
+    named = [label for label in commonest if label != OTHER][:most]
+    return named + [OTHER] * (len(commonest) > len(named))
+
+
+def _cells(grid: Grid) -> pd.DataFrame:
+    cells = [
+        (view, cell, *labels)
+        for view in grid.views
+        for cell, labels in enumerate(product(*grid.axes(view)))
+    ]
+    return pd.DataFrame(cells, columns=tables.CELLS.names)
+
+
+def _cohorts(matrices: DataFrame, context: Context) -> DataFrame | None:
+    """The views of the cohorts that are large enough to mine, with their users."""
+    settings = context.settings.usage
+    sizes = context.cache(matrices.groupBy(_COHORT).agg(F.count("*").alias("users")))
+    enough = F.col("users") >= settings.min_users
+    mined, everyone = sizes.agg(
+        F.count_distinct(F.when(enough, F.col("cohort"))), F.count_distinct("cohort")
+    ).collect()[0]
+    if mined > settings.max_cohorts:
+        raise HabitusError(
+            f"There are {mined:,} cohorts, and usage.max_cohorts is {settings.max_cohorts:,}; map "
+            "a coarser column to cohort, or raise that limit."
+        )
+    if not everyone:
+        context.notes.append(
+            f"No user has more than {settings.min_records_per_day:g} records a day "
+            f"(usage.min_records_per_day) on {settings.min_days} days or more (usage.min_days)."
+        )
+    elif mined < everyone:
+        context.notes.append(
+            f"{everyone - mined:,} cohorts of under {settings.min_users} users are not mined "
+            "(usage.min_users)."
+        )
+    return sizes.where(enough) if mined else None
+
+
+def _communities(
+    matrices: DataFrame, cohorts: DataFrame, grid: Grid, context: Context
+) -> tuple[DataFrame, DataFrame]:
+    """The clustered sample of each cohort, and all members with the community `found` for them."""
+    settings, seed = context.settings.usage, context.settings.seed
+    by_chance = Window.partitionBy(_COHORT).orderBy(F.xxhash64(F.lit(seed), "user_id"), "user_id")
+    ranks = matrices.select(*_COHORT, "user_id", F.row_number().over(by_chance).alias("rank"))
+    chosen = context.cache(
+        ranks.where(F.col("rank") <= settings.sample_users).join(cohorts, _COHORT, "left_semi")
+    )
+    sampled = spread(matrices.join(chosen, [*_COHORT, "user_id"], "inner"), *_COHORT).groupBy(
+        _COHORT
+    )
+    sample = context.cache(
+        sampled.applyInArrow(
+            lambda users: louvain.cluster_sample(users, grid, settings, seed), louvain.SAMPLE
+        )
+    )
+    members = sample.drop("degree", "modularity", "modularity_null")
+
+    large = cohorts.where(F.col("users") > settings.sample_users)
+    if large.isEmpty():
+        return sample, members
+    tasks = large.select(*_COHORT, F.ceil(F.col("users") / _USERS_PER_TASK).alias("tasks"))
+    rest = (
+        matrices.drop("tally")
+        .join(chosen, [*_COHORT, "user_id"], "left_anti")
+        .join(tasks, _COHORT, "inner")
+    )
+    rest = rest.withColumn("task", F.pmod(F.xxhash64("user_id"), "tasks"))
+    copies = sample.join(tasks, _COHORT, "inner").withColumn(
+        "task", F.explode(F.sequence(F.lit(0), F.col("tasks") - 1))
+    )
+    left, right = (
+        spread(each.toDF(*each.columns), *_COHORT, "task").groupBy(*_COHORT, "task")
+        for each in (rest, copies)
+    )
+    assigned = left.cogroup(right).applyInArrow(
+        lambda users, own: louvain.assign(users, own, grid, settings), louvain.MEMBERS
+    )
+    return sample, members.union(context.cache(assigned))
+
+
+def _numbered(members: DataFrame) -> DataFrame:
+    sizes = members.groupBy(*_COHORT, "found").agg(F.count("*").alias("members"))
+    cohort = Window.partitionBy(_COHORT)
+    return sizes.withColumns(
+        {
+            "community": F.row_number().over(cohort.orderBy(F.desc("members"), "found")) - 1,
+            "cohort_share": F.col("members") / F.sum("members").over(cohort),
+        }
+    )
+
+
+def _summary(sample: DataFrame, cohorts: DataFrame) -> DataFrame:
+    scores = sample.groupBy(*_COHORT, "modularity", "modularity_null").agg(
+        F.count("*").alias("sampled_users"), (F.max("found") + 1).alias("communities")
+    )
+    structured = F.col("modularity") > F.col("modularity_null") * _CLEAR_RATIO + _CLEAR_MARGIN
+    return scores.join(cohorts, _COHORT, "inner").withColumn("structured", structured)
