@@ -44,3 +44,22 @@ $(INSTALLED): pyproject.toml constraints.txt | $(BIN)/uv
 		--config-settings-package habitus:editable_mode=strict
 	@rm -f .venv/installed-*
 	@touch $@
+
+# ---- Deployment. The checks take minutes and make environments of their own, so `make test` skips them.
+
+.PHONY: dist env check-install check-cluster check-airflow check-spark-4.0
+
+dist: $(BIN)/uv  ## The wheel and the sdist, in dist/
+	rm -rf dist/habitus-*.whl dist/habitus-*.tar.gz
+	$(BIN)/uv build --quiet
+
+env: dist  ## dist/habitus-env.tar: what executors need beside Spark, for this platform and Python
+	rm -rf build/env
+	$(INSTALL) --target build/env dist/habitus-*.whl
+	rm -rf build/env/pyspark* build/env/py4j*
+	tar -cf dist/habitus-env.tar -C build/env .
+
+check-install check-spark-4.0 check-airflow: dist
+check-cluster: env
+check-install check-cluster check-airflow check-spark-4.0: install java
+	$(BIN)/pytest -q tests/deployment/check_$(subst .,_,$(subst -,_,$(@:check-%=%))).py

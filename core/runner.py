@@ -59,7 +59,6 @@ class Runner:
         last = self.lake.run_in_force(job.writes[0].name)
         if last and last.fingerprint == run.fingerprint:
             return replace(last, unchanged=True)
-        self.lake.require_own(*(table.name for table in job.writes))
         size_for(self.lake.spark, self._input_rows(job))
         context = self._context(saved)
         inputs = {name: self._input(name, run, context) for name in self._reads(job)}

@@ -7,7 +7,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib.metadata import version
 from importlib.resources import files
@@ -27,6 +27,7 @@ _EMBEDDED = "spark.habitus.embedded"
 _MIN_JAVA = 17
 _ROWS_PER_PARTITION = 1_000_000
 _GIB = 2**30
+_SMALL_BYTES = 8 * 2**20
 # Delta's metadata asks for these, but Spark ships its own.
 _IN_SPARK = (
     "org.apache.hadoop:hadoop-client-api",
@@ -45,16 +46,21 @@ _IN_SPARK = (
 )
 
 
-def session(inputs: Iterable[str | os.PathLike[str]] = ()) -> SparkSession:
+def session(inputs: Sequence[str | os.PathLike[str]] = ()) -> SparkSession:
     """The active or submitted session, untouched; otherwise one sized for the local `inputs`."""
     if active := SparkSession.getActiveSession():
         return active
     if {"PYSPARK_GATEWAY_PORT", "SPARK_REMOTE"} & set(os.environ):
         return SparkSession.builder.getOrCreate()
     _require_java()
-    conf = _properties((files("habitus.conf") / "spark" / "local.conf").read_text("utf-8")) | {
+    size = _size_bytes(inputs)
+    profiles = ["local", "small"] if 0 < size < _SMALL_BYTES else ["local"]
+    text = "\n".join(
+        (files("habitus.conf") / "spark" / f"{name}.conf").read_text("utf-8") for name in profiles
+    )
+    conf = _properties(text) | {
         "spark.app.name": "habitus",
-        "spark.driver.memory": f"{_heap_bytes(inputs) >> 20}m",
+        "spark.driver.memory": f"{_heap_bytes(size) >> 20}m",
         "spark.sql.shuffle.partitions": str(_cores()),
         _EMBEDDED: "true",
     }
@@ -65,9 +71,11 @@ def session(inputs: Iterable[str | os.PathLike[str]] = ()) -> SparkSession:
 
 def packages() -> list[str]:
     """The Maven coordinates of the jars that go with the installed Spark."""
-    spark = ".".join(pyspark.__version__.split(".")[:2])
+    delta = version("delta-spark")
+    # From Delta 4.1 on there is a jar for each Spark.
+    spark = "" if delta.startswith("4.0.") else "_" + ".".join(pyspark.__version__.split(".")[:2])
     return [
-        f"io.delta:delta-spark_{spark}_2.13:{version('delta-spark')}",
+        f"io.delta:delta-spark{spark}_2.13:{delta}",
         f"io.graphframes:graphframes-spark4_2.13:{version('graphframes-py')}",
     ]
 
@@ -103,14 +111,18 @@ def _properties(text: str) -> dict[str, str]:
     return dict(re.findall(r"^\s*(spark\.[^\s=]+)[\s=]+(.*\S)", text, re.MULTILINE))
 
 
-def _heap_bytes(inputs: Iterable[str | os.PathLike[str]]) -> int:
+def _size_bytes(inputs: Sequence[str | os.PathLike[str]]) -> int:
+    """The size of local files and folders; 0 where a URI or a glob leaves it unknown."""
+    if any(re.search(r":/|[*?{]", os.fspath(path)) for path in inputs):
+        return 0
+    paths = (path for root in map(Path, inputs) for path in (root, *root.rglob("*")))
+    return sum(path.stat().st_size for path in paths if path.is_file())
+
+
+def _heap_bytes(size: int) -> int:
     """2 GiB and thrice the input, up to 2 GiB a core and half the machine, beside the workers."""
-    most = min(2 * _GIB * _cores(), psutil.virtual_memory().total // 2)
-    roots = [Path(path) for path in inputs]
-    files = [path for root in roots for path in (root, *root.rglob("*")) if path.is_file()]
-    return int(
-        min(2 * _GIB + 3 * sum(path.stat().st_size for path in files), most) if files else most
-    )
+    most = min(2 * _GIB * _cores(), int(psutil.virtual_memory().total) // 2)
+    return min(2 * _GIB + 3 * size, most) if size else most
 
 
 def _require_java() -> None:

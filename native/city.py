@@ -91,7 +91,8 @@ def _live(
             continue
         midnight, weekend = 24.0 * day, day % 7 >= 5
         hour = max(rises + 2 * weekend + punctuality * (1 + weekend) * _normal(stream), 5.1)
-        stops.append((midnight + hour, home, HOME))
+        if employed or day == 0:
+            stops.append((midnight + hour, home, HOME))
         activity = HOME
         if employed and not weekend:
             hour += 0.4 + 2 * traits[_COMMUTE]

@@ -5,6 +5,7 @@ walk among the `inner` nodes: those other than home from which home can be reach
 """
 
 import math
+import warnings
 
 import numpy as np
 from numba import objmode
@@ -12,6 +13,9 @@ from numba import objmode
 from habitus.native.jit import Flags, Floats, Ints, kernel
 
 Graph = tuple[Ints, Ints, Floats]
+
+# Only the rare fall-back to SciPy holds the GIL.
+warnings.filterwarnings("ignore", "Code running in object mode")
 
 _TOLERANCE = 1e-13
 _RESTARTS, _ITERATIONS = 4, 200
@@ -102,7 +106,7 @@ def _solve(graph: Graph, inner: Flags, inflow: Floats) -> Floats:
                 direction[i] = residual[i] + beta * (direction[i] - omega * image[i])
     with objmode(solved="float64[::1]"):
         solved = _factorised(graph, inner, inflow)
-    return solved
+    return solved  # noqa: RET504 (numba cannot return from the block)
 
 
 @kernel

@@ -9,7 +9,8 @@ from habitus.cli import main
 
 @pytest.fixture(scope="session")
 def spark():
-    session = habitus.session()
+    # Sized for a small input, as the tests' are.
+    session = habitus.session([__file__])
     # An odd zone shows up any result that depends on the session's.
     session.conf.set("spark.sql.session.timeZone", "Asia/Kathmandu")
     return session
@@ -34,7 +35,8 @@ def cli(spark, capsys):
     def run(*arguments, code=0):
         with pytest.raises(SystemExit) as stopped:
             main([str(argument) for argument in arguments])
-        printed = "".join(capsys.readouterr())
+        streams = capsys.readouterr()
+        printed = streams.err + streams.out
         assert stopped.value.code == code, printed
         return printed
 

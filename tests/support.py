@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 
+import deltalake
 import numpy as np
 import pyarrow as pa
 
@@ -66,3 +67,15 @@ def rows(frame, *columns):
     """A DataFrame's rows as sorted tuples, with instants in UTC."""
     table = (frame.select(*columns) if columns else frame).toArrow()
     return sorted(zip(*(column.to_pylist() for column in table.columns), strict=True), key=repr)
+
+
+def stored_tables(lake, with_runs=False):
+    """Each table's rows at its version in force, read by delta-rs and without habitus."""
+
+    def read(name, version=None):
+        return deltalake.DeltaTable(lake / name, version).to_pyarrow_table().to_pylist()
+
+    runs = sorted(read("runs"), key=lambda run: run["finished"])
+    versions = {name: version for run in runs for name, version in run["versions_written"]}
+    tables = {name: sorted(read(name, version), key=repr) for name, version in versions.items()}
+    return tables | ({"runs": runs} if with_runs else {})

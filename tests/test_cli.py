@@ -34,7 +34,9 @@ def test_help_and_mistakes_need_no_spark_and_no_numba(tmp_path, arguments, messa
     errors = [line for line in done.stderr.splitlines() if not line.startswith("import time")]
     assert not {"numba", "pyspark"} & imported
     assert message in done.stdout + "".join(errors)
-    assert (done.returncode, len(errors)) == ((0, 0) if arguments == "--help" else (2, 1))
+    assert (done.returncode, len(errors)) == (
+        (0, 0) if arguments == "--help" else (66 if "There is no " in message else 2, 1)
+    )
     assert not list(tmp_path.iterdir())
 
 

@@ -112,10 +112,11 @@ def ingest(
         if not re.search(r":/|[*?\[{]", path) and not Path(path).expanduser().exists():
             raise missing_path(path)
 
-    from habitus.ingest import load
-
     with output.progress():
         opened = open_lake(lake, *paths, must_exist=False)
+
+        from habitus.ingest import load
+
         if not dry_run:
             run = load.ingest(opened, kind.value, paths, options, swap)
         else:

@@ -1,6 +1,8 @@
 """The options that several commands share."""
 
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -58,4 +60,9 @@ def open_lake(path: str, *inputs: str, must_exist: bool = True) -> "Lake":
     from habitus.lake.store import Lake
     from habitus.spark import session
 
-    return Lake(session([path, *inputs]), path)
+    with ThreadPoolExecutor(
+        1
+    ) as meanwhile:  # The JVM takes seconds to start, and numba one to load.
+        meanwhile.submit(import_module, "habitus.native.jit")
+        spark = session([path, *inputs])
+    return Lake(spark, path)

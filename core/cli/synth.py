@@ -69,4 +69,4 @@ def demo(
             run = ingest(lake, kind, rows, make_options(kind), Span())
         output.say_run(kind, run)
     run_jobs(lake, None, Settings(), Span())
-    report.write(lake, Path(out) / "report.html")
+    report.write(lake, Path("" if ":/" in out else out) / "report.html")

@@ -11,7 +11,6 @@ from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
 
 from habitus.errors import BusyLakeError
-from habitus.paths import has_delta_log
 
 _MARK = "habitus run "
 _RETRIES = 3
@@ -44,7 +43,7 @@ def recent_commits(spark: SparkSession, path: str, count: int = _RECENT_COMMITS)
 
 
 def is_table(spark: SparkSession, path: str) -> bool:
-    return has_delta_log(spark, path) and DeltaTable.isDeltaTable(spark, path)
+    return DeltaTable.isDeltaTable(spark, path)
 
 
 def save(rows: DataFrame, path: str, mode: str, run_id: str, **options: str | int) -> None:

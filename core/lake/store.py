@@ -80,10 +80,15 @@ class Lake:
 
     def require_own(self, *names: str) -> None:
         """Refuse to go on if writing these tables would touch a folder that is not the lake's."""
-        for name in names:
+        new = [
+            name
+            for name in names
+            if not (self.run_in_force(name) or (name == RUNS.name and self.runs))
+        ]
+        # One listing for all, as Spark is slow to report a missing path.
+        found = (new and list_files(self.spark, f"{literal(self.root)}/{{{','.join(new)}}}")) or []
+        for name in (name for name in new if any(f"/{name}/" in f"{file}/" for file in found)):
             path = self.path(name)
-            if self.run_in_force(name) or (name == RUNS.name and self.runs):
-                continue
             if commits.is_table(self.spark, path):
                 own = any(made.run_id for made in commits.recent_commits(self.spark, path))
             else:
