@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-NAMES = ("in_memory", "jobs", "csv_ingest")
+NAMES = ("in_memory", "jobs", "csv_ingest", "encounters", "usage", "underground", "shapes")
 
 for name in sys.argv[1:] or NAMES:
     if name not in NAMES:

@@ -60,6 +60,11 @@ def floor(form: str, source: Path, out: Path, *keys: str) -> Cost:
     return process("benchmarks.floor", form, source, out, *keys)
 
 
+def memory(work: str, cost: Cost, limit_gb: float) -> None:
+    goal = f"at most {limit_gb:g} GB{'' if cost.peak_gb <= limit_gb else ': MISSED'}"
+    print(f"| {work}, peak memory | {cost.peak_gb:.1f} GB | | | {goal} |", flush=True)
+
+
 def scratch() -> tempfile.TemporaryDirectory[str]:
     return tempfile.TemporaryDirectory(prefix="habitus-bench-")
 

@@ -12,6 +12,10 @@ from pyspark.sql import functions as F
 import habitus
 from benchmarks.harness import SCALE, faster, heading, scratch, seconds
 from habitus.jobs.frames import local_clock_us
+from habitus.jobs.job import Context
+from habitus.jobs.motifs import days
+from habitus.jobs.predictability import job as predictability_job
+from habitus.jobs.regularity import job as regularity_job
 from habitus.native import city, lempel_ziv, motifs, predictability, regularity
 from habitus.synth.generate import Population, generate
 from habitus.udfs.city import FIRST_MONDAY
@@ -30,8 +34,10 @@ def one_users_motifs(rows: pd.DataFrame) -> pd.DataFrame:
     rows, time_us, _, bounds = arrays(rows)
     activity = pd.Index(city.ACTIVITIES).get_indexer(rows["activity"]).astype(np.int32)
     day = (time_us - 5 * HOUR_US) // DAY_US
-    steps, days, _ = motifs.day_sequences(time_us, day, activity, bounds, 10 * MINUTE_US)
-    key, count, _ = motifs.count_candidates(steps, days, np.ones(len(days) - 1, np.int64), 10**9)
+    steps, day_bounds, _ = motifs.day_sequences(time_us, day, activity, bounds, 10 * MINUTE_US)
+    key, count, _ = motifs.count_candidates(
+        steps, day_bounds, np.ones(len(day_bounds) - 1, np.int64), 10**9
+    )
     return pd.DataFrame({"key": key, "value": count.astype(float)})
 
 
@@ -52,15 +58,32 @@ def one_users_regularity(rows: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({"key": keys[:, 1].astype(np.int64), "value": scores})
 
 
+def computed(frame: DataFrame) -> None:
+    frame.write.format("noop").mode("overwrite").save()
+
+
 def per_user(visits: DataFrame, body: Callable[[pd.DataFrame], pd.DataFrame]) -> None:
-    found = visits.groupBy("user_id").applyInPandas(body, "key bigint, value double")
-    found.write.format("noop").mode("overwrite").save()
+    computed(visits.groupBy("user_id").applyInPandas(body, "key bigint, value double"))
 
 
-BASELINES = {
-    "motifs": one_users_motifs,
-    "predictability": one_users_predictability,
-    "regularity": one_users_regularity,
+def candidates(users: DataFrame, context: Context) -> DataFrame:
+    settings = context.settings.motifs
+    rare = context.cache(days.rare_places(users, settings.min_place_visits))
+    return days.candidate_days(
+        days.distinct_days(days.user_days(users, rare, days.list_activities(users), settings))
+    )
+
+
+def per_batch(users: DataFrame, main_table: Callable[[DataFrame, Context], DataFrame]) -> None:
+    context = Context()
+    computed(main_table(users, context))
+    context.release()
+
+
+JOBS = {
+    "motifs": (one_users_motifs, candidates),
+    "predictability": (one_users_predictability, predictability_job.score),
+    "regularity": (one_users_regularity, regularity_job.score),
 }
 
 with scratch() as folder:
@@ -70,17 +93,30 @@ with scratch() as folder:
         count = lake.ingest("visits", generate(spark, "taps", Population(users, 28, 0))).row_counts[
             "visits"
         ]
-        packing = lake.run(*["trajectories"] if name == "lake" else [])["trajectories"].duration_s
+        packing = lake.run("trajectories", *(JOBS if name == "warm-up" else []))[
+            "trajectories"
+        ].duration_s
     sample = lake.table("visits").where(F.xxhash64("user_id") % SAMPLE == 0)
     sample = sample.select(
         "user_id", local_clock_us().alias("local_us"), "location_id", "activity"
     ).cache()
     heading(
-        f"Whole jobs on {count:,} visits, every table written, in a warm session; packing once "
-        f"took {packing:.1f} s. Other: the main kernel alone under groupBy(user).applyInPandas, "
-        f"timed on one user in {SAMPLE} and scaled up."
+        f"{count:,} visits in a warm session; packing them once took {packing:.1f} s. Other: the "
+        f"job's main kernel under groupBy(user).applyInPandas, timed on one user in {SAMPLE} and "
+        "scaled up."
     )
-    for job, body in BASELINES.items():
+    for job, (body, main_table) in JOBS.items():
         per_user(sample.limit(2000), body)
         theirs = SAMPLE * seconds(partial(per_user, sample, body))
-        faster(job, seconds(partial(lake.run, job)), theirs, 20)
+        faster(
+            f"{job}, the same result",
+            seconds(partial(per_batch, lake.table("trajectories"), main_table)),
+            theirs,
+            20,
+        )
+        faster(
+            f"{job}, the whole job with every table written",
+            seconds(partial(lake.run, job)),
+            theirs,
+            20,
+        )

@@ -47,7 +47,9 @@ USAGE = Table(
         Column("scene", "string", "The kind of place where it was used"),
         Column("count", "bigint", "How many records the row stands for"),
         Column("cohort", "string", "The group within which the user is compared"),
-        Column("rows", "bigint", "How many input rows were added up into it"),
+        Column(
+            "parts", "array<bigint>", "The counts of the input rows, where several were added up"
+        ),
     ),
     ("user_id", "time", "service", "scene"),
 )

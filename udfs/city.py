@@ -27,8 +27,8 @@ _CATEGORIES = ("Home", "Office", "Bar", "Restaurant", "Park", "Supermarket", "Tr
 _STATIONS, _STATION_SIDE = 270, 17
 _SOUTH, _WEST, _HEIGHT, _WIDTH = 48.0, 11.0, 0.27, 0.40  # Degrees: 30 km each way.
 # With these shares of days seen, a card taps as often as on the London Underground.
-_CHECK_IN_PRESENCE, _TAP_PRESENCE = 0.8, 0.68
-_SECONDS_PER_BLOCK, _WALKING_BLOCKS = 150, 2
+_CHECK_IN_PRESENCE, _TAP_PRESENCE = 0.8, 0.455
+_SECONDS_PER_BLOCK, _WALKING_BLOCKS, _SHORT_MOVES_PER_RIDE = 150, 2, 6
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ def visits(people: pa.RecordBatch, population: Population) -> pa.RecordBatch:
 
 
 def taps(people: pa.RecordBatch, population: Population) -> pa.RecordBatch:
-    """A tap in and a tap out for each move too far to walk. Each station has one activity."""
+    """A tap in and a tap out for each move that is not walked. Each station has one activity."""
     ids = numbered("c", people["id"].to_numpy(), 8)
     keys = user_keys(ids, population.seed)
     person, second, block, _ = city.itineraries(
@@ -89,7 +89,8 @@ def taps(people: pa.RecordBatch, population: Population) -> pa.RecordBatch:
     ).T
     station = np.where(block < _STATIONS, block, block - 2 * _STATION_SIDE)
     blocks = np.hypot(*np.diff(np.divmod(station, _STATION_SIDE)))
-    to = 1 + np.flatnonzero((np.diff(person) == 0) & (blocks > _WALKING_BLOCKS))
+    rides = (blocks > _WALKING_BLOCKS) | ((blocks > 0) & (second[1:] % _SHORT_MOVES_PER_RIDE == 0))
+    to = 1 + np.flatnonzero((np.diff(person) == 0) & rides)
     ride_s = 600 + (_SECONDS_PER_BLOCK * blocks[to - 1]).astype(int)
     ride_s = np.minimum(ride_s, second[to] - second[to - 1] - 60)
     second = np.column_stack([second[to] - ride_s, second[to]]).ravel()

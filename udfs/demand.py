@@ -55,21 +55,17 @@ class Grid:
 def _view(view: str, grid: Grid, records: dict[str, Ints]) -> tuple[Ints, dict[str, pa.Array]]:
     """The people who have the view, and their cells, shares and tallies."""
     row, column = (records[axis] for axis in VIEWS[view])
-    person, count, rows = records["person"], records["count"], records["rows"]
-    cell = row * len(grid.axes(view)[1]) + column
-    # Input rows that ingest added up are dealt apart again, each with an equal part of their count.
+    person, count = records["person"], records["count"]
     table = pa.table(
-        {"person": person, "cell": cell, "each": -(-count // rows), "rows": rows, "count": count}
+        {"person": person, "cell": row * len(grid.axes(view)[1]) + column, "count": count}
     )
     table = table.filter((person >= 0) & (row >= 0) & (column >= 0) & (count > 0))
-    alike = table.group_by(["person", "cell", "each"], use_threads=False).aggregate(
-        [("rows", "sum"), ("count", "sum")]
-    )
-    tally = np.column_stack([numbers(alike[name]) for name in ("cell", "each", "rows_sum")])
+    alike = table.group_by(table.column_names, use_threads=False).aggregate([([], "count_all")])
+    tally = np.column_stack([numbers(alike[name]) for name in ("cell", "count", "count_all")])
     owner, people = encode(alike["person"].cast(pa.uint32()))
     order, bounds = order_within(owner, tally[:, 0] << 44 | tally[:, 1], len(people))
     sums = sparse.csr_array(
-        (numbers(alike["count_sum"])[order], tally[order, 0], bounds.copy()),
+        (tally[order, 1] * tally[order, 2], tally[order, 0], bounds.copy()),
         (len(people), grid.cells(view)),
     )
     sums.sum_duplicates()
@@ -101,7 +97,6 @@ def demand(
     records = {
         "person": np.where(active[person], person, -1),
         "count": count,
-        "rows": numbers(rows["rows"]),
         "hour": local_us // HOUR_US % 24,
         **{axis: grid.codes(axis, rows[axis]) for axis in ("service", "scene")},
     }

@@ -33,7 +33,6 @@ class Records:
     rows: DataFrame
     checks: Checks
     key: list[Column]
-    owner_columns: int = 1
 
 
 def _text(rows: DataFrame, field: str) -> Column:
@@ -145,7 +144,7 @@ def _encounters(rows: DataFrame, options: Options, context: Context) -> Records:
         **_time_checks(),
         **end_checks,
     }
-    return Records(rows.withColumns(columns), checks, [a, b, F.col("time"), F.col("end_time")], 2)
+    return Records(rows.withColumns(columns), checks, [a, b, F.col("time"), F.col("end_time")])
 
 
 def _by_keywords(
@@ -178,7 +177,7 @@ def _usage(rows: DataFrame, options: Options, context: Context) -> Records:
     columns = {
         "user_id": F.col("user"),
         "count": count.cast("bigint"),
-        "rows": F.lit(1),
+        "parts": F.lit(None).cast("array<bigint>"),
         "cohort": F.coalesce(_text(rows, "cohort"), F.lit("all")),
     }
     key = [F.col(name) for name in ("user_id", "time", "service", "scene")]
@@ -191,7 +190,7 @@ def summed_within_files(usage: DataFrame) -> DataFrame:
         F.max("utc_offset_s").alias("utc_offset_s"),
         F.sum("count").alias("count"),
         F.max("cohort").alias("cohort"),
-        F.count("*").alias("rows"),
+        F.when(F.count("*") > 1, F.sort_array(F.collect_list("count"))).alias("parts"),
         F.count("*").alias("records"),
     )
 

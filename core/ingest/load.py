@@ -78,7 +78,7 @@ def ingest(
         unfit = prepared.rows.where(F.col("reason").isNotNull())
         rejects = unfit.withColumns({"kind": F.lit(kind), "source": _readable(F.col("source"))})
         retried(add_rejects, lake, rejects if tally.rejected else None, run)
-        added = retried(add_rows, lake, _batch(kind, prepared, tally), swap, run)
+        added = retried(add_rows, lake, _batch(kind, prepared, tally, context), swap, run, context)
     finally:
         context.release()
     duplicates = tally.fit - added.records
@@ -180,16 +180,18 @@ def _refusal(prepared: Prepared, tally: Tally) -> HabitusError | None:
     )
 
 
-def _batch(kind: str, prepared: Prepared, tally: Tally) -> Batch:
+def _batch(kind: str, prepared: Prepared, tally: Tally, context: Context) -> Batch:
     table = INPUTS[kind]
     fit = prepared.rows.where(F.col("reason").isNull()) if tally.rejected else prepared.rows
-    rows = kinds.summed_within_files(fit) if table is USAGE else fit.withColumn("records", F.lit(1))
-    key, owner_columns = prepared.records.key, prepared.records.owner_columns
+    rows = (
+        context.cache(kinds.summed_within_files(fit))
+        if table is USAGE
+        else fit.withColumn("records", F.lit(1))
+    )
     return Batch(
         table,
         rows.select(*table.names, "records"),
-        key,
-        owner_columns,
+        prepared.key,
         tally.first_us,
         tally.last_us,
     )

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from habitus.errors import NoInputError
@@ -27,7 +27,7 @@ class Prepared:
     """`rows` has the table's columns, and source, raw, reason and the counted flags."""
 
     rows: DataFrame
-    records: kinds.Records
+    key: list[Column]
     columns: dict[str, str]
 
 
@@ -77,7 +77,7 @@ def prepare(
         # Spark cannot push a filter through this, which would copy every parse into every check.
         F.when(F.spark_partition_id() >= 0, reason).alias("reason"),
     )
-    return Prepared(final, records, read.columns)
+    return Prepared(final, records.key, read.columns)
 
 
 def _matcher(kind: str, options: Options) -> Matcher:

@@ -7,12 +7,14 @@ from pyspark.sql import Column, DataFrame, Observation, Window
 from pyspark.sql import functions as F
 
 from habitus.inputs import REJECTS
-from habitus.jobs.frames import conform, empty_frame, spread, within
+from habitus.jobs.frames import conform, each_partition, empty_frame, task_count, within
+from habitus.jobs.job import Context
 from habitus.lake import commits
 from habitus.lake.runs import Run
 from habitus.lake.store import Lake
 from habitus.schema import Table
 from habitus.span import Span
+from habitus.udfs import repeats
 from habitus.units import DAY_US, midnight_us
 
 
@@ -21,13 +23,12 @@ class Batch:
     """Rows for `table`, with instants from `first_us` to `last_us`.
 
     The extra column `records` says how many input records each row stands for. Rows with equal
-    `key` are one; its first `owner_columns` say whose they are.
+    `key` are one.
     """
 
     table: Table
     rows: DataFrame
     key: list[Column]
-    owner_columns: int
     first_us: int
     last_us: int
 
@@ -41,7 +42,7 @@ class Added:
     removed: int = 0
 
 
-def add_rows(lake: Lake, batch: Batch, swap: Span, run: Run) -> Added:
+def add_rows(lake: Lake, batch: Batch, swap: Span, run: Run, context: Context) -> Added:
     """Add a batch in one commit, after removing the stored rows on the dates of `swap`.
 
     Only stored rows in the batch's range of time can share a key with it, so Delta's statistics
@@ -58,31 +59,28 @@ def add_rows(lake: Lake, batch: Batch, swap: Span, run: Run) -> Added:
         made = commits.commit(rows, lake.path(name), mode, run.run_id, **guard, **options)
         run.versions_written[name] = made.version
 
+    rows = batch.rows.withColumn("stored", F.lit(False))
     if base is None or stored.isEmpty():
         written = Observation()
-        standing = _standing(batch.rows, batch, with_stored=False)
-        write(standing.observe(written, F.sum("records").alias("records")), "append")
+        write(
+            _standing(rows, batch, context).observe(written, F.sum("records").alias("records")),
+            "append",
+        )
         return Added(written.get.get("records") or 0)
 
     kept = stored.where(~within(swap)) if swap else stored
-    rows = batch.rows.withColumn("stored", F.lit(False)).unionByName(
-        kept.withColumns({"records": F.lit(0), "stored": F.lit(True)})
-    )
-    merged = _standing(rows, batch, with_stored=True).persist()
-    try:
-        is_new = ~F.col("known")
-        records, superseded = merged.agg(
-            F.sum(F.when(is_new, F.col("records"))), F.count_if(F.col("known") & ~F.col("stored"))
-        ).collect()[0]
-        removed = stored.where(within(swap)).count() if swap else 0
-        if superseded or removed:
-            write(merged, "overwrite", replaceWhere=in_range)
-        elif records:
-            write(merged.where(is_new), "append")
-        else:
-            run.versions_written[name] = base
-    finally:
-        merged.unpersist()
+    rows = rows.unionByName(kept.withColumns({"records": F.lit(0), "stored": F.lit(True)}))
+    merged, is_new = _standing(rows, batch, context), ~F.col("known")
+    records, superseded = merged.agg(
+        F.sum(F.when(is_new, F.col("records"))), F.count_if(F.col("known") & ~F.col("stored"))
+    ).collect()[0]
+    removed = stored.where(within(swap)).count() if swap else 0
+    if superseded or removed:
+        write(merged, "overwrite", replaceWhere=in_range)
+    elif records:
+        write(merged.where(is_new), "append")
+    else:
+        run.versions_written[name] = base
     return Added(records or 0, superseded, removed)
 
 
@@ -115,16 +113,27 @@ def _time_range(batch: Batch, swap: Span) -> str:
     return f"time >= TIMESTAMP '{first}' AND time <= TIMESTAMP '{last}'"
 
 
-def _standing(rows: DataFrame, batch: Batch, *, with_stored: bool) -> DataFrame:
-    """Of the rows with one key, the greatest in its remaining fields; null is least."""
-    key = [f"key_{position}" for position in range(len(batch.key))]
-    keyed = spread(
-        rows.withColumns(dict(zip(key, batch.key, strict=True))), *key[: batch.owner_columns]
+def _standing(rows: DataFrame, batch: Batch, context: Context) -> DataFrame:
+    """Of the rows with one key, the greatest in its remaining fields; null is least.
+
+    `known` says whether any of them is `stored`. Few keys repeat, so only the keys' hashes are
+    shuffled to find those, and only their rows are sorted.
+    """
+    digest = F.xxhash64(*batch.key)
+    buckets = each_partition(
+        rows.select(digest), repeats.scatter, "bucket int, hashes binary", buckets=task_count(rows)
     )
-    same_key = Window.partitionBy(*key)
-    ranked = [*batch.table.names, *(["stored"] if with_stored else []), "records"]
-    greatest_first = same_key.orderBy(*map(F.desc_nulls_last, ranked))
-    if with_stored:
-        whole = greatest_first.rowsBetween(Window.unboundedPreceding, Window.unboundedFollowing)
-        keyed = keyed.withColumn("known", F.max("stored").over(whole))
-    return keyed.withColumn("rank", F.row_number().over(greatest_first)).where(F.col("rank") == 1)
+    repeated = context.cache(
+        buckets.groupBy("bucket").applyInArrow(repeats.repeated, "digest bigint")
+    )
+    rows = rows.withColumn("known", F.col("stored"))
+    if not repeated.count():
+        return rows
+    ranked = map(F.desc_nulls_last, [*batch.table.names, "stored", "records"])
+    greatest_first = Window.partitionBy(*batch.key).orderBy(*ranked)
+    whole = greatest_first.rowsBetween(Window.unboundedPreceding, Window.unboundedFollowing)
+    contested = rows.join(repeated, digest == F.col("digest"), "left_semi").withColumns(
+        {"known": F.max("stored").over(whole), "rank": F.row_number().over(greatest_first)}
+    )
+    alone = rows.join(repeated, digest == F.col("digest"), "left_anti")
+    return alone.unionByName(contested.where(F.col("rank") == 1).drop("rank"))

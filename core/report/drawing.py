@@ -102,7 +102,7 @@ def bars(
     axes: Axes, names: Iterable[object], values: Sequence[float], name_length: int = 24
 ) -> None:
     """Horizontal bars, the first on top."""
-    axes.barh(range(len(values)), values, height=0.7)
+    axes.barh(range(len(values)), values, height=0.7, color=SKY)
     axes.set_yticks(range(len(values)), [label(name, name_length) for name in names])
     axes.set_ylim(len(values) - 0.4, -0.6)
 
@@ -138,9 +138,10 @@ def heat_map(axes: Axes, shares: pd.DataFrame, most: float, *, numbers: bool = T
         ha="right",
         rotation_mode="anchor",
     )
-    axes.set_yticks(range(shares.shape[0]), [label(name) for name in shares.index])
+    axes.set_yticks(range(shares.shape[0]), [label(name, 30) for name in shares.index])
     axes.tick_params(length=0, labelsize=8)
     axes.spines[:].set_color("#DADCE0")
+    axes.hlines(np.arange(len(shares)) - 0.5, -0.5, shares.shape[1] - 0.5, "#E8EAED", linewidth=0.5)
     for row, column in np.argwhere(values >= 0.005) if numbers else ():
         colour = "white" if values[row, column] > 0.55 * most else INK
         axes.text(

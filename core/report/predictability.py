@@ -66,8 +66,7 @@ def charts(source: Source) -> Iterator[Chart]:
         yield Chart(
             "slot_widths",
             "The same week in wider slots",
-            "Wider slots mix more kinds of visit, so they are less predictable and their rhythm "
-            "fades.",
+            "Everyone's timeline again. A rhythm fades as the slots grow wider than it.",
             _widths(timeline[timeline["segment"] == "all"]),
         )
         yield Chart(
@@ -152,12 +151,14 @@ def _timelines(timeline: pd.DataFrame) -> Figure:
     views = {"Everyone": {"all": "everyone"}}
     for measure, meaning in _SEGMENTS.items():
         if quartiles := sorted({name for name in timeline["segment"] if name.startswith(measure)}):
-            views[f"By {meaning}"] = {
-                name: f"quarter {name[-1]}" for name in (quartiles[0], quartiles[-1])
-            }
+            views[f"By {meaning}"] = {quartiles[-1]: "highest", quartiles[0]: "lowest"}
     figure, panels = drawing.panels(len(views), 1, 1.65, sharex=True)
     for axes, (title, segments) in zip(panels, views.items(), strict=True):
-        hours = max(_finest_width(timeline[timeline["segment"] == segment]) for segment in segments)
+        # Four lines of single hours are too many to follow.
+        wide = timeline[
+            timeline["bin_hours"] >= min(2 * len(segments) - 1, timeline["bin_hours"].max())
+        ]
+        hours = max(_finest_width(wide[wide["segment"] == segment]) for segment in segments)
         for (segment, meaning), colour in zip(segments.items(), drawing.COLOURS, strict=False):
             if len(
                 slots := timeline[
@@ -231,7 +232,7 @@ def _spectrum(spectrum: pd.DataFrame, local: pd.DataFrame) -> Figure:
 
 def _periods(periods: pd.DataFrame) -> Figure:
     periods = periods.reindex(columns=["period_significant", "period_other"]).fillna(0)
-    periods = periods.loc[periods.sum(axis=1).nlargest(24).index].sort_index()
+    periods = periods.loc[periods.sum(axis=1).nlargest(16).index].sort_index()
     figure, [axes] = drawing.canvas(2.5)
     names = [f"{hours:.3g}" for hours in periods.index]
     axes.bar(names, periods["period_significant"], label="significant")

@@ -77,8 +77,8 @@ def charts(source: Source) -> Iterator[Chart]:
             yield Chart(
                 f"usage_patterns_{number}_{row.view}",
                 f"{_VIEW_WORDS[row.view].capitalize()}: {_whose(row.cohort)}",
-                f"The largest of {row.communities} communities. The darker a cell, the more of "
-                "the members use it heavily.",
+                f"Each panel is one of the {row.communities} communities, largest first. The "
+                "darker a cell, the more of the members use it heavily.",
                 _patterns(row.view, own, members.set_index("community")),
             )
 

@@ -9,7 +9,7 @@ from pyspark.sql import functions as F
 
 from habitus.conf.defaults import MotifSettings
 from habitus.errors import HabitusError
-from habitus.jobs.frames import each_batch, spread
+from habitus.jobs.frames import each_batch, each_partition, spread
 from habitus.native.jit import Ints
 from habitus.native.motifs import MAX_ACTIVITIES
 from habitus.udfs import motifs as udfs
@@ -71,6 +71,12 @@ def distinct_days(days_by_user: DataFrame) -> DataFrame:
     """Each distinct day, with the number of times that it occurred."""
     counts = each_batch(days_by_user.drop("user_id"), udfs.count_days, udfs.DAYS)
     return spread(counts, "sequence").groupBy("sequence").agg(F.sum("days").alias("days"))
+
+
+def candidate_days(days: DataFrame) -> DataFrame:
+    """Each candidate, with the number of days that hold it."""
+    parts = each_partition(days, udfs.count_candidates, udfs.CANDIDATES)
+    return parts.groupBy("candidate").agg(F.sum("days").alias("days"))
 
 
 def tally(days: DataFrame, activities: int) -> Tallies:

@@ -3,10 +3,9 @@
 import numpy as np
 import pandas as pd
 from pyspark.sql import DataFrame
-from pyspark.sql import functions as F
 
 from habitus.errors import HabitusError
-from habitus.jobs.frames import each_batch, each_partition, empty_frames, local_frame, sums_by
+from habitus.jobs.frames import each_batch, empty_frames, local_frame, sums_by
 from habitus.jobs.job import Context, Frames
 from habitus.jobs.motifs import days, ratios, selection, tables
 from habitus.jobs.motifs.expectation import expected_days
@@ -42,8 +41,7 @@ def run(inputs: Frames, context: Context) -> dict[str, DataFrame]:
             f"{settings.max_day_length}; raise motifs.min_gap_minutes, or else that limit."
         )
 
-    parts = each_partition(distinct, udfs.count_candidates, udfs.CANDIDATES)
-    counts = context.cache(parts.groupBy("candidate").agg(F.sum("days").alias("days")))
+    counts = context.cache(days.candidate_days(distinct))
     frames[tables.CANDIDATES.name] = each_batch(
         counts, udfs.describe_candidates, tables.CANDIDATES.ddl(), activities
     )

@@ -36,8 +36,8 @@ def run(inputs: Frames, context: Context) -> dict[str, DataFrame]:
         "user_id",
         F.coalesce("cohort", F.lit("all")).alias("cohort"),
         local_clock_us().alias("local_us"),
-        F.coalesce("count", F.lit(1)).alias("count"),
-        F.coalesce("rows", F.lit(1)).alias("rows"),
+        # The null model shuffles the rows as they were given, before ingest added any up.
+        F.explode(F.coalesce("parts", F.array(F.coalesce("count", F.lit(1))))).alias("count"),
         "service",
         "scene",
     )

@@ -1,0 +1,102 @@
+"""58M taps of 1.17M cards over 28 days, through `ingest` and `run` with default settings."""
+
+import os
+from pathlib import Path
+
+import deltalake
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from benchmarks.harness import SCALE, Cost, floor, habitus, heading, memory, scratch, slower
+from habitus.udfs.city import when
+
+CARDS, DAYS = round(1_170_000 * SCALE), 28
+PHOENIX = (
+    "--clock utc --map user=UserId --map time=Local_Time --map offset=TimeZone --map "
+    "location=VenueId"
+)
+
+
+def through(lake: Path, *source: object) -> tuple[Cost, Cost]:
+    """The cost of ingest, and of ingest and run together."""
+    ingest, run = (
+        habitus("ingest", "visits", *source, "--lake", lake),
+        habitus("run", "--lake", lake),
+    )
+    return ingest, Cost(ingest.seconds + run.seconds, max(ingest.peak_gb, run.peak_gb))
+
+
+def print_stages(lake: Path) -> None:
+    runs = deltalake.DeltaTable(lake / "runs").to_pyarrow_table().sort_by("finished").to_pylist()
+    print(
+        "| of which |",
+        ", ".join(f"{run['job']} {run['duration_s']:.0f} s" for run in runs),
+        "| | | |",
+        flush=True,
+    )
+
+
+def write_one_heavy_card(taps: Path, out: Path) -> None:
+    """A card with a million of the taps, at the stations of others."""
+    some = pq.read_table(next(taps.glob("*.parquet")))
+    count = round(1_000_000 * SCALE)
+    some = some.take(np.arange(count) % len(some)).set_column(
+        0, "card_id", pa.repeat("heavy", count)
+    )
+    pq.write_table(
+        some.set_column(
+            1, "tap_time", when(np.linspace(0, DAYS * 86_400 - 1, count).astype(np.int64))[0]
+        ),
+        out,
+    )
+
+
+def write_next_day(first_day: Path, out: Path) -> None:
+    rows = pq.read_table(first_day)
+    pq.write_table(
+        rows.set_column(
+            1, "tap_time", pc.add(rows["tap_time"], pa.scalar(DAYS * 86_400, pa.duration("s")))
+        ),
+        out,
+    )
+
+
+heading("Whole processes. Other: the floor, unless named.")
+with scratch() as folder:
+    root = Path(folder)
+    for name, cards, days in ("taps", CARDS, DAYS), ("tenth", CARDS // 10, DAYS), ("day", CARDS, 1):
+        habitus("synth", "taps", "--users", cards, "--days", days, "--out", root / name)
+
+    if real_data := os.environ.get("HABITUS_REAL_DATA"):
+        source = Path(real_data) / "foursquare_phoenix"
+        least = floor("csv", source, root / "phoenix-floor", "UserId")
+        slower(
+            "Phoenix, ingest and run",
+            through(root / "phoenix", source, *PHOENIX.split())[1].seconds,
+            least.seconds,
+            5,
+        )
+
+    label = (
+        f"{sum(pq.read_metadata(path).num_rows for path in (root / 'taps').glob('*.parquet')):,} "
+        "taps"
+    )
+    least = floor("parquet", root / "taps", root / "floor", "card_id")
+    ingest, whole = through(root / "lake", root / "taps")
+    slower(f"{label}, ingest", ingest.seconds, least.seconds, 2.5)
+    slower(f"{label}, ingest and run", whole.seconds, least.seconds, 5)
+    print_stages(root / "lake")
+    memory(label, whole, 8)
+
+    write_next_day(root / "day", root / "next.parquet")
+    added = habitus("ingest", "visits", root / "next.parquet", "--lake", root / "lake")
+    slower("adding a day, against the full ingest", added.seconds, ingest.seconds, 0.2)
+
+    _, tenth = through(root / "tenth-lake", root / "tenth")
+    slower("against a tenth of the taps", whole.seconds, tenth.seconds, 11)
+
+    write_one_heavy_card(root / "taps", root / "heavy.parquet")
+    _, skewed = through(root / "skewed-lake", root / "taps", root / "heavy.parquet")
+    slower("with one more card of 1M taps, against without", skewed.seconds, whole.seconds, 1.2)
