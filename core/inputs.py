@@ -60,7 +60,7 @@ REJECTS = Table(
     (
         Column("kind", "string", "The table that the row was meant for"),
         Column("source", "string", "The file that it came from"),
-        Column("raw", "string", "Its mapped fields as JSON, or the line if it does not split"),
+        Column("raw", "string", "Its mapped fields as JSON, with its line if that does not split"),
         Column("reason", "string", "What is wrong with it"),
     ),
     ("kind", "source", "reason", "raw"),

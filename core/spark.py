@@ -65,6 +65,10 @@ def session(inputs: Sequence[str | os.PathLike[str]] = ()) -> SparkSession:
         _EMBEDDED: "true",
     }
     if own := os.environ.get("HABITUS_SPARK_CONF"):
+        if not Path(own).is_file():
+            raise HabitusError(
+                f"HABITUS_SPARK_CONF names {own}, which is no file; mend or unset it."
+            )
         conf |= _properties(Path(own).read_text("utf-8"))
     return _start(conf)
 
@@ -95,12 +99,15 @@ def size_for(spark: SparkSession, rows: int) -> None:
 @contextmanager
 def configured(spark: SparkSession, key: str, value: str) -> Iterator[None]:
     """Change a setting of the session for the length of a block."""
-    before = spark.conf.get(key)
+    before = spark.conf.get(key, None)
     spark.conf.set(key, value)
     try:
         yield
     finally:
-        spark.conf.set(key, str(before))
+        if before is None:
+            spark.conf.unset(key)
+        else:
+            spark.conf.set(key, before)
 
 
 def _cores() -> int:

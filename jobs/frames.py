@@ -92,6 +92,11 @@ def mean(column: str | Column) -> Column:
     return steady(F.avg(column))
 
 
+def on_the_globe(lat: Column, lon: Column) -> Column:
+    """Whether coordinates are possible. (0, 0) is what devices write when they have none."""
+    return lat.between(-90, 90) & lon.between(-180, 180) & ((lat != 0) | (lon != 0))
+
+
 def wall_clock_us(zoneless: Column) -> Column:
     """Microseconds since 1970 of a TIMESTAMP_NTZ, whatever the session's time zone."""
     return F.timestamp_diff("MICROSECOND", F.lit("1970-01-01").cast("timestamp_ntz"), zoneless)

@@ -74,7 +74,8 @@ def _solve(graph: Graph, inner: Flags, inflow: Floats) -> Floats:
     """
     n = len(inflow)
     work = np.zeros((7, n))
-    y, x, residual, shadow = work[0], work[1], work[2], work[3]
+    x: Floats = work[0]
+    y, residual, shadow = work[1], work[2], work[3]
     direction, image, second = work[4], work[5], work[6]
     for restart in range(_RESTARTS):
         _sweep(graph, inner, y, x, image)

@@ -1,5 +1,7 @@
 """Between Arrow columns and the flat arrays that kernels take, without copying where possible."""
 
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -39,6 +41,13 @@ def bounds_of(lists: pa.ListArray) -> Ints:
 def bounds_from(lengths: Ints) -> Ints:
     """The bounds of slices of these lengths."""
     return np.concatenate([[0], np.cumsum(lengths)]).astype(np.int32)
+
+
+def cuts(bounds: Ints, size: int) -> Iterator[tuple[int, int]]:
+    """Ranges of whole, non-empty slices that each hold about `size` elements."""
+    return pairwise(
+        np.unique(np.searchsorted(bounds, [*range(0, bounds[-1], size), bounds[-1]])).tolist()
+    )
 
 
 def owners(bounds: Ints) -> Ints:

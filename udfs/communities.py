@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +14,7 @@ from habitus.udfs.arrow import (
     as_lists,
     bounds_from,
     bounds_of,
+    cuts,
     encode_in_order,
     flat,
     from_binary,
@@ -117,8 +117,7 @@ def _networks(batches: Iterator[pa.RecordBatch], calendar: Calendar) -> Iterator
 
 def _in_batches(edges: Ints, bounds: Ints) -> Iterator[tuple[slice, Ints, Ints]]:
     """Some communities at a time, with their edges and bounds."""
-    cuts = np.unique(np.searchsorted(bounds, [*range(0, len(edges), _EDGES_PER_BATCH), len(edges)]))
-    for first, last in pairwise(cuts):
+    for first, last in cuts(bounds, _EDGES_PER_BATCH):
         own = bounds[first : last + 1].astype(np.int64)
         yield slice(first, last), edges[own[0] : own[-1]], own - own[0]
 
@@ -139,9 +138,9 @@ def count_communities(
                 listed, bounds, _ = recs.mine_recs(network.masks(unit, edges), network.ends, room)
                 rows.append((unit, len(bounds) - 1, 0, len(listed)))
                 room -= len(listed)
-    unit, *counts = np.array(rows, np.int64).reshape(-1, 4).T.copy()
+    units, *counts = np.array(rows, np.int64).reshape(-1, 4).T.copy()
     yield pa.record_batch(
-        [unit.astype(np.int32), *counts], ["unit", "communities", "shuffled", "edges"]
+        [units.astype(np.int32), *counts], ["unit", "communities", "shuffled", "edges"]
     )
 
 

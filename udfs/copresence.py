@@ -1,7 +1,6 @@
 """Encounters from visits: two users at one place at one time."""
 
 from collections.abc import Iterator
-from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -12,6 +11,7 @@ from habitus.native.arrays import order_within
 from habitus.native.jit import Ints
 from habitus.udfs.arrow import (
     bounds_of,
+    cuts,
     encode,
     encode_in_order,
     flat,
@@ -24,7 +24,7 @@ from habitus.units import MINUTE_US
 STAYS = "user_id string, place string, time_us bigint, end_us bigint, utc_offset_s int"
 ESTIMATE = "arrivals bigint, crowded bigint, encounters bigint"
 ENCOUNTERS = "user_a string, user_b string, time_us bigint, end_us bigint, utc_offset_s int"
-_ARRIVALS_AT_ONCE = 100_000
+_ARRIVALS_AT_ONCE, _ENCOUNTERS_AT_ONCE = 100_000, 500_000
 
 
 def stays_of(users: pa.RecordBatch, settings: EncounterSettings) -> pa.RecordBatch:
@@ -89,21 +89,23 @@ def derive(batches: Iterator[pa.RecordBatch], max_present: int) -> Iterator[pa.R
     if not (parts := list(batches)):
         return
     rows, bounds, user_ids = _by_place(parts)
-    cuts = np.unique(
-        np.searchsorted(bounds, [*range(0, bounds[-1], _ARRIVALS_AT_ONCE), bounds[-1]])
-    )
-    for first, last in pairwise(cuts):
+    for first, last in cuts(bounds, _ARRIVALS_AT_ONCE):
         some = rows["time_us"], rows["end_us"], bounds[first : last + 1], max_present
         pairs = np.empty((contacts.co_presences(*some, np.empty((0, 2), np.int64))[0], 2), np.int64)
         contacts.co_presences(*some, pairs)
-        pairs = pairs[np.not_equal(*rows["user"][pairs].T)]
-        users, arrival = np.sort(rows["user"][pairs]), pairs[:, 1]
-        yield pa.record_batch(
-            {
-                "user_a": user_ids.take(users[:, 0]),
-                "user_b": user_ids.take(users[:, 1]),
-                "time_us": rows["time_us"][arrival],
-                "end_us": rows["end_us"][pairs].min(axis=1),
-                "utc_offset_s": rows["utc_offset_s"][arrival],
-            }
-        )
+        for start in range(0, len(pairs), _ENCOUNTERS_AT_ONCE):
+            yield _encounters(pairs[start : start + _ENCOUNTERS_AT_ONCE], rows, user_ids)
+
+
+def _encounters(pairs: Ints, rows: dict[str, Ints], user_ids: pa.Array) -> pa.RecordBatch:
+    pairs = pairs[np.not_equal(*rows["user"][pairs].T)]
+    users, arrival = np.sort(rows["user"][pairs]), pairs[:, 1]
+    return pa.record_batch(
+        {
+            "user_a": user_ids.take(users[:, 0]),
+            "user_b": user_ids.take(users[:, 1]),
+            "time_us": rows["time_us"][arrival],
+            "end_us": rows["end_us"][pairs].min(axis=1),
+            "utc_offset_s": rows["utc_offset_s"][arrival],
+        }
+    )

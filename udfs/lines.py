@@ -41,6 +41,7 @@ class Layout:
     min_width: int
     skipped: tuple[str, ...]
     fields: Mapping[str, int]
+    usual_width: int = 0
     user: str | None = None
 
 
@@ -108,7 +109,8 @@ def _leaves_quote_open(lines: pa.Array, delimiter: str) -> pa.Array:
 def _rejoined(lines: pa.Array, layout: Layout, *, final: bool) -> tuple[pa.Array, pa.Array]:
     """Lines joined into records where a quoted field holds a line break; and the undecided rest.
 
-    A quote that does not close into a well-formed row is a stray, and takes no later line with it.
+    A quote is a stray, and takes no later line with it, if it does not close into a well-formed row
+    or if its lines would each be a row.
     """
     if layout.delimiter == JSON or not pc.any(pc.match_substring(lines, '"')).as_py():
         return lines, lines[:0]
@@ -132,7 +134,10 @@ def _record_lines(lines: list[str], layout: Layout) -> int:
     except csv.Error:
         return 1
     fits = len(row) >= layout.min_width and not any(row[len(layout.columns) :])
-    return reader.line_num if fits else 1
+    whole_rows = all(
+        line.count(layout.delimiter) + 1 >= layout.min_width for line in lines[: reader.line_num]
+    )
+    return reader.line_num if fits and not whole_rows else 1
 
 
 def _delimited_fields(records: pa.Array, layout: Layout) -> dict[str, pa.Array]:
@@ -145,6 +150,8 @@ def _delimited_fields(records: pa.Array, layout: Layout) -> dict[str, pa.Array]:
         beyond = np.flatnonzero(np.arange(len(row)) - bounds[row] >= len(layout.columns))
         filled = pc.not_equal(pc.utf8_trim_whitespace(values.take(beyond)), "")
         wrong[row[beyond[numbers(filled)]]] = True
+        if "host" in layout.fields:  # An empty surplus field may be a comma in a URL.
+            wrong |= width > layout.usual_width
     faults = np.select([numbers(unclosed), wrong], [0, 1], -1)
     return {"fault": look_up(pa.array([OPEN_QUOTE, WRONG_WIDTH]), faults)} | {
         field: look_up(values, np.where(position < width, bounds[:-1] + position, -1))
@@ -156,6 +163,8 @@ def json_object(line: str) -> dict[str, str | None] | None:
     """An object's values as they were typed, nested ones under dotted names; None if it is none."""
     try:
         parsed = json.loads(line, parse_int=str, parse_float=str, parse_constant=str)
+        if "\\ud" in line.lower():  # Half of a surrogate pair is JSON, but it is not text.
+            json.dumps(parsed, ensure_ascii=False).encode()
     except (ValueError, RecursionError):
         return None
     if not isinstance(parsed, dict):

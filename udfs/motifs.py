@@ -17,6 +17,7 @@ from habitus.native.jit import Ints
 from habitus.udfs.arrow import (
     as_binary,
     bounds_of,
+    cuts,
     flat,
     from_binary,
     local_us,
@@ -39,6 +40,7 @@ LENGTH, FIRST_ACTIVITY, TRANSITION = range(3)
 _STEP = np.int16
 _MAX_CANDIDATES_IN_MEMORY = 2_000_000
 _DAYS_AT_ONCE = 4096
+_HELD_AT_ONCE = 20_000_000
 
 
 def _kept_activities(users: pa.RecordBatch, activities: list[str]) -> Ints:
@@ -136,7 +138,7 @@ def covered_days(days: pa.RecordBatch, motifs: Ints, labels: Ints) -> pa.RecordB
     return pa.record_batch({"label": np.arange(len(totals), dtype=np.int32), "days": totals})
 
 
-def user_motifs(users: pa.RecordBatch, motifs: Ints) -> pa.RecordBatch:
+def _shares(users: pa.RecordBatch, motifs: Ints) -> pa.RecordBatch:
     """Each user's days with each motif, as (users × distinct days) times (days × motifs)."""
     distinct, day, user_bounds = _distinct_days(users)
     lived = sparse.csr_array(
@@ -158,7 +160,21 @@ def user_motifs(users: pa.RecordBatch, motifs: Ints) -> pa.RecordBatch:
     )
 
 
-def motif_users(users: pa.RecordBatch, motifs: Ints) -> pa.RecordBatch:
-    """How many of the batch's users have each motif."""
-    motif_id, count = pc.value_counts(user_motifs(users, motifs)["motif_id"]).flatten()
-    return pa.record_batch({"motif_id": motif_id, "users": count})
+def user_motifs(batches: Iterator[pa.RecordBatch], motifs: Ints) -> Iterator[pa.RecordBatch]:
+    """The `user_motifs` table, for a bounded number of held motifs at a time."""
+    for users in batches:
+        lengths, bounds = from_binary(users["lengths"], np.int32)
+        # A day of n edges has at most 2^n candidates.
+        most = np.append(0, np.minimum(2.0 ** np.minimum(lengths - 1, 40), len(motifs)).cumsum())[
+            bounds
+        ]
+        for first, last in cuts(most.astype(np.int64), _HELD_AT_ONCE):
+            yield _shares(users[first:last], motifs)
+
+
+def motif_users(batches: Iterator[pa.RecordBatch], motifs: Ints) -> Iterator[pa.RecordBatch]:
+    """How many of the partition's users have each motif."""
+    users = np.zeros(len(motifs) + 1, np.int64)
+    for shares in user_motifs(batches, motifs):
+        users += np.bincount(numbers(shares["motif_id"]), minlength=len(users))
+    yield pa.record_batch({"motif_id": np.arange(len(users), dtype=np.int32), "users": users})

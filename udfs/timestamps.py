@@ -15,40 +15,6 @@ from habitus.units import DAY_US, SECOND_US
 
 PARTS = {"form": "int", "month_first": "bigint", "day_first": "bigint", "offset": "int"}
 
-_JAVA_LETTERS = {
-    "yyyy": "%Y",
-    "yy": "%y",
-    "MMMM": "%B",
-    "MMM": "%b",
-    "M": "%m",
-    "d": "%d",
-    "EEEE": "%A",
-    "E": "%a",
-    "H": "%H",
-    "h": "%I",
-    "m": "%M",
-    "s": "%S",
-    "S": "%f",
-    "a": "%p",
-    "X": "%z",
-    "Z": "%z",
-    "x": "%z",
-}
-
-
-def strftime_format(pattern: str) -> str:
-    """A pattern in strftime's notation, given in that or in Spark's (`dd/MM/yyyy HH:mm`)."""
-    if "%" in pattern:
-        return pattern
-
-    def translate(match: re.Match[str]) -> str:
-        letters = match[0]
-        if letters.startswith("'"):
-            return letters.strip("'")
-        return _JAVA_LETTERS.get(letters) or _JAVA_LETTERS.get(letters[0], letters)
-
-    return re.sub(r"'[^']*'|([A-Za-z])\1*", translate, pattern)
-
 
 def _by_format(texts: pa.Array, pattern: str) -> tuple[Ints, Ints, Ints, Ints]:
     def parsed(pattern: str, values: pd.Series) -> Ints:
@@ -78,7 +44,11 @@ def _by_format(texts: pa.Array, pattern: str) -> tuple[Ints, Ints, Ints, Ints]:
 
 
 def read_times(
-    texts: pa.Array, pattern: str | None = None, dates: pa.Array | None = None
+    texts: pa.Array,
+    pattern: str | None = None,
+    dates: pa.Array | None = None,
+    *,
+    is_end: bool = False,
 ) -> dict[str, pa.Array]:
     """The PARTS of each text. A `pattern` may cover the text alone, or its date and the text."""
     if pattern is None:
@@ -86,9 +56,16 @@ def read_times(
     else:
         parts = _by_format(texts, pattern)
         if dates is not None:
-            joined = _by_format(pc.binary_join_element_wise(dates, texts, " "), pattern)
-            unread = parts[0] == timestamps.UNREADABLE
-            parts = tuple(np.where(unread, *pair) for pair in zip(joined, parts, strict=True))  # type: ignore[assignment]
+            _, clock, _, offset = _by_format(
+                pc.binary_join_element_wise(dates, texts, " "), pattern
+            )
+            use = (parts[0] == timestamps.UNREADABLE) & (clock != timestamps.MISSING)
+            # An end keeps its clock alone, as it may fall on the day after its row's date.
+            form, clock = (
+                (timestamps.CLOCK_ONLY, clock % DAY_US) if is_end else (timestamps.DATE_TIME, clock)
+            )
+            for part, joined in zip(parts, (np.int32(form), clock, clock, offset), strict=True):
+                np.copyto(part, np.asarray(joined), where=use)
     nothing = (-1, timestamps.MISSING, timestamps.MISSING, timestamps.NO_OFFSET)
     return {
         name: pa.array(values, mask=values == blank)
@@ -106,7 +83,7 @@ def with_times(
             parts = (
                 read_times(batch[field])
                 if field == "date"
-                else read_times(batch[field], pattern, dates)
+                else read_times(batch[field], pattern, dates, is_end=field != "time")
             )
             for name, values in parts.items():
                 batch = batch.append_column(f"{field}_{name}", values)

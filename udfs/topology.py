@@ -96,8 +96,8 @@ def topology_of(code: int) -> Topology:
 
 def node_activities(candidates: Ints) -> Ints:
     """The activity code at each node: (candidate, node). Unused nodes hold 0."""
-    shifted: Ints = candidates[:, None] >> ACTIVITY_BITS * np.arange(MAX_NODES)
-    return shifted & MAX_ACTIVITIES - 1
+    codes: Ints = (candidates[:, None] >> ACTIVITY_BITS * np.arange(MAX_NODES)) % MAX_ACTIVITIES
+    return codes
 
 
 def describe(candidates: Ints, activities: list[str]) -> dict[str, pa.Array]:

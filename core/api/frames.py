@@ -7,7 +7,7 @@ from pyspark.sql import functions as F
 
 from habitus.api.columns import NEEDS_ZONE, require_columns
 from habitus.errors import HabitusError
-from habitus.jobs.frames import conform, wall_clock_us
+from habitus.jobs.frames import conform, on_the_globe, wall_clock_us
 from habitus.schema import Table
 from habitus.units import SECOND_US
 
@@ -42,5 +42,26 @@ def as_input(frame: DataFrame, table: Table, timezone: str | None) -> DataFrame:
         for name in times
         if kinds[name] == "timestamp_ntz"
     }
+    instants |= {
+        name: F.when(~F.isnan(name), F.col(name))
+        for name in ("user_id", "location_id")
+        if kinds.get(name) in ("float", "double")
+    }
     absent = {name: F.lit(None) for name in table.names if name not in frame.columns}
-    return conform(frame.withColumns(instants | absent), table)
+    return _checked(conform(frame.withColumns(instants | absent), table))
+
+
+def _checked(rows: DataFrame) -> DataFrame:
+    """What ingest guarantees: no row lacks a user or a time, and no coordinates are impossible."""
+    required = [name for name in (*_REQUIRED, "utc_offset_s") if name in rows.columns]
+    for name, missing in zip(
+        required,
+        rows.agg(*(F.count_if(F.isnull(name)) for name in required)).collect()[0],
+        strict=True,
+    ):
+        if missing:
+            raise HabitusError(f"{missing:,} rows have no {name}; drop or fill those rows first.")
+    if "lat" not in rows.columns:
+        return rows
+    possible = on_the_globe(F.col("lat"), F.col("lon"))
+    return rows.withColumns({axis: F.when(possible, F.col(axis)) for axis in ("lat", "lon")})

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from habitus.api.columns import NEEDS_ZONE, require_columns
 from habitus.errors import HabitusError
-from habitus.udfs.arrow import bounds_of
+from habitus.udfs.arrow import bounds_of, numbers
 from habitus.units import SECOND_US
 
 _VISITS_PER_THREAD = 100_000
@@ -48,7 +48,15 @@ def to_arrow(table: Any, names: Mapping[str, str]) -> pa.Table:
             raise HabitusError(
                 f"The column {theirs} mixes types; convert it to text first."
             ) from None
-        columns[ours] = column
+        columns[ours] = (
+            pc.if_else(pc.is_nan(column), None, column)
+            if pa.types.is_floating(column.type)
+            else column
+        )
+    if "lat" in columns:
+        lat, lon = (numbers(columns[axis].cast(pa.float64())) for axis in ("lat", "lon"))
+        possible = (abs(lat) <= 90) & (abs(lon) <= 180) & ((lat != 0) | (lon != 0))
+        columns |= {"lat": np.where(possible, lat, np.nan), "lon": np.where(possible, lon, np.nan)}
     return pa.table(columns)
 
 
@@ -77,7 +85,7 @@ def in_order_only(rows: pa.Table) -> pa.Table:
     """Add `time_us` for a measure that needs only the order, which any number or time gives."""
     time = rows["time"]
     if pa.types.is_floating(time.type):
-        time = pc.round(pc.multiply(time, SECOND_US))
+        time = pc.if_else(time.is_null(), None, pc.rank(time, tiebreaker="dense"))
     elif not pa.types.is_integer(time.type):
         time = _as_timestamps(time)
     return rows.drop_columns("time").append_column("time_us", time.cast(pa.int64()))

@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyspark.sql import Column, SparkSession
 from pyspark.sql.pandas.functions import pandas_udf
 
 from habitus.api.measures import ENTROPY_COLUMNS
 from habitus.api.options import settings_for
+from habitus.errors import HabitusError
 from habitus.jobs.predictability.tables import PREDICTABILITY
 from habitus.spark import session
 from habitus.udfs import columns
@@ -35,7 +37,17 @@ def register_udfs(
     )
 
     def entropy(places: pd.Series) -> pd.DataFrame:
-        return columns.entropy_of(pa.array(places), min_visits).to_pandas()
+        values = pa.array(places)
+        # Beside a null, pandas holds integers as floats, which cannot tell large ids apart.
+        if (
+            pa.types.is_list(values.type)
+            and pa.types.is_floating(values.type.value_type)
+            and (pc.max(pc.abs(values.flatten())).as_py() or 0) >= 2**53
+        ):
+            raise HabitusError(
+                "These place ids are too large for floats; cast them to array<string>."
+            )
+        return columns.entropy_of(values, min_visits).to_pandas()
 
     def fano(entropy: pd.Series, places: pd.Series) -> pd.Series:
         return columns.fano_of(pa.array(entropy), pa.array(places)).to_pandas()
@@ -57,10 +69,11 @@ def register_udfs(
         entropy: PREDICTABILITY.ddl(*ENTROPY_COLUMNS[1:]),
         **dict.fromkeys((fano, irregularity, radius_of_gyration), "double"),
     }
+    as_udf: Callable[..., Any] = pandas_udf  # Its stubs ask for the deprecated function type.
     registry = (spark or session()).udf
     return {
         f"habitus_{body.__name__}": registry.register(
-            f"habitus_{body.__name__}", pandas_udf(body, result)
+            f"habitus_{body.__name__}", as_udf(body, result)
         )
         for body, result in results.items()
     }

@@ -38,7 +38,7 @@ FIELDS = {
     "location": Field(
         "The place's id",
         "location_id loc_id place place_id venue venue_id poi poi_id spot_id station station_id "
-        "entry_station stop stop_id cell_id access_point",
+        "entry_station stop_id stop_name cell_id access_point",
     ),
     "category": Field(
         "The kind of place, from which the activity or the scene is typed",

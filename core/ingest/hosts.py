@@ -4,9 +4,6 @@ from pyspark.sql import Column
 from pyspark.sql import functions as F
 
 _HOST = r"^(?:[A-Za-z][\w+.-]*:)?(?://)?(?:[^/?#@]*@)?(\[[^\]]*\]|[^/?#:]*)"
-_IN_TEXT = (
-    r"""(?i)(?:[a-z][\w+.-]*://(?:[^/\s"@]*@)?)?((?:[\w-]+\.)+[a-z]{2,})(?::\d+)?[/?#][^"]*"""
-)
 
 
 def host_of(value: Column) -> Column:
@@ -15,8 +12,3 @@ def host_of(value: Column) -> Column:
     without_scheme = F.when(value.contains("//"), value).otherwise(F.concat(F.lit("//"), value))
     host = F.nullif(F.lower(F.regexp_extract(without_scheme, _HOST, 1)), F.lit(""))
     return F.when(is_url, host).otherwise(value)
-
-
-def without_paths(text: Column) -> Column:
-    """A rejected row's text with each URL cut to its host, wherever in the row it ended up."""
-    return F.regexp_replace(text, _IN_TEXT, "$1")

@@ -106,9 +106,20 @@ def _ends(rows: DataFrame, options: Options) -> tuple[Column, Checks]:
 
 
 def _visits(rows: DataFrame, options: Options, context: Context) -> Records:
-    if "category" in rows.columns and "activity" not in rows.columns:
+    if "activity" not in rows.columns:
+        rows = rows.withColumns({"activity": _text(rows, "activity"), "untyped": F.lit(True)})
+    if "category" in rows.columns and "untyped" in rows.columns:
         taxonomy = load_taxonomy(options.taxonomy or BUILT_IN)
-        rows = with_labels(rows, "category", taxonomy.activity, "activity", context)
+        rows = with_labels(
+            rows.withColumnRenamed("activity", "given"),
+            "category",
+            taxonomy.activity,
+            "activity",
+            context,
+        )
+        rows = rows.withColumn(
+            "activity", F.coalesce("given", F.when(F.col("untyped"), F.col("activity")))
+        )
     end_us, end_checks = _ends(rows, options)
     unplaced, unlocated = F.col("location_id").isNull(), F.col("north").isNull()
     checks = {"no user": F.col("user").isNull(), **_time_checks(), **end_checks}
@@ -122,7 +133,6 @@ def _visits(rows: DataFrame, options: Options, context: Context) -> Records:
         "end_time": F.timestamp_micros(end_us),
         "location_id": _text(rows, "location"),
         "category": _text(rows, "category"),
-        "activity": _text(rows, "activity"),
     }
     key = [F.col("user_id"), F.col("time"), F.col("location_id")]
     key += [F.when(unplaced, F.col(axis)) for axis in ("lat", "lon")]

@@ -42,7 +42,9 @@ class _Reading:
         above = [
             i
             for i in range(first_data)
-            if 2 * _filled(top[i]) > self.width and not _has_values(top[i])
+            if _filled(top[i]) >= self.width - 1
+            and all(top[i][1 : _without_empty_tail(top[i])])
+            and not _has_values(top[i])
         ]
         return max(above, key=lambda i: (_filled(top[i]), i), default=None)
 
@@ -93,7 +95,10 @@ def sniff(head: list[str], known_names: set[str], skip_lines: int = 0) -> Layout
     if header is None:
         columns = [str(position + 1) for position in range(best.width)]
         min_width = max(_without_empty_tail(row) for row in best.rows if len(row) == best.width)
-        above = next((i for i, row in enumerate(best.rows) if _has_values(row)), 0)
+        is_row = (
+            _has_values(row) or (len(row) == best.width and _filled(row) > 1) for row in best.rows
+        )
+        above = next((i for i, found in enumerate(is_row) if found), 0)
         skipped += lines[:above]
     else:
         columns = best.rows[header]
@@ -101,4 +106,6 @@ def sniff(head: list[str], known_names: set[str], skip_lines: int = 0) -> Layout
         skipped += [lines[i] for i in range(header) if not best.is_data(best.rows[i])] + [
             lines[header]
         ]
-    return Layout(best.delimiter, tuple(columns), min_width, tuple(skipped), {})
+    return Layout(
+        best.delimiter, tuple(columns), min_width, tuple(skipped), {}, max(best.width, len(columns))
+    )

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import pyarrow as pa
-from pyspark.sql import Column, DataFrame
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from habitus.errors import HabitusError
 from habitus.ingest import kinds
 from habitus.ingest.options import Options
 from habitus.ingest.prepare import Prepared, prepare
+from habitus.ingest.reader import readable_source
 from habitus.inputs import INPUTS, REJECTS, USAGE
 from habitus.jobs.frames import local_clock_us, wall_clock
 from habitus.jobs.job import Context
@@ -76,7 +77,7 @@ def ingest(
             raise refusal
         log.info("Writing %s", kind)
         unfit = prepared.rows.where(F.col("reason").isNotNull())
-        rejects = unfit.withColumns({"kind": F.lit(kind), "source": _readable(F.col("source"))})
+        rejects = unfit.withColumns({"kind": F.lit(kind), "source": readable_source()})
         retried(add_rejects, lake, rejects if tally.rejected else None, run)
         added = retried(add_rows, lake, _batch(kind, prepared, tally, context), swap, run, context)
     finally:
@@ -137,15 +138,6 @@ def _with_remembered_rows(lake: Lake, kind: str, options: Options) -> Options:
     return options.model_copy(update={"rows": remembered})
 
 
-def _readable(source: Column) -> Column:
-    return F.coalesce(
-        F.try_url_decode(
-            F.replace(F.regexp_replace(source, "^file:(//)?", ""), F.lit("+"), F.lit("%2B"))
-        ),
-        source,
-    )
-
-
 def _count(prepared: Prepared, context: Context) -> Tally:
     time_us = F.unix_micros("time")
     by_reason = prepared.rows.groupBy("reason").agg(
@@ -168,9 +160,7 @@ def _refusal(prepared: Prepared, tally: Tally) -> HabitusError | None:
     if rejected <= MAX_REJECTED_SHARE * tally.records:
         return None
     reason = next(iter(tally.rejected))
-    example = prepared.rows.where(F.col("reason") == reason).select(
-        "raw", _readable(F.col("source"))
-    )
+    example = prepared.rows.where(F.col("reason") == reason).select("raw", readable_source())
     [(raw, source)] = example.limit(1).collect()
     cause, _, fix = reason.partition("; ")
     return HabitusError(

@@ -13,6 +13,7 @@ from pydantic import Field, ValidationError
 from habitus.conf.defaults import Section
 from habitus.errors import HabitusError, unknown
 from habitus.ingest.fields import KIND_FIELDS
+from habitus.ingest.patterns import checked_format
 from habitus.inputs import INPUTS
 from habitus.span import Span
 
@@ -86,7 +87,9 @@ def make_options(kind: str, preset: str | None = None, **given: Any) -> Options:
         raise HabitusError(f"--{option} cannot be {fault['input']!r}: {rule}.") from None
     _check_fields(kind, options)
     _check_texts(options)
-    return options
+    return options.model_copy(
+        update={"time_format": options.time_format and checked_format(options.time_format)}
+    )
 
 
 def _preset_options(kind: str, name: str) -> dict[str, Any]:
@@ -133,13 +136,6 @@ def _check_texts(options: Options) -> None:
             f"There is no encoding {options.encoding!r}; give --encoding a name such as utf-8, "
             "cp1252, gbk or utf-16."
         ) from None
-    pattern = options.time_format or "%d"
-    if re.search("%(?![aAbBdfHIjmMpSyYzZ%])", pattern.replace("%%", "")) or not re.search(
-        "[dHhIj]", pattern
-    ):
-        raise HabitusError(
-            f"--time-format cannot be {pattern!r}; write it like '%d/%m/%Y %H:%M:%S'."
-        )
     try:
         re.compile(options.user_from_filename or "")
     except re.error as error:

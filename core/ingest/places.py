@@ -8,6 +8,7 @@ from habitus.ingest.fields import KIND_FIELDS, PLACE_FIELDS, Matcher
 from habitus.ingest.options import PLACES_PREFIX, Options
 from habitus.ingest.reader import Input, read_input
 from habitus.ingest.text import bad_bytes
+from habitus.jobs.frames import on_the_globe
 from habitus.jobs.job import Context
 from habitus.udfs.lines import BAD_BYTES
 
@@ -64,7 +65,7 @@ def with_coordinates(rows: DataFrame) -> DataFrame:
     if "lat" not in rows.columns:
         return rows.withColumns(dict.fromkeys(("north", "east"), F.lit(None).cast("double")))
     lat, lon = F.col("lat_number"), F.col("lon_number")
-    valid = lat.between(-90, 90) & lon.between(-180, 180) & ((lat != 0) | (lon != 0))
+    valid = on_the_globe(lat, lon)
     return rows.withColumns({"north": F.when(valid, lat), "east": F.when(valid, lon)})
 
 

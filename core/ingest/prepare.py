@@ -91,12 +91,20 @@ def _matcher(kind: str, options: Options) -> Matcher:
 
 def _with_raw(rows: DataFrame, kind: str) -> DataFrame:
     """Add what `rejects` would keep of each row: its mapped fields, and no others."""
-    if "host" in rows.columns:
-        rows = rows.withColumn("host", hosts.host_of(F.col("host")))
-    raw = F.coalesce(
-        "line", F.to_json(F.struct(*(field for field in FIELDS if field in rows.columns)))
+    kept = {field: F.col(field) for field in (*FIELDS, "line") if field in rows.columns}
+    if kind == "usage":
+        # In a row that did not split properly, any part of a URL can be in any field.
+        kept = {
+            name: F.when(
+                F.col("fault").isNull() | F.lit(name == "user"),
+                hosts.host_of(value) if name in ("user", "host") else value,
+            )
+            for name, value in kept.items()
+        }
+    rows = rows.withColumn(
+        "raw", F.to_json(F.struct(*(value.alias(name) for name, value in kept.items())))
     )
-    return rows.withColumn("raw", hosts.without_paths(raw) if kind == "usage" else raw)
+    return rows.withColumn("host", hosts.host_of(F.col("host"))) if "host" in kept else rows
 
 
 def _note_files(read: Input, found: evidence.Evidence, context: Context) -> None:

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial, reduce
 
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import Column, DataFrame, SparkSession
+from pyspark.sql import functions as F
 
 from habitus.errors import NoInputError
 from habitus.ingest.fields import Matcher
@@ -28,6 +29,19 @@ class Input:
     left_out: list[str] = field(default_factory=list)
 
 
+def _marked_untyped(rows: DataFrame, columns: dict[str, str], files: list[str]) -> DataFrame:
+    """Add `untyped` where only some inputs have an activity column: the rest need the taxonomy."""
+    if "activity" not in columns:
+        return rows.withColumn("untyped", F.lit(True))
+    return rows.withColumn("untyped", readable_source().isin(files)) if files else rows
+
+
+def readable_source() -> Column:
+    """The column `source` as people type a path."""
+    path = F.replace(F.regexp_replace("source", "^file:(//)?", ""), F.lit("+"), F.lit("%2B"))
+    return F.coalesce(F.try_url_decode(path), "source")
+
+
 def read_input(
     spark: SparkSession, source: Sequence[str] | DataFrame, matcher: Matcher, options: Options
 ) -> Input:
@@ -44,6 +58,7 @@ def read_input(
         for table, (_, columns) in zip(tables.values(), parts, strict=True)
         if "time" in columns
     )
+    untyped_files = []
     if sources.text:
         text = read_text(spark, sources.text, matcher, options)
         if text.rows is not None:
@@ -54,9 +69,16 @@ def read_input(
                     {f: each.columns[at] for each in layouts for f, at in each.fields.items()},
                 )
             )
+            untyped_files = [
+                file for file, each in text.layouts.items() if "activity" not in each.fields
+            ]
             costly = True
     if not parts:
         raise NoInputError(f"{', '.join(source)} is empty; give a file with rows.")
+    if any("activity" in columns for _, columns in parts):
+        parts = [
+            (_marked_untyped(rows, columns, untyped_files), columns) for rows, columns in parts
+        ]
     union = partial(DataFrame.unionByName, allowMissingColumns=True)
     return Input(
         reduce(union, (as_written(rows, options) for rows, _ in parts)),

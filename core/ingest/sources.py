@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatch
 from pathlib import PurePosixPath
 
+from delta.tables import DeltaTable
 from pyspark.sql import SparkSession
 
 from habitus.errors import HabitusError, NoInputError, missing_path
@@ -61,7 +62,15 @@ def find_sources(spark: SparkSession, paths: Iterable[str], name_pattern: str | 
                 sources.parquet.setdefault(path, []) if _PARQUET.search(file) else sources.text
             ).append(file)
         seen.update(files)
+        _require_no_delta(spark, sources.parquet.get(path, []))
     return sources
+
+
+def _require_no_delta(spark: SparkSession, parquet: list[str]) -> None:
+    """A Delta table's files hold its deleted rows too, so they are no plain Parquet."""
+    for folder in {re.sub(r"(/[^/]+=[^/]*)*/[^/]+$", "", file) for file in parquet}:
+        if DeltaTable.isDeltaTable(spark, folder):
+            raise HabitusError(f"{folder} is a Delta table; give it as a path of its own.")
 
 
 def _wanted(name: str, pattern: str | None) -> bool:

@@ -19,7 +19,7 @@ from habitus.ingest.times import TIME_FIELDS, parts_schema
 from habitus.jobs.frames import each_partition, spread
 from habitus.paths import literal, readable
 from habitus.udfs import lines
-from habitus.udfs.timestamps import strftime_format, with_times
+from habitus.udfs.timestamps import with_times
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ def read_text(
     found = {field for layout in layouts.values() for field in layout.fields}
     fields = sorted(found | ({"user"} if options.user_from_filename else set()))
     times = [field for field in TIME_FIELDS if field in fields]
-    pattern = options.time_format and strftime_format(options.time_format)
+    pattern = options.time_format
     encoding = options.encoding
 
     def read(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:

@@ -115,6 +115,9 @@ def _dated(field: str, day: str, *, after: bool) -> dict[str, Column]:
     bare = F.col(f"{field}_form") == CLOCK_ONLY
     has_date = F.col(f"{day}_form").isin(DATE_ONLY, DATE_TIME)
     parts = {f"{field}_form": F.when(bare & has_date, DATE_TIME).otherwise(F.col(f"{field}_form"))}
+    if after:
+        offset = F.col(f"{field}_offset")
+        parts[f"{field}_offset"] = F.coalesce(offset, F.when(bare, F.col(f"{day}_offset")))
     for reading in READINGS:
         own, start = F.col(f"{field}_{reading}"), F.col(f"{day}_{reading}")
         clock_us = (

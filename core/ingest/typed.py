@@ -18,7 +18,7 @@ from habitus.ingest.times import NUMBER_FIELDS, TIME_FIELDS, parts_schema, typed
 from habitus.jobs.frames import each_partition, wall_clock
 from habitus.paths import literal, readable
 from habitus.spark import configured
-from habitus.udfs.timestamps import strftime_format, with_times
+from habitus.udfs.timestamps import with_times
 
 _SOURCE = "habitus source"
 _NANOS_AS_NUMBERS = "spark.sql.legacy.parquet.nanosAsLong"
@@ -119,7 +119,7 @@ def read_typed(
         fields = _with_user(fields, rows, options.user_from_filename)
     if text_times:
         schema = ", ".join([fields.schema.toDDL(), *parts_schema(text_times)])
-        pattern = options.time_format and strftime_format(options.time_format)
+        pattern = options.time_format
         fields = each_partition(fields, with_times, schema, fields=text_times, pattern=pattern)
     return fields, {field: each.name for field, each in chosen.items()}
 

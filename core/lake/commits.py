@@ -68,9 +68,14 @@ def save(rows: DataFrame, path: str, mode: str, run_id: str, **options: str | in
 def commit(rows: DataFrame, path: str, mode: str, run_id: str, **options: str | int) -> Commit:
     """`save`, and the commit that it made."""
     save(rows, path, mode, run_id, **options)
-    for made in recent_commits(rows.sparkSession, path):
+    recent = recent_commits(rows.sparkSession, path)
+    for made in recent:
         if made.run_id == run_id:
             return made
+    # Delta records no commit where no rows take the place of no rows.
+    newest = rows.sparkSession.read.load(path, "delta", versionAsOf=recent[0].version)
+    if "txnVersion" not in options and newest.isEmpty():
+        return Commit(recent[0].version, 0, run_id)
     raise BusyLakeError(path)
 
 

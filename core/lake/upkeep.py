@@ -48,7 +48,7 @@ def forget(lake: Lake, users: Sequence[str]) -> Run:
     The run records no id. If it dies, running it again finishes the work.
     """
     lake.require_runs()
-    run, personal = Run("forget", "{}"), []
+    run, removed_rows = Run("forget", "{}"), {}
     for table in TABLES.values():
         named = _names_any(table, users)
         newest = (
@@ -57,9 +57,10 @@ def forget(lake: Lake, users: Sequence[str]) -> Run:
         if named is not None and newest is not None:
             lake.require_own(table.name)
             log.info("Searching %s", table.name)
-            personal.append(table.name)
-            _rewrite_without(lake, table, F.coalesce(named, F.lit(False)), newest, run)
-    removed = ", ".join(f"{name} ({rows:,})" for name, rows in run.row_counts.items() if rows)
+            removed_rows[table.name] = _rewrite_without(
+                lake, table, F.coalesce(named, F.lit(False)), newest, run
+            )
+    removed = ", ".join(f"{name} ({rows:,})" for name, rows in removed_rows.items() if rows)
     run.summary = [
         f"Removed their rows from {removed}." if removed else "No table in force names them."
     ]
@@ -68,13 +69,13 @@ def forget(lake: Lake, users: Sequence[str]) -> Run:
         "summaries."
     )
     lake.record(run)
-    for name in personal:
+    for name in removed_rows:
         _delete_old_files(lake, name, 0)
     return run
 
 
-def _rewrite_without(lake: Lake, table: Table, named: Column, newest: int, run: Run) -> None:
-    """Afterwards the table's newest version is the one to be in force, and has no `named` row."""
+def _rewrite_without(lake: Lake, table: Table, named: Column, newest: int, run: Run) -> int:
+    """Make the newest version one with no `named` row, to be put in force; return how many went."""
     grows = table.name in INPUTS or table is REJECTS
     version = newest if grows else lake.version(table.name)
     rows = (
@@ -82,18 +83,16 @@ def _rewrite_without(lake: Lake, table: Table, named: Column, newest: int, run: 
         if version is None
         else lake.read_version(table.name, version)
     )
-    run.row_counts[table.name] = rows.where(named).count()
-    if run.row_counts[table.name] or version != newest:
+    total, removed = rows.agg(F.count("*"), F.count_if(named)).collect()[0]
+    if removed or version != newest:
         guard = commits.only_after(newest) if grows else {}
+        kept = conform(rows.where(~named), table)
         newest = commits.commit(
-            conform(rows.where(~named), table),
-            lake.path(table.name),
-            "overwrite",
-            run.run_id,
-            **guard,
+            kept, lake.path(table.name), "overwrite", run.run_id, **guard
         ).version
     if version is not None and newest != lake.version(table.name):
-        run.versions_written[table.name] = newest
+        run.versions_written[table.name], run.row_counts[table.name] = newest, total - removed
+    return int(removed)
 
 
 def vacuum(lake: Lake, keep_hours: int) -> list[str]:
@@ -121,6 +120,8 @@ def _delete_old_files(lake: Lake, name: str, keep_hours: int) -> None:
     log.info("Deleting old files of %s", name)
     with (
         configured(lake.spark, "spark.databricks.delta.retentionDurationCheck.enabled", "false"),
+        # A logged vacuum would be a version newer than the one in force.
+        configured(lake.spark, "spark.databricks.delta.vacuum.logging.enabled", "false"),
         # Delta would list a table's one folder with ten thousand tasks.
         configured(lake.spark, "spark.sql.sources.parallelPartitionDiscovery.parallelism", "2"),
     ):

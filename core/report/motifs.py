@@ -71,7 +71,7 @@ def charts(source: Source) -> Iterator[Chart]:
             "two_node_motifs",
             "Which activities follow each other",
             "Each cell is a motif, as a percentage of the days of all motifs of its shape (COR). "
-            "A blank cell is no motif.",
+            "A blank cell is no motif, or one of too few people.",
             _pairs(own, activities),
         )
     if len(own := motifs[motifs["name"].isin(_THREE_NODES)]):
@@ -84,7 +84,11 @@ def charts(source: Source) -> Iterator[Chart]:
         )
         if len(demands := source.whole("motif_demands").drop_duplicates("demand")):
             yield from _demands(own, demands)
-    if len(bridges := source.whole("motif_bridges").merge(motifs[["motif_id"]])):
+    bridges = source.whole("motif_bridges")
+    bridges = bridges.assign(share=bridges["days"] / bridges["days"].sum()).merge(
+        motifs[["motif_id"]]
+    )
+    if len(bridges) > 1:
         yield Chart(
             "motif_bridges",
             "What bridges two separate moves",
@@ -95,7 +99,7 @@ def charts(source: Source) -> Iterator[Chart]:
 
 
 def _draw_topology(axes: Axes, topology: str) -> None:
-    edges = [("ABCD".index(a), "ABCD".index(b)) for a, b in topology.split(",")]
+    edges = [("ABCD".index(edge[0]), "ABCD".index(edge[1])) for edge in topology.split(",")]
     at = np.array(_NODES[1 + max(map(max, edges))], float)
     for number, (a, b) in enumerate(edges, 1):
         bend = 0.22 + 0.42 * edges[: number - 1].count((a, b))
@@ -214,18 +218,18 @@ def _demands(motifs: pd.DataFrame, demands: pd.DataFrame) -> Iterator[Chart]:
             for row in demands.itertuples()
         }
     ).T.dropna(how="all")
-    if len(shares):
+    if shares.size > 1:
         yield Chart(
             "motif_demands",
             "The shapes that travel demands take",
             "A demand is a set of three activities. A cell is its percentage of the days of the "
             "shape's motifs (COR).",
-            _side_by_side({"": shares}, "Shape", "Demand", 3.0),
+            _side_by_side({"": shares}, "Shape", "Demand", 1.2 + 0.26 * len(shares)),
         )
 
 
 def _bridges(bridges: pd.DataFrame, activities: pd.Index) -> Figure:
-    shares = bridges.pivot_table("days", "bridge_from", "bridge_to", "sum") / bridges["days"].sum()
+    shares = bridges.pivot_table("share", "bridge_from", "bridge_to", "sum")
     return _side_by_side(
         {"": shares.reindex(index=activities, columns=activities)},
         "The second move starts at",

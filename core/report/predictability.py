@@ -28,8 +28,9 @@ _SEGMENTS = {
     "radius": "radius of gyration",
     "engagement": "engagement",
 }
+_QUARTERS = {"1": "lowest", "2": "second", "3": "third", "4": "highest"}
 _PERIOD_TICKS = [3, 6, 8, 12, 24, 48]
-_ACTIVITIES = 15
+_ACTIVITIES, _HOURS_FOR_RHYTHMS = 15, 24
 
 
 def findings(source: Source) -> Iterator[str]:
@@ -69,6 +70,7 @@ def charts(source: Source) -> Iterator[Chart]:
             "Everyone's timeline again. A rhythm fades as the slots grow wider than it.",
             _widths(timeline[timeline["segment"] == "all"]),
         )
+    if len(timeline.query("segment == 'all' and bin_hours == 1")) >= _HOURS_FOR_RHYTHMS:
         yield Chart(
             "rhythms",
             "Rhythms of the hourly timeline",
@@ -151,7 +153,9 @@ def _timelines(timeline: pd.DataFrame) -> Figure:
     views = {"Everyone": {"all": "everyone"}}
     for measure, meaning in _SEGMENTS.items():
         if quartiles := sorted({name for name in timeline["segment"] if name.startswith(measure)}):
-            views[f"By {meaning}"] = {quartiles[-1]: "highest", quartiles[0]: "lowest"}
+            views[f"By {meaning}"] = {
+                name: _QUARTERS[name[-1]] for name in (quartiles[-1], quartiles[0])
+            }
     figure, panels = drawing.panels(len(views), 1, 1.65, sharex=True)
     for axes, (title, segments) in zip(panels, views.items(), strict=True):
         # Four lines of single hours are too many to follow.

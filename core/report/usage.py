@@ -108,6 +108,9 @@ def _patterns(view: str, patterns: pd.DataFrame, members: pd.DataFrame) -> Figur
     across, down = VIEWS[view]
     x = [f"{hour:02}" for hour in range(24)] if across == "hour" else sorted(set(patterns["row"]))
     y = sorted(set(patterns["column"]))
+    # A tiny, uniform community would otherwise leave the large ones too pale to read.
+    sizeable = patterns["community"].map(members["share"]) >= members["share"].max() / 10
+    darkest = patterns["share"][sizeable].max() if sizeable.any() else 1
     communities = patterns.groupby("community")
     figure, panels = drawing.panels(
         len(communities), 3, 1.25 + 0.13 * len(y) + 0.3 * (across != "hour"), sharey=True
@@ -116,7 +119,7 @@ def _patterns(view: str, patterns: pd.DataFrame, members: pd.DataFrame) -> Figur
         shares = own.pivot(index="column", columns="row", values="share").reindex(
             index=y, columns=x
         )
-        image = drawing.heat_map(axes, shares, patterns["share"].max(), numbers=False)
+        image = drawing.heat_map(axes, shares, darkest, numbers=False)
         words = fill(drawing.label(in_words(view, own), 70), 38)
         axes.set_title(
             f"{members.loc[community, 'users']:,} people "
@@ -130,5 +133,5 @@ def _patterns(view: str, patterns: pd.DataFrame, members: pd.DataFrame) -> Figur
             )
     for axes in panels[::3]:
         axes.set_ylabel(down.capitalize())
-    drawing.colour_bar(figure, image, panels, "Share of members")
+    drawing.colour_bar(figure, image, panels, "Share of members (darkest: this or more)")
     return figure

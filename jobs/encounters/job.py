@@ -14,6 +14,7 @@ from habitus.jobs.encounters.work import in_buckets
 from habitus.jobs.frames import each_partition, empty_frames, local_clock_us, local_frame, spread
 from habitus.jobs.job import Context, Frames
 from habitus.jobs.regularity.job import anchored_periods
+from habitus.native.predictability import WEEK_HOURS
 from habitus.udfs import communities
 from habitus.udfs.pairs import PAIRS, Calendar, pack_pairs
 from habitus.units import DAY_US, EPOCH, HOUR_US
@@ -99,8 +100,13 @@ def _calendar(rows: DataFrame, usable: Column, context: Context) -> Calendar | N
     if first_us is None:
         return None
     first, last = (EPOCH + timedelta(time_us // DAY_US) for time_us in (first_us, last_start_us))
+    weekly = context.settings.regularity.model_copy(update={"window_days": 7})
     periods = anchored_periods(
-        first, last, context, "derived_anchor" if settings.from_visits else "encounters_anchor"
+        first,
+        last,
+        weekly,
+        context,
+        "derived_anchor" if settings.from_visits else "encounters_anchor",
     )
     origin_us = first_us // DAY_US * DAY_US
     return Calendar(origin_us, end_us - origin_us, periods, settings, context.settings.seed)
@@ -145,7 +151,5 @@ def _communities(
     )
     return (
         summaries.with_measures(context.cache(pecs), F.col("period") * F.col("snapshot_hours")),
-        summaries.with_measures(
-            context.cache(recs), F.lit(24 * context.settings.regularity.window_days)
-        ),
+        summaries.with_measures(context.cache(recs), F.lit(WEEK_HOURS)),
     )

@@ -5,7 +5,7 @@ import pandas as pd
 from pyspark.sql import DataFrame
 
 from habitus.errors import HabitusError
-from habitus.jobs.frames import each_batch, empty_frames, local_frame, sums_by
+from habitus.jobs.frames import each_batch, each_partition, empty_frames, local_frame, sums_by
 from habitus.jobs.job import Context, Frames
 from habitus.jobs.motifs import days, ratios, selection, tables
 from habitus.jobs.motifs.expectation import expected_days
@@ -68,8 +68,8 @@ def run(inputs: Frames, context: Context) -> dict[str, DataFrame]:
         tables.DEMANDS: ratios.demands(motifs, settings.demands, activities),
         tables.BRIDGES: ratios.bridges(motifs),
     }
-    frames[tables.USER_MOTIFS.name] = each_batch(
-        days_by_user, udfs.user_motifs, tables.USER_MOTIFS.ddl(), keys
+    frames[tables.USER_MOTIFS.name] = each_partition(
+        days_by_user, udfs.user_motifs, tables.USER_MOTIFS.ddl(), motifs=keys
     )
     return frames | {table.name: local_frame(spark, rows, table) for table, rows in found.items()}
 
@@ -85,5 +85,5 @@ def _ranked(motifs: pd.DataFrame) -> pd.DataFrame:
 
 def _users_by_motif(days_by_user: DataFrame, motifs: pd.DataFrame) -> dict[int, int]:
     keys = motifs["candidate"].to_numpy()
-    parts = each_batch(days_by_user, udfs.motif_users, udfs.MOTIF_USERS, keys)
+    parts = each_partition(days_by_user, udfs.motif_users, udfs.MOTIF_USERS, motifs=keys)
     return sums_by(parts, "motif_id", "users")

@@ -5,6 +5,7 @@ from datetime import date
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from habitus.conf.defaults import RegularitySettings
 from habitus.jobs.frames import each_batch, empty_frame, empty_frames, mean, steady
 from habitus.jobs.job import Context, Frames
 from habitus.jobs.regularity import tables
@@ -34,9 +35,11 @@ def score(users: DataFrame, context: Context) -> DataFrame:
     return empty_frame(users.sparkSession, tables.REGULARITY)
 
 
-def anchored_periods(first: date, last: date, context: Context, memory_key: str) -> Periods | None:
+def anchored_periods(
+    first: date, last: date, settings: RegularitySettings, context: Context, memory_key: str
+) -> Periods | None:
     """The periods of data from `first` to `last`, in step with earlier runs; or None."""
-    settings, anchor = context.settings.regularity, context.memory.get(memory_key)
+    anchor = context.memory.get(memory_key)
     periods = cut_periods(first, last, settings, date.fromisoformat(anchor) if anchor else None)
     context.notes.append(periods.describe(first, last))
     if periods.count and not anchor and not settings.start:
@@ -46,7 +49,11 @@ def anchored_periods(first: date, last: date, context: Context, memory_key: str)
 
 def _periods(users: DataFrame, context: Context) -> Periods | None:
     first, last = users.agg(F.min("first_day"), F.max("last_day")).collect()[0]
-    return anchored_periods(first, last, context, "regularity_anchor") if first else None
+    return (
+        anchored_periods(first, last, context.settings.regularity, context, "regularity_anchor")
+        if first
+        else None
+    )
 
 
 def _score(users: DataFrame, periods: Periods, min_visits: int) -> DataFrame:

@@ -66,7 +66,11 @@ def run(inputs: Frames, context: Context) -> dict[str, DataFrame]:
 
 def _labels(records: DataFrame, axis: str, most: int) -> list[str]:
     """The commonest labels, followed by `other` if any record is that or has a rarer one."""
-    totals = records.where(F.col(axis).isNotNull()).groupBy(axis).agg(F.sum("count").alias("total"))
+    totals = (
+        records.where(F.col(axis).isNotNull())
+        .groupBy(axis)
+        .agg(F.sum(F.coalesce("count", F.lit(1))).alias("total"))
+    )
     commonest = [
         label for label, _ in totals.orderBy(F.desc("total"), axis).limit(most + 1).collect()
     ]

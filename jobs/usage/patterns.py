@@ -49,7 +49,7 @@ def in_words(view: str, pattern: pd.DataFrame) -> str:
         totals = pattern.groupby(side)["users"].sum().sort_values(ascending=False, kind="stable")
         leading = totals.index[totals >= _LEADING_SHARE * totals.max()].tolist()
         words[axis] = _hours(leading) if axis == "hour" else ", ".join(leading[:_LEADING_LABELS])
-    parts = words.get("service"), "scene" in words and f"at {words['scene']}", words.get("hour")
+    parts = words.get("service"), words.get("scene") and f"at {words['scene']}", words.get("hour")
     return "; ".join(filter(None, parts))
 
 

@@ -77,6 +77,26 @@ def test_large_and_lookalike_ids_stay_distinct():
     assert habitus.entropy(table, "who", "at", "where")["locations"].to_pylist() == [4]
 
 
+def test_nan_is_no_place_and_impossible_coordinates_are_no_position():
+    table = pa.table(
+        {"user_id": [1] * 3, "time": [1e-9, 2e-9, 3e18], "location_id": [1, np.nan, 2]}
+    )
+    with pytest.raises(habitus.HabitusError, match="1 visits have no place"):
+        habitus.entropy(table)
+    located = pd.DataFrame(
+        {
+            "user_id": 1,
+            "time": table["time"],
+            "location_id": [1, 2, 3],
+            "lat": [0, 1, 999],
+            "lon": 0,
+        }
+    )
+    assert habitus.graph_features(located, min_visits=3)["median_distance_m"].isna().tolist() == [
+        True
+    ]
+
+
 def daily_at_eight(zone):
     days = [datetime(2023, 10, 23, 8, tzinfo=zone) + timedelta(day) for day in range(28)]
     return pd.DataFrame({"user_id": "u", "time": days, "location_id": "desk"})

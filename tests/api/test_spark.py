@@ -43,6 +43,14 @@ def test_they_agree_on_numbered_ids_zoneless_times_and_named_zones(spark, table)
         habitus.regularity(instants.withColumnRenamed("card", "user_id"))
 
 
+def test_a_row_with_no_time_is_an_error_before_any_kernel_sees_it(spark):
+    rows = spark.sql(
+        "SELECT 'a' AS user_a, 'b' AS user_b, CAST(NULL AS TIMESTAMP) AS time, 0 AS utc_offset_s"
+    )
+    with pytest.raises(habitus.HabitusError, match="1 rows have no time"):
+        habitus.encounters(rows)
+
+
 def test_the_sql_entropy_equals_the_table_function(spark, table):
     habitus.register_udfs(spark)
     query = """

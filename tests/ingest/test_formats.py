@@ -99,6 +99,8 @@ def test_a_dataframe_a_delta_table_and_partitioned_parquet(spark, read, tmp_path
     for source in frame, tmp_path / "delta", tmp_path / "parts":
         rows = read(source)
         assert (rows["user_id"], rows["local"]) == (["007"], ["2012-04-03 19:09"])
+    with pytest.raises(HabitusError, match="delta is a Delta table"):
+        read(tmp_path / "d*")
 
 
 @pytest.mark.parametrize(
@@ -185,6 +187,7 @@ def test_every_preset_is_tested():
         ({"encoding": "utf-9"}, "--encoding"),
         ({"user_from_filename": "("}, "regular expression"),
         ({"time_format": "%Q"}, "--time-format"),
+        ({"time_format": "yyyy-mm-dd HH:mm"}, "--time-format"),
     ],
 )
 def test_a_bad_option_is_named_with_its_fix(options, message):

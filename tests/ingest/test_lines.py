@@ -16,6 +16,7 @@ CLEAN = (
 )
 HEADER, *BODY = CLEAN.splitlines()
 ROWS = [tuple(line.split(",")) for line in BODY]
+HALF_AN_EMOJI = r'"x\ud83d"'
 NUMBERED = {"user": "1", "time": "2", "location": "3"}
 
 
@@ -85,8 +86,9 @@ def test_a_header_is_skipped_when_columns_are_given_by_number():
 
 def test_numbers_in_json_stay_as_typed():
     line = '{"user": 9007199254740993, "time": 1333476540, "location": 1.10}'
-    assert read(f"{line}\n{line[:-9]}\n{line}") == [
+    assert read(f"{line}\n{line.replace('1.10', HALF_AN_EMOJI)}\n{line[:-9]}\n{line}") == [
         ("9007199254740993", "1333476540", "1.10"),
+        lines.NOT_JSON,
         lines.NOT_JSON,
         ("9007199254740993", "1333476540", "1.10"),
     ]
@@ -106,6 +108,15 @@ def test_quoted_commas_quotes_and_line_breaks_stay_in_their_field(batch_size):
 def test_a_stray_quote_costs_its_own_row_only(batch_size):
     text = CLEAN.replace("Café", '"Café').replace(",8", ',"8"')
     assert read(text, batch_size=batch_size) == [lines.OPEN_QUOTE, *ROWS[1:]]
+
+
+def test_two_stray_quotes_do_not_swallow_the_rows_between_them():
+    text = CLEAN.replace("Café", '"Café').replace(",8", ',8"')
+    assert read(text) == [lines.OPEN_QUOTE, ROWS[1], (*ROWS[2][:2], '8"')]
+
+
+def test_a_first_row_with_no_time_is_not_taken_for_a_header():
+    assert read("\n".join(["alice,,home", *BODY]), NUMBERED) == [("alice", None, "home"), *ROWS]
 
 
 def test_a_row_of_the_wrong_width_is_a_fault_and_is_not_shifted():

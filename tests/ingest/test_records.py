@@ -114,4 +114,32 @@ def test_nothing_of_a_url_but_its_host_is_kept_even_in_a_rejected_row(read):
     )
     assert rows["reason"][0] is None
     assert "hush" not in str([rows[0], rows["raw"]])
-    assert all("clinic.example.org" in raw.lower() for raw in rows["raw"])
+    assert all("clinic.example.org" in raw for raw in rows["raw"])
+
+
+def test_a_comma_in_a_url_spills_into_no_field(read):
+    rows = read(f"user,time,url,cohort\nu,{NOON},a.org/?q=x,hush,\nu,{NOON},a.org,c\n", "usage")
+    assert (rows["reason"][0], rows["raw"][0]) == (
+        "the row has the wrong number of fields",
+        '{"user":"u"}',
+    )
+
+
+def test_hosts_and_place_descriptions_are_typed_by_keywords_or_else_other(read):
+    rows = read(
+        f"user,time,host,category\nu,{NOON},https://m.youtube.com/x,Airport\nu,{NOON},zzz.example,\n",
+        "usage",
+    )
+    assert sorted(zip(rows["service"], rows["scene"], strict=True)) == [
+        ("Video", "Airport"),
+        ("other", None),
+    ]
+
+
+def test_a_file_with_no_activity_column_is_typed_beside_one_that_has(read, write):
+    write(f"user,time,location,category,activity\na,{NOON},p,Bar,\n", "a.csv")
+    rows = read(write(f"user,time,location,category\nb,{NOON},p,Bar\n", "b.csv").parent)
+    assert sorted(zip(rows["user_id"], rows["activity"], strict=True)) == [
+        ("a", None),
+        ("b", "Entertainment"),
+    ]

@@ -50,8 +50,14 @@ def test_one_row_in_any_file_settles_day_against_month_for_all(read, write):
 
 
 def test_a_format_may_cover_a_date_and_a_time_column(read):
-    rows = read(visits("1809,03/04/12", more="date"), time_format="%d/%m/%y %H%M")
+    rows = read(visits("1809,03/04/12,0009", more="date,end"), time_format="%d/%m/%y %H%M")
     assert rows["local"] == ["2012-04-03 18:09"]
+    assert rows["end_time"][0] - rows["time"][0] == timedelta(hours=6)
+
+
+def test_a_bare_end_is_on_the_clock_of_its_start(read):
+    [row] = read(visits("2024-01-01T08:00-05:00,08:30", more="end"))
+    assert row["end_time"] - row["time"] == timedelta(minutes=30)
 
 
 @pytest.mark.parametrize(

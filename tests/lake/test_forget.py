@@ -47,4 +47,5 @@ def test_after_forget_the_id_is_in_no_file_and_everyone_else_is_whole(cli, lake,
     assert rows(lake.table("visits"), "user_id") == [("other",)] * 30
     assert rows(lake.table("pecs"), "members") == [(["c", "d"],)]
     assert lake.table("rejects").count() == 1
+    assert "Left alone" not in str(lake.vacuum(keep_hours=0))
     assert not lake.run("trajectories", settings={"seed": 1})["trajectories"].unchanged

@@ -4,7 +4,8 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from habitus.udfs.timestamps import read_times, strftime_format
+from habitus.ingest.patterns import strftime_format
+from habitus.udfs.timestamps import read_times
 
 EPOCH = datetime(1970, 1, 1)
 
