@@ -55,9 +55,9 @@ dist: $(BIN)/uv  ## The wheel and the sdist, in dist/
 
 env: dist  ## dist/habitus-env.tar: what executors need beside Spark, for this platform and Python
 	rm -rf build/env
-	$(INSTALL) --target build/env dist/habitus-*.whl
+	$(INSTALL) --target build/env --link-mode copy dist/habitus-*.whl
 	rm -rf build/env/pyspark* build/env/py4j*
-	tar -cf dist/habitus-env.tar -C build/env .
+	cd build/env && tar -cf ../../dist/habitus-env.tar *
 
 check-install check-spark-4.0 check-airflow: dist
 check-cluster: env
