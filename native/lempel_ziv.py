@@ -119,7 +119,7 @@ def _build_automaton(symbols: Ints, states: Ints, edges: Ints, mask: int) -> Non
 @kernel
 def _table_size(n: int) -> int:
     size = 16
-    while size < 2 * n:
+    while size < n + n // 4:
         size *= 2
     return size
 
@@ -150,7 +150,7 @@ def _sum_by_automaton(symbols: Ints, states: Ints, edges: Ints) -> int:
 def match_sums(symbols: Ints, bounds: Ints) -> Ints:
     """The sum of (m_i + 1) for each user, in time linear in the user's length."""
     most = longest(bounds)
-    masks = np.zeros((most, 2), np.uint64)
+    masks = np.zeros((_MASK_BITS, 2), np.uint64)
     states = np.empty((2 * most + 1, 4), np.int32)
     edges = np.empty((len(states) + _table_size(most), 4), np.int32)
     sums = np.empty(len(bounds) - 1, np.int64)

@@ -11,6 +11,7 @@ WEEK_HOURS = 168
 # Sums of fractions are kept as whole multiples of 1 / FIXED_POINT, so they add in any order.
 FIXED_POINT = 2**32
 _MEMO_SLOTS = 4096
+_TABULATED = 1024
 
 
 @kernel
@@ -53,19 +54,24 @@ def _count_log_counts(most: int) -> Floats:
 
 
 @kernel
+def _count_log_count(count: int, table: Floats) -> float:
+    return float(table[count]) if count < len(table) else count * math.log2(count)
+
+
+@kernel
 def shannon_entropies(place: Ints, bounds: Ints, places: Ints) -> Floats:
     """-sum p log p over each user's places, which are numbered below `places[u]`. O(n)."""
     most = longest(bounds)
-    count_log_count = _count_log_counts(most)
+    table = _count_log_counts(min(most, _TABULATED))
     counts = np.zeros(most, np.int32)
     entropies = np.empty(len(places))
     for u in range(len(places)):
         n = bounds[u + 1] - bounds[u]
         for i in range(bounds[u], bounds[u + 1]):
             counts[place[i]] += 1
-        total = count_log_count[n]
+        total = _count_log_count(as_int(n), table)
         for p in range(places[u]):
-            total -= count_log_count[counts[p]]
+            total -= _count_log_count(as_int(counts[p]), table)
             counts[p] = 0
         entropies[u] = total / n
     return entropies

@@ -35,6 +35,7 @@ def test_fano_equals_bisection_up_to_both_ends(places):
 def test_shannon_entropy_equals_its_twin():
     rng = np.random.default_rng(1)
     sequences = [rng.zipf(1.6, size=rng.integers(1, 90)).tolist() for _ in range(40)]
+    sequences.append(rng.integers(2, size=5000).tolist())
     places = np.array([len(set(each)) for each in sequences], np.int32)
     expected = [twin.entropies(each)[1] for each in sequences]
     assert kernels.shannon_entropies(*packed(sequences), places) == pytest.approx(expected)
