@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from benchmarks.harness import SCALE, floor, habitus, heading, scratch, slower
-from habitus.udfs import city
+from habitus.udfs.synth import visits as city
 
 
 def write_taps(path: Path, users: int, quoting: str) -> int:

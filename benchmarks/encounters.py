@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from benchmarks.harness import SCALE, floor, habitus, heading, memory, scratch, slower
-from habitus.udfs.city import numbered, when
+from habitus.udfs.synth.visits import numbered, when
 
 
 def write_bluetooth_study(path: Path, people: int = 100, days: int = 270) -> None:

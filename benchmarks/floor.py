@@ -4,7 +4,7 @@ import sys
 
 from pyspark.sql import SparkSession
 
-from habitus.spark import jar_folder
+from habitus.engine.spark.start import jar_folder
 
 form, source, out, *keys = sys.argv[1:]
 conf = {

@@ -20,9 +20,11 @@ from scipy.spatial.distance import pdist
 
 import habitus
 from benchmarks.harness import faster, heading, seconds
-from habitus.native import divergence, lempel_ziv, motifs, wavelets
-from habitus.udfs import city
-from habitus.udfs.arrow import as_binary, from_binary, owners
+from habitus.native import usage as divergence
+from habitus.native.motifs import candidates as motifs
+from habitus.native.predictability import lempel_ziv, wavelets
+from habitus.udfs.shared.arrow import as_binary, from_binary, owners
+from habitus.udfs.synth import visits as city
 
 WEEK_S = 604_800
 rng = np.random.default_rng(0)

@@ -11,15 +11,20 @@ from pyspark.sql import functions as F
 
 import habitus
 from benchmarks.harness import SCALE, computed, faster, heading, scratch, seconds
-from habitus.jobs.frames import local_clock_us
-from habitus.jobs.job import Context
+from habitus.engine.columns import local_clock_us
 from habitus.jobs.motifs import days
+from habitus.jobs.motifs.spec import MotifSettings
 from habitus.jobs.predictability import job as predictability_job
 from habitus.jobs.regularity import job as regularity_job
-from habitus.native import city, lempel_ziv, motifs, predictability, regularity
+from habitus.model.units import DAY_US, HOUR_US, MINUTE_US, midnight_us
+from habitus.native import regularity
+from habitus.native import synth as city
+from habitus.native.motifs import candidates as motifs
+from habitus.native.predictability import entropy as predictability
+from habitus.native.predictability import lempel_ziv
+from habitus.pipeline.context import Context
 from habitus.synth.generate import Population, generate
-from habitus.udfs.city import FIRST_MONDAY
-from habitus.units import DAY_US, HOUR_US, MINUTE_US, midnight_us
+from habitus.udfs.synth.visits import FIRST_MONDAY
 
 SAMPLE = 40  # The baseline is timed on one user in this many, and scaled up.
 
@@ -63,7 +68,7 @@ def per_user(visits: DataFrame, body: Callable[[pd.DataFrame], pd.DataFrame]) ->
 
 
 def candidates(users: DataFrame, context: Context) -> DataFrame:
-    settings = context.settings.motifs
+    settings = context.settings[MotifSettings]
     rare = context.cache(days.rare_places(users, settings.min_place_visits))
     return days.candidate_days(
         days.distinct_days(days.user_days(users, rare, days.list_activities(users), settings))

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from benchmarks.harness import SCALE, Cost, floor, habitus, heading, memory, scratch, slower
-from habitus.udfs.city import when
+from habitus.udfs.synth.visits import when
 
 CARDS, DAYS = round(1_170_000 * SCALE), 28
 PHOENIX = (

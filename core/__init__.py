@@ -1,12 +1,12 @@
 """Motifs, predictability and regularity of human behaviour, from raw records to Delta tables.
 
-Each name is imported when it is first used, so `import habitus` loads neither Spark nor numba.
+Each name is imported when it is first used, so `import habitus` loads no engine and no numba.
 """
 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from habitus.errors import HabitusError
+from habitus.model.errors import HabitusError
 
 if TYPE_CHECKING:
     from habitus.api.analyses import encounters, motifs, predictability, profiles, regularity, usage
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from habitus.api.lakes import open_lake
     from habitus.api.measures import entropy, graph_features, irregularity
     from habitus.api.sql import register_udfs
-    from habitus.spark import session
+    from habitus.engine.choice import session
 
 __version__ = "0.1.0"
 __all__ = [
@@ -41,7 +41,7 @@ _MODULES = {
     "api.lakes": ("open_lake",),
     "api.measures": ("entropy", "graph_features", "irregularity"),
     "api.sql": ("register_udfs",),
-    "spark": ("session",),
+    "engine.choice": ("session",),
 }
 
 

@@ -19,8 +19,9 @@ from airflow.sdk import DAG, task
 from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
 from airflow.timetables.interval import CronDataIntervalTimetable
 
-from habitus.errors import HabitusError, NoInputError
 from habitus.jobs.registry import JOBS
+from habitus.model.errors import HabitusError, NoInputError
+from habitus.model.settings import Settings
 
 CONFIG = tomllib.loads(Path(os.environ["HABITUS_DAG"]).read_text("utf-8"))
 
@@ -77,10 +78,14 @@ with DAG(
 ):
     tasks = {kind: ingest.override(task_id=f"ingest_{kind}")(kind) for kind in CONFIG["ingest"]}
     last = report()
+    feeders = [job.name for job in JOBS.feeders(Settings())]
     for job in JOBS.values():
-        instead = job.switch[1] if job.switch else ()
-        needed = [tasks[name] for name in (*job.reads, *instead) if name in tasks]
+        reads = job.reads(Settings())
+        # Its settings may have a job read another job's tables in place of an input that is absent.
+        needed = [name for name in reads.tables if name in tasks] or [
+            name for name in feeders if name in tasks
+        ]
         if needed:
             own = run.override(task_id=job.name)(job.name)
-            [*needed, *(tasks[name] for name in job.optional if name in tasks)] >> own >> last
+            [tasks[name] for name in {*needed, *reads.if_present} if name in tasks] >> own >> last
             tasks |= {table.name: own for table in job.writes}

@@ -8,8 +8,8 @@ import math
 
 import numpy as np
 
-from habitus.native.arrays import group_into, is_sorted, longest
-from habitus.native.jit import Floats, Ints, kernel
+from habitus.native.shared.arrays import group_into, is_sorted, longest
+from habitus.native.shared.jit import Floats, Ints, kernel
 
 _SAMPLES = 4096
 

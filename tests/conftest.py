@@ -1,3 +1,9 @@
+"""The suite runs on one engine: embedded, or that of HABITUS_ENGINE.
+
+A test marked `spark` also runs in the suite's second part, on Apache Spark. One marked
+`only("embedded")` or `only("spark")` is left out on the other engine.
+"""
+
 import os
 from pathlib import Path
 
@@ -5,13 +11,23 @@ import pytest
 
 import habitus
 from habitus.cli import main
-from habitus.sizing import sized_for
+from habitus.engine.choice import choose
+from habitus.engine.sizing import sized_for
+from support import ENGINE
+
+
+def pytest_collection_modifyitems(config, items):
+    def fits(item):
+        return all(mark.args == (ENGINE,) for mark in item.iter_markers("only"))
+
+    config.hook.pytest_deselected(items=[item for item in items if not fits(item)])
+    items[:] = filter(fits, items)
 
 
 @pytest.fixture(scope="session")
 def spark():
     # Sized for a small input, as the tests' are.
-    session = habitus.session([__file__])
+    session = choose(ENGINE, inputs=[__file__]).start().spark
     # An odd zone shows up any result that depends on the session's.
     session.conf.set("spark.sql.session.timeZone", "Asia/Kathmandu")
     with sized_for(session, 0):

@@ -1,5 +1,6 @@
 """Builds inputs for the tests."""
 
+import os
 from datetime import UTC, datetime
 
 import deltalake
@@ -8,6 +9,7 @@ import pyarrow as pa
 
 from twins.visits import Visit
 
+ENGINE = os.environ.get("HABITUS_ENGINE", "embedded")
 MONDAY = int(datetime(2024, 1, 1, tzinfo=UTC).timestamp())
 HOUR, DAY, WEEK = 3600, 86_400, 604_800
 
@@ -70,16 +72,13 @@ def rows(frame, *columns):
 
 
 def stored_tables(lake, with_runs=False):
-    """Each table's rows at its version in force, read by delta-rs and without habitus."""
+    """The newest rows of each table that a run wrote, read by delta-rs and without habitus."""
 
-    def read(name, version=None):
-        return (
-            deltalake.DeltaTable(lake / name, version)
-            .to_pyarrow_table(engine="datafusion")
-            .to_pylist()
-        )
+    def read(name):
+        return deltalake.DeltaTable(lake / name).to_pyarrow_table(engine="datafusion").to_pylist()
 
     runs = sorted(read("runs"), key=lambda run: run["finished"])
-    versions = {name: version for run in runs for name, version in run["versions_written"]}
-    tables = {name: sorted(read(name, version), key=repr) for name, version in versions.items()}
+    # `ingested` depends on how the rows came, and not on what they are.
+    names = {name for run in runs for name, _ in run["versions_written"]} - {"ingested"}
+    tables = {name: sorted(read(name), key=repr) for name in names}
     return tables | ({"runs": runs} if with_runs else {})

@@ -5,8 +5,11 @@ import sys
 import pyarrow.parquet as pq
 import pytest
 
-from habitus.settings import load_settings
-from habitus.sizing import configured
+from habitus.engine.sizing import configured
+from habitus.jobs.motifs.spec import MotifSettings
+from habitus.jobs.registry import JOBS
+from habitus.jobs.regularity.spec import RegularitySettings
+from habitus.model.settings import load_settings
 from support import as_table, random_visits
 
 
@@ -45,9 +48,15 @@ def test_help_and_mistakes_need_no_spark_and_no_numba(tmp_path, arguments, messa
 def test_set_wins_over_the_config_file(tmp_path):
     config = tmp_path / "habitus.toml"
     config.write_text("seed = 3\n[motifs]\nmin_days = 7\nmin_place_visits = 2\n")
-    settings = load_settings(config, ["motifs.min_days=9", "regularity.start=2024-01-08"])
-    assert (settings.seed, settings.motifs.min_days, settings.motifs.min_place_visits) == (3, 9, 2)
-    assert str(settings.regularity.start) == "2024-01-08"
+    settings = load_settings(
+        JOBS.sections, config, ["motifs.min_days=9", "regularity.start=2024-01-08"]
+    )
+    assert (
+        settings.seed,
+        settings[MotifSettings].min_days,
+        settings[MotifSettings].min_place_visits,
+    ) == (3, 9, 2)
+    assert str(settings[RegularitySettings].start) == "2024-01-08"
 
 
 def test_an_export_of_many_partitions_is_whole_and_in_order(
@@ -55,7 +64,7 @@ def test_an_export_of_many_partitions_is_whole_and_in_order(
 ):
     table = as_table(random_visits(2))
     lake.ingest("visits", spark.createDataFrame(table))
-    monkeypatch.setattr("habitus.sizing._ROWS_PER_PARTITION", 200)
+    monkeypatch.setattr("habitus.engine.sizing._ROWS_PER_PARTITION", 200)
     with configured(spark, {"spark.sql.adaptive.enabled": "false"}):
         cli("export", "visits", "--lake", lake.root, "--out", tmp_path / "out.parquet")
     keys = ["user_id", "time", "location_id"]

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from habitus.paths import on_this_disk
+from habitus.model.paths import on_this_disk
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from habitus.udfs import city
+from habitus.udfs.synth import visits as city
 from support import rows
 
 POPULATION = city.Population(users=1500, days=28, seed=1)

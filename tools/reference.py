@@ -4,12 +4,11 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
-from habitus.ingest.fields import FIELDS, KIND_FIELDS
 from habitus.ingest.options import presets
-from habitus.inputs import INPUTS
-from habitus.jobs.registry import WRITER_OF
-from habitus.lake.catalog import TABLES
-from habitus.settings import declared
+from habitus.ingest.read.fields import FIELDS, KIND_FIELDS
+from habitus.jobs.registry import JOBS
+from habitus.model.inputs import INPUTS
+from habitus.model.settings import declared
 
 FOLDER = Path(__file__).parents[1] / "docs" / "reference"
 
@@ -24,12 +23,12 @@ def table(header: str, rows: Iterable[Iterable[str]]) -> str:
 def tables() -> str:
     return "\n".join(
         f"## {name}\n\n{each.comment}."
-        + (f" Written by `habitus {WRITER_OF[name].name}`." if name in WRITER_OF else "")
+        + (f" Written by `habitus {JOBS.writer_of[name].name}`." if name in JOBS.writer_of else "")
         + "\n\n"
         + table(
             "Column,Type,Meaning", ((f"`{c.name}`", f"`{c.type}`", c.comment) for c in each.columns)
         )
-        for name, each in TABLES.items()
+        for name, each in JOBS.catalog.items()
     )
 
 
@@ -40,7 +39,7 @@ def settings() -> str:
             "unset" if field.default is None else f"`{json.dumps(field.default)}`",
             field.description or "",
         )
-        for name, field in declared()
+        for name, field in declared(JOBS.sections)
     )
     intro = (
         "Give a setting as `--set motifs.min_days=3`, or under `[motifs]` in a `--config` TOML "

@@ -3,10 +3,10 @@
 import numpy as np
 import pyarrow as pa
 
+from habitus.model.periods import Periods
+from habitus.model.units import DAY_US, EPOCH, midnight_us
 from habitus.native.regularity import random_irregularity, score_chronologies
-from habitus.periods import Periods
-from habitus.udfs.arrow import bounds_of, flat, local_us
-from habitus.units import DAY_US, EPOCH, midnight_us
+from habitus.udfs.shared.arrow import bounds_of, flat, local_us
 
 
 def chronologies(users: pa.RecordBatch, periods: Periods, min_visits: int) -> pa.RecordBatch:

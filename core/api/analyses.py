@@ -1,19 +1,21 @@
 """Whole analyses on Spark DataFrames, with no lake."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 from pyspark.sql import DataFrame
 
-from habitus.api.frames import Checked, as_input
+from habitus.api.frames import as_input
 from habitus.api.options import Day, settings_for, span_between
-from habitus.errors import HabitusError, unknown
-from habitus.inputs import INPUTS
-from habitus.jobs.frames import within
-from habitus.jobs.job import Context
-from habitus.jobs.registry import JOBS, WRITER_OF
-from habitus.sizing import partitioned_for
-from habitus.span import Span
+from habitus.engine.columns import within
+from habitus.engine.sizing import partitioned_for
+from habitus.jobs.registry import JOBS
+from habitus.model.errors import HabitusError, unknown
+from habitus.model.inputs import INPUTS
+from habitus.model.span import Span
+from habitus.pipeline.context import Context
+from habitus.pipeline.feeding import Feed, Plan
 
 _ROWS = ("visits", "scans", "fixes")
 
@@ -32,25 +34,30 @@ class Results(dict[str, DataFrame]):
 
     def summary(self) -> list[str]:
         """What the command would print: the findings, and why any table is empty."""
-        return [*self._job.summarize(self), *self._context.notes, *self._context.private_notes]
+        return [*self._job.findings(self), *self._context.notes, *self._context.private_notes]
 
     def unpersist(self) -> None:
         """Free the intermediate results that the tables share. They stay usable."""
         self._context.release()
 
 
-def input_for(
-    name: str, frame: DataFrame, context: Context, timezone: str | None, span: Span
-) -> Checked:
-    """The table `name` made from a user's rows, and how many those are."""
-    if name not in WRITER_OF:
-        rows, size = as_input(frame, INPUTS[name], timezone)
-        return Checked(rows.where(within(span)) if span else rows, size)
-    job = WRITER_OF[name]
-    [source] = job.reads
-    rows, size = input_for(source, frame, context, timezone, span)
-    with partitioned_for(rows.sparkSession, size):
-        return Checked(job.run({source: rows}, context)[name], size)
+@contextmanager
+def fed_from(
+    given: Mapping[str, DataFrame],
+    context: Context,
+    timezone: str | None,
+    span: Span,
+    *,
+    reused: bool = True,
+) -> Iterator[Feed]:
+    """What jobs read, from a user's rows for each input table. The block is sized for them."""
+    checked = {name: as_input(frame, INPUTS[name], timezone) for name, frame in given.items()}
+    inputs = {
+        name: rows.where(within(span)) if span else rows for name, (rows, _) in checked.items()
+    }
+    spark = next(iter(given.values())).sparkSession
+    with partitioned_for(spark, sum(size for _, size in checked.values())):
+        yield Feed(Plan(JOBS, context.settings, given.__contains__), inputs.get, context, reused)
 
 
 def analyse(
@@ -62,20 +69,18 @@ def analyse(
     until: Day = None,
     rows: str = "visits",
     also: Mapping[str, DataFrame] | None = None,
+    saved: Mapping[str, DataFrame] | None = None,
     **settings: Any,
 ) -> Results:
-    """Run a job of the registry on `frame`, and on the optional inputs in `also`."""
+    """Run a job of the registry on `frame`. `also` has rows for other input tables, by name."""
     if rows not in _ROWS:
         raise unknown("kind of rows", rows, _ROWS)
-    context = Context(settings_for(job, settings), {"rows": rows})
-    given = dict.fromkeys(JOBS[job].needs(context.settings), frame) | dict(also or {})
-    inputs, size, span = dict(given), 0, span_between(since, until)
-    for name in (name for name in given if not name.startswith("saved_")):
-        made = input_for(name, given[name], context, timezone, span)
-        inputs[name] = context.cache(made.rows) if name in WRITER_OF else made.rows
-        size += made.size
-    with partitioned_for(frame.sparkSession, size):
-        return Results(job, JOBS[job].run(inputs, context), context)
+    context = Context(settings_for(job, settings), {"rows": rows}, saved=saved or {})
+    [source] = Plan(JOBS, context.settings, lambda name: False).sources(JOBS[job])
+    with fed_from(
+        {source: frame, **(also or {})}, context, timezone, span_between(since, until)
+    ) as feed:
+        return Results(job, JOBS[job].run(feed.inputs(JOBS[job]), context), context)
 
 
 def motifs(visits: DataFrame, **options: Any) -> Results:
@@ -104,9 +109,7 @@ def encounters(encounters: DataFrame, **options: Any) -> Results:
 
 def usage(usage: DataFrame, visits: DataFrame | None = None, **options: Any) -> Results:
     """Usage communities. With `visits`, a record with no scene gets that of its user's visit."""
-    return analyse(
-        "usage", usage, also=None if visits is None else {"trajectories": visits}, **options
-    )
+    return analyse("usage", usage, also=None if visits is None else {"visits": visits}, **options)
 
 
 def profiles(
@@ -115,9 +118,4 @@ def profiles(
     """Mobility profiles. `saved` is an earlier result, whose groups are then applied."""
     if "groups_from" in options:
         raise HabitusError("groups_from names a lake; pass that lake's tables as saved= instead.")
-    return analyse(
-        "profiles",
-        visits,
-        also={f"saved_{name}": table for name, table in (saved or {}).items()},
-        **options,
-    )
+    return analyse("profiles", visits, saved=saved, **options)

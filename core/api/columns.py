@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from habitus.errors import unknown
+from habitus.model.errors import unknown
 
 NEEDS_ZONE = (
     "The times are instants, and nothing says what the local clock was; pass timezone=, or add a "

@@ -7,11 +7,12 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from habitus.api.columns import NEEDS_ZONE, require_columns
-from habitus.errors import HabitusError
-from habitus.jobs.frames import conform, on_the_globe, wall_clock_us
-from habitus.schema import Table
-from habitus.units import SECOND_US
-from habitus.wording import counted
+from habitus.engine.columns import on_the_globe, quoted, settled, wall_clock_us
+from habitus.engine.frames import conform, with_columns
+from habitus.model.errors import HabitusError
+from habitus.model.schema import Table
+from habitus.model.wording import counted
+from habitus.model.zones import require_zone
 
 _REQUIRED = ("user_id", "user_a", "user_b", "time")
 
@@ -26,7 +27,7 @@ class Checked(NamedTuple):
 def renamed(frame: DataFrame, names: Mapping[str, str]) -> DataFrame:
     """Only the columns that `names` gives for each of the table's."""
     require_columns(names.values(), frame.columns)
-    return frame.select([F.col(f"`{theirs}`").alias(ours) for ours, theirs in names.items()])
+    return frame.select([quoted(theirs).alias(ours) for ours, theirs in names.items()])
 
 
 def as_input(frame: DataFrame, table: Table, timezone: str | None) -> Checked:
@@ -42,26 +43,36 @@ def as_input(frame: DataFrame, table: Table, timezone: str | None) -> Checked:
         raise HabitusError(
             f"The column {odd[0]} is {kinds[odd[0]]}; cast it to a timestamp, or ingest the rows."
         )
-    if "utc_offset_s" not in kinds and kinds["time"] == "timestamp":
-        if timezone is None:
-            raise HabitusError(NEEDS_ZONE)
-        ahead_us = F.unix_micros(F.from_utc_timestamp("time", timezone)) - F.unix_micros("time")
-        frame = frame.withColumn("utc_offset_s", ahead_us / SECOND_US)
-    elif "utc_offset_s" not in kinds:
-        frame = frame.withColumn("utc_offset_s", F.lit(0))
-    offset_us = F.col("utc_offset_s").cast("bigint") * SECOND_US
-    instants = {
-        name: F.timestamp_micros(wall_clock_us(F.col(name)) - offset_us)
-        for name in times
-        if kinds[name] == "timestamp_ntz"
-    }
-    instants |= {
+    require_zone(timezone)
+    if "utc_offset_s" not in kinds and kinds["time"] == "timestamp" and timezone is None:
+        raise HabitusError(NEEDS_ZONE)
+    frame = _with_instants(frame, {name: kinds[name] for name in times}, timezone)
+    ids = {
         name: F.when(~F.isnan(name), F.col(name))
         for name in ("user_id", "location_id")
         if kinds.get(name) in ("float", "double")
     }
     absent = {name: F.lit(None) for name in table.names if name not in frame.columns}
-    return _checked(conform(frame.withColumns(instants | absent), table))
+    return _checked(conform(with_columns(frame, ids | absent), table))
+
+
+def _with_instants(frame: DataFrame, times: Mapping[str, str], timezone: str | None) -> DataFrame:
+    """The time columns, given with their types, as instants; and `utc_offset_s`."""
+    has_offset = "utc_offset_s" in frame.columns
+    if has_offset and set(times.values()) == {"timestamp"}:
+        return frame
+    stated_s, not_before_us = F.col("utc_offset_s") if has_offset else F.lit(None), None
+    for name, kind in times.items():
+        if kind == "timestamp":
+            clock_us, written_s = F.unix_micros(name), F.lit(0)
+        else:
+            clock_us, written_s = wall_clock_us(F.col(name)), F.lit(None)
+        found = settled(clock_us, written_s, stated_s, F.lit(timezone), not_before_us)
+        instant_us = F.col(f"{name}_settled.instant_us").cast("bigint")
+        frame = frame.withColumn(f"{name}_settled", found)
+        frame, not_before_us = frame.withColumn(name, F.timestamp_micros(instant_us)), instant_us
+    offset_s = F.col("time_settled.offset_s") if "time" in times else F.lit(None)
+    return frame if has_offset else frame.withColumn("utc_offset_s", offset_s)
 
 
 def _checked(rows: DataFrame) -> Checked:

@@ -1,18 +1,20 @@
-"""Networks as GraphFrames."""
+"""Networks as GraphFrames. Their algorithms run in the JVM, and so need engine="spark"."""
 
-from graphframes import GraphFrame
+from typing import Any
+
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from habitus.api.analyses import input_for
+from habitus.api.analyses import fed_from
 from habitus.api.frames import as_input
-from habitus.inputs import ENCOUNTERS
-from habitus.jobs.job import Context
+from habitus.engine.frames import graph_frame
 from habitus.jobs.profiles.job import location_graphs
-from habitus.span import Span
+from habitus.model.inputs import ENCOUNTERS
+from habitus.model.span import Span
+from habitus.pipeline.context import Context
 
 
-def encounter_graph(encounters: DataFrame) -> GraphFrame:
+def encounter_graph(encounters: DataFrame) -> Any:
     """Users, and an edge for each pair who met: `encounters`, `duration_s`, `first` and `last`."""
     rows = as_input(encounters, ENCOUNTERS, "UTC").rows.where(F.col("user_a") != F.col("user_b"))
     pair = F.least("user_a", "user_b").alias("src"), F.greatest("user_a", "user_b").alias("dst")
@@ -23,15 +25,16 @@ def encounter_graph(encounters: DataFrame) -> GraphFrame:
         F.min("time").alias("first"),
         F.max("time").alias("last"),
     )
-    return GraphFrame(edges.select(F.explode(F.array("src", "dst")).alias("id")).distinct(), edges)
+    return graph_frame(edges.select(F.explode(F.array("src", "dst")).alias("id")).distinct(), edges)
 
 
-def location_graph(visits: DataFrame) -> GraphFrame:
+def location_graph(visits: DataFrame) -> Any:
     """All users' location graphs, side by side.
 
     A vertex is one user's place, with `user_id` and `location_id`; an edge has `transitions`.
     """
-    edges = location_graphs(input_for("trajectories", visits, Context(), "UTC", Span()).rows)
+    with fed_from({"visits": visits}, Context(), "UTC", Span(), reused=False) as feed:
+        edges = location_graphs(feed.table("trajectories"))
     places = edges.select(
         "user_id", F.explode(F.array("source", "target")).alias("location_id")
     ).distinct()
@@ -40,4 +43,4 @@ def location_graph(visits: DataFrame) -> GraphFrame:
         return F.to_json(F.array("user_id", place))
 
     ends = {"src": vertex("source"), "dst": vertex("target")}
-    return GraphFrame(places.withColumn("id", vertex("location_id")), edges.withColumns(ends))
+    return graph_frame(places.withColumn("id", vertex("location_id")), edges.withColumns(ends))

@@ -1,5 +1,6 @@
 """A lake from Python: what the commands do, as methods."""
 
+import dataclasses
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -8,29 +9,20 @@ from typing import TYPE_CHECKING, Any
 from pyspark.sql import DataFrame, SparkSession
 
 from habitus.api.options import Day, span_between
-from habitus.conf.defaults import MIN_PEOPLE
-from habitus.errors import unknown
+from habitus.engine.choice import choose
 from habitus.ingest.load import ingest
 from habitus.ingest.options import make_options, swapped_span
-from habitus.jobs.registry import JOBS, Job
-from habitus.lake import upkeep
+from habitus.jobs.registry import JOBS
+from habitus.lake import forget, upkeep
+from habitus.lake.lake import Lake
 from habitus.lake.runs import KEEP_HOURS, Run
-from habitus.lake.store import Lake
-from habitus.runner import Runner
-from habitus.settings import make_settings
-from habitus.spark import session
+from habitus.model.errors import HabitusError
+from habitus.model.paths import PathLike
+from habitus.model.settings import MIN_PEOPLE, make_settings
+from habitus.pipeline.runner import run_jobs
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-PathLike = str | os.PathLike[str]
-
-
-def _named(jobs: Sequence[str]) -> list[Job]:
-    for job in jobs:
-        if job not in JOBS:
-            raise unknown("job", job, JOBS)
-    return [JOBS[job] for job in jobs]
 
 
 class OpenLake:
@@ -56,10 +48,13 @@ class OpenLake:
             for key, value in options.items()
         }
         checked = make_options(kind, **plain)
-        if isinstance(source, str | os.PathLike):
-            source = [source]
-        rows = source if isinstance(source, DataFrame) else [os.fspath(path) for path in source]
-        return ingest(self._now(), kind, rows, checked, swap)
+        if isinstance(source, DataFrame):
+            return ingest(self._now(), kind, source, checked, swap)
+        given = [source] if isinstance(source, str | os.PathLike) else source
+        paths = [os.fspath(path) for path in given]
+        return ingest(
+            self._now(*paths, *filter(None, [checked.places])), kind, paths, checked, swap
+        )
 
     def run(
         self,
@@ -67,15 +62,19 @@ class OpenLake:
         settings: Mapping[str, Any] | None = None,
         since: Day = None,
         until: Day = None,
+        force: bool = False,
     ) -> dict[str, Run]:
-        """Run the named jobs, or all whose input exists. Settings go by their full names."""
-        with Runner(
-            self._now(), make_settings(settings or {}), span_between(since, until)
-        ) as runner:
-            return {job.name: runner.run(job) for job in _named(jobs) or runner.runnable()}
+        """Run the named jobs, or all whose input exists. Settings go by their full names.
+
+        A job whose inputs, settings and code are unchanged is not run again, unless by `force`. If
+        a job refuses, the others still run, and its error is then raised.
+        """
+        chosen, span = make_settings(JOBS.sections, settings or {}), span_between(since, until)
+        outcomes = run_jobs(self._now(), JOBS, jobs, chosen, span, force=force)
+        return {job.name: run for job, run in outcomes if isinstance(run, Run)}
 
     def table(self, name: str) -> DataFrame:
-        """A table, at its version in force."""
+        """A table as it is now."""
         return self._now().read(name)
 
     def report(self, out: PathLike, min_people: int = MIN_PEOPLE) -> None:
@@ -88,21 +87,35 @@ class OpenLake:
         """The report's matplotlib figures by name: those of the named jobs, or all."""
         from habitus.report.page import sections
 
-        found = sections(self._now(), min_people, [job.name for job in _named(jobs)] or JOBS)
+        found = sections(self._now(), min_people, [job.name for job in JOBS.named(jobs)] or JOBS)
         return {chart.name: chart.figure for section in found for chart in section.charts}
 
-    def forget(self, *users: str) -> Run:
-        """Remove people from every table, and from the files of old versions."""
-        return upkeep.forget(self._now(), users)
+    def forget(self, *users: str, lift: bool = False) -> Run:
+        """Remove people from the lake, and keep them out; or with `lift`, let them in again.
+
+        An id that matches nobody is an error, which is raised once the others have been dealt with.
+        """
+        outcome = (forget.lift if lift else forget.forget)(self._now(), list(map(str, users)))
+        if outcome.unmatched or not outcome.run:
+            raise outcome.unmatched or HabitusError("Name at least one user.")
+        return outcome.run
 
     def vacuum(self, keep_hours: int = KEEP_HOURS) -> list[str]:
-        """Delete the files of old versions; the result says what was done."""
+        """Join small files and delete those of old versions; the result says what was done."""
         return upkeep.vacuum(self._now(), keep_hours)
 
-    def _now(self) -> Lake:
-        return Lake(self.spark, self.root)
+    def _now(self, *inputs: str) -> Lake:
+        return Lake(self.root, JOBS.catalog, choose(None, self.spark, inputs, [self.root]))
 
 
-def open_lake(root: PathLike, spark: SparkSession | None = None) -> OpenLake:
-    """The lake at a folder or URI, which need not exist yet."""
-    return OpenLake(root, spark or session())
+def open_lake(
+    root: PathLike, spark: SparkSession | None = None, *, engine: str | None = None
+) -> OpenLake:
+    """The lake at a folder or URI, which need not exist yet.
+
+    It uses the given session, or else the one that exists. With none, it starts `engine`, which is
+    "embedded" or "spark": by default embedded, unless HABITUS_ENGINE or a URI asks for Spark.
+    """
+    # Later calls may bring any amount of data, so a new Spark is sized for the machine.
+    unsized = dataclasses.replace(choose(engine, spark, stored=[root]), stored=())
+    return OpenLake(root, unsized.start().spark)

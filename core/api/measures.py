@@ -1,7 +1,7 @@
-"""Per-user measures of any table. In memory they start no JVM, and run the same UDF bodies."""
+"""Per-user measures of any table. In memory they start no engine, and run the same UDF bodies."""
 
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
@@ -9,24 +9,29 @@ import pyarrow as pa
 
 from habitus.api import memory
 from habitus.api.options import settings_for
-from habitus.conf.defaults import Settings
+from habitus.jobs.predictability.spec import PredictabilitySettings
 from habitus.jobs.predictability.tables import PREDICTABILITY
+from habitus.jobs.profiles.spec import ProfileSettings
+from habitus.jobs.profiles.tables import FEATURE_TABLE
+from habitus.jobs.registry import JOBS
+from habitus.jobs.regularity.spec import RegularitySettings
 from habitus.jobs.regularity.tables import REGULARITY
-from habitus.periods import cut_periods
-from habitus.span import Span
-from habitus.udfs.arrow import local_us
-from habitus.udfs.ordering import ordered
-from habitus.udfs.predictability import entropies
-from habitus.udfs.profiles import features
+from habitus.jobs.trajectories.spec import TrajectorySettings
+from habitus.model.periods import cut_periods
+from habitus.model.schema import Table
+from habitus.model.settings import Settings
+from habitus.model.span import Span
+from habitus.model.units import DAY_US, EPOCH
+from habitus.udfs.predictability.entropy import entropies
+from habitus.udfs.profiles.features import features
 from habitus.udfs.regularity import chronologies
-from habitus.udfs.stays import as_visits
-from habitus.udfs.trajectories import batch_places, positions, sequences
-from habitus.units import DAY_US, EPOCH
+from habitus.udfs.shared.arrow import local_us
+from habitus.udfs.trajectories.ordering import ordered
+from habitus.udfs.trajectories.packing import batch_places, positions, sequences
+from habitus.udfs.trajectories.stays import as_visits
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
-
-    from habitus.jobs.job import Context
 
 ENTROPY_COLUMNS = PREDICTABILITY.names[: PREDICTABILITY.names.index("pi_lz") + 1]
 _IRREGULARITY_COLUMNS = [name for name in REGULARITY.names if name != "category"]
@@ -48,12 +53,12 @@ def entropy(
     names = {"user_id": user, "time": time, "location_id": location}
     chosen = settings_for("predictability", settings)
     if memory.library_of(table) == "pyspark":
-        from habitus.jobs.predictability.job import score
-
-        return _on_spark(table, names, None, chosen, score, order_only=True).select(ENTROPY_COLUMNS)
+        return _on_spark(
+            table, names, None, chosen, PREDICTABILITY, ENTROPY_COLUMNS, order_only=True
+        )
     users = pa.record_batch(sequences(ordered(memory.in_order_only(memory.to_arrow(table, names)))))
     return memory.like(
-        memory.on_all_cores(entropies, users, chosen.predictability.min_visits), table
+        memory.on_all_cores(entropies, users, chosen[PredictabilitySettings].min_visits), table
     )
 
 
@@ -77,20 +82,20 @@ def irregularity(
         names["utc_offset_s"] = "utc_offset_s"
     chosen = settings_for("regularity", settings)
     if memory.library_of(table) == "pyspark":
-        from habitus.jobs.regularity.job import score
-
-        return _on_spark(table, names, timezone, chosen, score).select(_IRREGULARITY_COLUMNS)
+        return _on_spark(table, names, timezone, chosen, REGULARITY, _IRREGULARITY_COLUMNS)
     users = pa.record_batch(
         sequences(ordered(memory.with_local_clock(memory.to_arrow(table, names), timezone)))
     )
     clock = local_us(users)
     ends = (clock.min(), clock.max()) if len(clock) else (0, 0)
     first, last = (EPOCH + timedelta(int(end // DAY_US)) for end in ends)
-    periods = cut_periods(first, last, chosen.regularity)
+    periods = cut_periods(first, last, chosen[RegularitySettings])
     if len(clock) and not periods.count:
         warnings.warn(periods.describe(first, last), stacklevel=2)
     return memory.like(
-        memory.on_all_cores(chronologies, users, periods, chosen.regularity.min_window_visits),
+        memory.on_all_cores(
+            chronologies, users, periods, chosen[RegularitySettings].min_window_visits
+        ),
         table,
     )
 
@@ -116,17 +121,17 @@ def graph_features(
         names["location_id"] = location
     chosen = settings_for("profiles", settings)
     if memory.library_of(table) == "pyspark":
-        from habitus.jobs.profiles.job import score
-
-        return _on_spark(table, names, None, chosen, score, order_only=True)
+        return _on_spark(
+            table, names, None, chosen, FEATURE_TABLE, FEATURE_TABLE.names, order_only=True
+        )
     rows = memory.in_order_only(memory.to_arrow(table, names))
     for name, kind in ("location_id", pa.string()), ("lat", pa.float64()), ("lon", pa.float64()):
         if name not in names:
             rows = rows.append_column(name, pa.nulls(len(rows), kind))
-    visits = as_visits(ordered(rows), "visits", chosen.trajectories)
+    visits = as_visits(ordered(rows), "visits", chosen[TrajectorySettings])
     columns = sequences(visits)
     users = pa.record_batch(columns | positions(visits, *batch_places(visits, columns)))
-    return memory.like(memory.on_all_cores(features, users, chosen.profiles), table)
+    return memory.like(memory.on_all_cores(features, users, chosen[ProfileSettings]), table)
 
 
 def _on_spark(
@@ -134,16 +139,21 @@ def _on_spark(
     names: Mapping[str, str],
     timezone: str | None,
     settings: Settings,
-    score: Callable[["DataFrame", "Context"], "DataFrame"],
+    result: Table,
+    columns: list[str],
     *,
     order_only: bool = False,
 ) -> "DataFrame":
-    """`score` of the packed table, with ids of the types that they came in."""
+    """These columns of the per-user step of the job that writes `result`.
+
+    Ids have the types that they came in.
+    """
     from pyspark.sql import functions as F
 
-    from habitus.api.analyses import input_for
+    from habitus.api.analyses import fed_from
     from habitus.api.frames import renamed
-    from habitus.jobs.job import Context
+    from habitus.engine.frames import empty_frame
+    from habitus.pipeline.context import Context
 
     visits, context = renamed(table, names), Context(settings)
     kinds = dict(visits.dtypes)
@@ -153,7 +163,11 @@ def _on_spark(
             visits = visits.withColumn("time", F.timestamp_micros("time"))
         elif kinds["time"] in ("float", "double", "date"):
             visits = visits.withColumn("time", F.col("time").cast("timestamp"))
-    scores = score(input_for("trajectories", visits, context, timezone, Span()).rows, context)
+    job = JOBS.writer_of[result.name]
+    with fed_from({"visits": visits}, context, timezone, Span(), reused=False) as feed:
+        found = job.per_user(feed.inputs(job), context)
+    scores: DataFrame = empty_frame(table.sparkSession, result) if found is None else found
+    scores = scores.select(columns)
     ids: dict[str, Any] = {
         name: F.col(name).cast(kinds[name])
         for name in ("user_id", "location_id")

@@ -10,9 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from habitus.api.columns import NEEDS_ZONE, require_columns
-from habitus.errors import HabitusError
-from habitus.udfs.arrow import bounds_of, numbers
-from habitus.units import SECOND_US
+from habitus.model.errors import HabitusError
+from habitus.model.zones import require_zone
+from habitus.udfs.shared.arrow import bounds_of, nullable, numbers
+from habitus.udfs.shared.clock import Floats, settle
 
 _VISITS_PER_THREAD = 100_000
 
@@ -95,25 +96,26 @@ def with_local_clock(rows: pa.Table, timezone: str | None) -> pa.Table:
     """Add `time_us` and `utc_offset_s`. A time with no zone is the local clock."""
     time = _as_timestamps(rows["time"])
     time = time.cast(pa.timestamp("us", time.type.tz), safe=False)
-    time_us = time.cast(pa.int64())
-    if "utc_offset_s" in rows.column_names:
-        offset_s = rows["utc_offset_s"].cast(pa.int32())
-        if not time.type.tz:
-            time_us = pc.subtract(time_us, pc.multiply(offset_s.cast(pa.int64()), SECOND_US))
-    elif not time.type.tz:
-        offset_s = pa.array(np.zeros(len(time), np.int32))
-    elif not timezone and time.type.tz.removeprefix("Etc/") in ("UTC", "+00:00", "Z"):
+    has_offset = "utc_offset_s" in rows.column_names
+    zone = timezone or time.type.tz
+    require_zone(timezone)
+    if not (has_offset or timezone) and str(zone).removeprefix("Etc/") in ("UTC", "+00:00", "Z"):
         raise HabitusError(NEEDS_ZONE)
-    else:
-        try:
-            local = pc.local_timestamp(time.cast(pa.timestamp("us", timezone or time.type.tz)))
-        except pa.ArrowInvalid:
-            raise HabitusError(
-                f"There is no time zone {timezone!r}; pass one such as Europe/London."
-            ) from None
-        offset_s = pc.divide(pc.subtract(local.cast(pa.int64()), time_us), SECOND_US).cast(
-            pa.int32()
-        )
+
+    def floats(column: pa.ChunkedArray) -> Floats:
+        return numbers(column.cast(pa.int64()).cast(pa.float64(), safe=False))
+
+    nothing = np.full(len(time), np.nan)
+    instant_us, local_s = settle(
+        floats(time),
+        np.zeros(len(time)) if time.type.tz else nothing,
+        floats(rows["utc_offset_s"]) if has_offset else nothing,
+        None if has_offset else zone,
+    )
+    time_us = nullable(instant_us).cast(pa.int64(), safe=False)
+    offset_s = (
+        rows["utc_offset_s"].cast(pa.int32()) if has_offset else nullable(local_s).cast(pa.int32())
+    )
     others = {name: rows[name] for name in rows.column_names if name != "time"}
     return pa.table(others | {"time_us": time_us, "utc_offset_s": offset_s})
 

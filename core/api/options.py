@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from datetime import date, datetime
 from typing import Any
 
-from habitus.conf.defaults import Settings
-from habitus.errors import HabitusError
-from habitus.settings import make_settings
-from habitus.span import Span
+from habitus.jobs.registry import JOBS
+from habitus.model.errors import HabitusError
+from habitus.model.settings import Settings, make_settings
+from habitus.model.span import Span
 
 Day = date | str | None
 
@@ -19,7 +19,7 @@ def settings_for(job: str, keywords: Mapping[str, Any]) -> Settings:
         for key, value in keywords.items()
         if key != "settings"
     }
-    return make_settings({**(keywords.get("settings") or {}), **own})
+    return make_settings(JOBS.sections, {**(keywords.get("settings") or {}), **own})
 
 
 def span_between(since: Day, until: Day) -> Span:

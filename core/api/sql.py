@@ -12,10 +12,12 @@ from pyspark.sql.pandas.functions import pandas_udf
 
 from habitus.api.measures import ENTROPY_COLUMNS
 from habitus.api.options import settings_for
-from habitus.errors import HabitusError
+from habitus.engine.choice import session
+from habitus.jobs.predictability.spec import PredictabilitySettings
 from habitus.jobs.predictability.tables import PREDICTABILITY
-from habitus.spark import session
-from habitus.udfs import columns
+from habitus.jobs.regularity.spec import RegularitySettings
+from habitus.model.errors import HabitusError
+from habitus.udfs import sql as columns
 
 
 def register_udfs(
@@ -31,10 +33,8 @@ def register_udfs(
     `settings={...}` can change `predictability.min_visits` and `regularity.min_window_visits`.
     """
     chosen = settings_for("predictability", settings)
-    min_visits, min_window_visits = (
-        chosen.predictability.min_visits,
-        chosen.regularity.min_window_visits,
-    )
+    min_visits = chosen[PredictabilitySettings].min_visits
+    min_window_visits = chosen[RegularitySettings].min_window_visits
 
     def entropy(places: pd.Series) -> pd.DataFrame:
         values = pa.array(places)

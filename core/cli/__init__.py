@@ -1,4 +1,4 @@
-"""The command line. Commands import Spark and numba only once their arguments are known good."""
+"""The command line. Commands import an engine and numba only when they need them."""
 
 from habitus.cli.app import main
 

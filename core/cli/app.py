@@ -2,7 +2,6 @@
 
 import io
 import os
-import re
 import sys
 from typing import Annotated
 
@@ -10,8 +9,9 @@ import typer
 
 from habitus import __version__
 from habitus.cli import ingest, jobs, output, report, synth, tables, upkeep
-from habitus.errors import HabitusError
+from habitus.engine.failures import describe_failure
 from habitus.jobs.registry import JOBS
+from habitus.model.errors import HabitusError
 
 app = typer.Typer(
     help="Patterns of human behaviour, from raw records to Delta tables.",
@@ -43,11 +43,9 @@ def _options(
 app.command()(synth.demo)
 app.command()(synth.synth)
 app.command()(ingest.ingest)
-app.command("run", help="Run every job whose input exists, in one Spark session.")(
-    jobs.job_command(None)
-)
+app.command("run", help="Run every job whose input exists.")(jobs.job_command())
 for job in JOBS.values():
-    app.command(job.name, help=job.purpose)(jobs.job_command(job))
+    app.command(job.name, help=job.purpose)(jobs.job_command(job.name))
 app.command()(report.report)
 app.command()(tables.show)
 app.command()(tables.export)
@@ -56,22 +54,13 @@ app.command()(upkeep.vacuum)
 app.command()(jobs.settings)
 
 
-def _spark_failure(error: Exception) -> str | None:
-    """The first line of each cause of a failure inside Spark; None for any other exception."""
-    if type(error).__module__.partition(".")[0] not in ("pyspark", "py4j") or os.environ.get(
-        "HABITUS_DEBUG"
-    ):
+def _failure(error: Exception) -> str | None:
+    """One line for a failure of the engine or the storage; None for any other exception."""
+    if os.environ.get("HABITUS_DEBUG") or not (cause := describe_failure(error)):
         return None
-    causes = re.findall(
-        r"^(?:Caused by)?:? ?[\w.$]*(?:Exception|Error): (.+)", str(error), re.MULTILINE
-    )
-    told = (
-        " ".join(dict.fromkeys(cause[:400] for cause in causes[:1] + causes[-1:]))
-        or str(error).partition("\n")[0]
-    )
     return (
-        "Spark failed, and the lake's last whole results stay in force (HABITUS_DEBUG=1 shows "
-        f"more): {told}"
+        "The engine or the storage failed, and the lake's last whole results stand "
+        f"(HABITUS_DEBUG=1 shows more): {cause}"
     )
 
 
@@ -86,7 +75,7 @@ def main(arguments: list[str] | None = None) -> None:
         message = str(error)
         sys.exit(error.exit_code)
     except Exception as error:
-        if not (message := _spark_failure(error)):
+        if not (message := _failure(error)):
             output.collected = None
             raise
         sys.exit(1)

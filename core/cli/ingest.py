@@ -7,13 +7,22 @@ from typing import Annotated
 import typer
 
 from habitus.cli import output
-from habitus.cli.options import Json, LakePath, Since, Until, date_option, open_lake, span_of
-from habitus.errors import missing_path
+from habitus.cli.options import (
+    EngineOption,
+    Json,
+    LakePath,
+    Since,
+    Until,
+    date_option,
+    open_lake,
+    span_of,
+)
 from habitus.ingest.options import make_options, presets, swapped_span
-from habitus.inputs import INPUTS
-from habitus.paths import on_this_disk
-from habitus.settings import split_pairs
-from habitus.taxonomy import load_taxonomy
+from habitus.model.errors import missing_path
+from habitus.model.inputs import INPUTS
+from habitus.model.paths import on_this_disk
+from habitus.model.settings import split_pairs
+from habitus.model.taxonomy import load_taxonomy
 
 Kind = StrEnum("Kind", list(INPUTS))  # type: ignore[misc]
 
@@ -81,9 +90,10 @@ def ingest(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show how the rows would be read; write nothing.")
     ] = False,
+    engine: EngineOption = None,
     json: Json = False,
 ) -> None:
-    """Add files to the lake. Adding the same rows again changes nothing."""
+    """Add files to the lake. Adding the same file again changes nothing."""
     swap = swapped_span(replace, span_of(since, until))
     options = make_options(
         kind.value,
@@ -107,19 +117,19 @@ def ingest(
         load_taxonomy(options.taxonomy)
 
     for path in [*paths, *filter(None, [places])]:
-        # A plain mistake need not wait for Spark to start.
+        # A plain mistake need not wait for an engine to start.
         if (local := on_this_disk(path)) and not local.exists():
             raise missing_path(path)
 
     with output.progress():
-        opened = open_lake(lake, *paths, must_exist=False)
+        opened = open_lake(lake, engine, *paths, *filter(None, [places]), must_exist=False)
 
         from habitus.ingest import load
 
         if not dry_run:
             run = load.ingest(opened, kind.value, paths, options, swap)
         else:
-            preview = load.preview(opened, kind.value, paths, options)
+            preview = load.preview(opened, kind.value, paths, options, swap)
     if not dry_run:
         output.say_run(kind.value, run)
         return

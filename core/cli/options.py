@@ -1,20 +1,21 @@
 """The options that several commands share."""
 
-from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
-from importlib import import_module
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from habitus.cli import output
-from habitus.errors import HabitusError, missing_lake
-from habitus.paths import on_this_disk
-from habitus.span import Span
+from habitus.engine.choice import EMBEDDED, SPARK, choose
+from habitus.jobs.registry import JOBS
+from habitus.model.errors import HabitusError, missing_lake
+from habitus.model.paths import on_this_disk
+from habitus.model.span import Span
 
 if TYPE_CHECKING:
-    from habitus.lake.store import Lake
+    from habitus.lake.lake import Lake
 
 LakePath = Annotated[
     str, typer.Option("--lake", metavar="DIR", help="The lake: a folder or a URI.")
@@ -50,26 +51,31 @@ def span_of(since: datetime | None, until: datetime | None) -> Span:
     return Span(since.date() if since else None, until.date() if until else None)
 
 
-def open_lake(path: str, *inputs: str, must_exist: bool = True, workers: bool = True) -> "Lake":
-    """Start Spark, sized for the lake and any local inputs, and open the lake.
+class EngineName(StrEnum):
+    embedded = EMBEDDED
+    spark = SPARK
 
-    `workers` says whether the command will run Python on the executors.
-    """
+
+EngineOption = Annotated[
+    EngineName | None,
+    typer.Option(
+        "--engine",
+        help="By default that of HABITUS_ENGINE; or else embedded, unless the paths need Spark.",
+    ),
+]
+
+
+def open_lake(
+    path: str, engine: EngineName | None, *inputs: str, must_exist: bool = True
+) -> "Lake":
+    """The lake, with an engine that suits it and the inputs. That starts when it is needed."""
     local = on_this_disk(path)
     if local and local.is_file():
         raise HabitusError(f"{path} is a file; give --lake a folder.")
     if local and must_exist and not local.is_dir():
         raise missing_lake(path)
+    choice = choose(engine, inputs=inputs, stored=[path])
 
-    from habitus.spark import session, start_workers
+    from habitus.lake.lake import Lake
 
-    with ThreadPoolExecutor(1) as meanwhile:  # The JVM takes seconds to start.
-        meanwhile.submit(import_module, "habitus.lake.store")
-        meanwhile.submit(import_module, "habitus.udfs.arrow")
-        spark = session(inputs, [path]) if inputs else session([path])
-    if workers:
-        start_workers(spark)
-
-    from habitus.lake.store import Lake
-
-    return Lake(spark, path)
+    return Lake(path, JOBS.catalog, choice)

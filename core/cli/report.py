@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from habitus.cli import output
-from habitus.cli.options import LakePath, open_lake
-from habitus.conf.defaults import MIN_PEOPLE
-from habitus.errors import HabitusError
-from habitus.wording import counted
+from habitus.cli.options import EngineOption, LakePath, open_lake
+from habitus.model.errors import HabitusError
+from habitus.model.settings import MIN_PEOPLE
+from habitus.model.wording import counted
 
 if TYPE_CHECKING:
-    from habitus.lake.store import Lake
+    from habitus.lake.lake import Lake
 
 
 class Form(StrEnum):
@@ -51,10 +51,11 @@ def report(
         Path | None, typer.Option(metavar="DIR", help="Also write each figure into this folder.")
     ] = None,
     form: Annotated[Form, typer.Option("--format", help="The format of those figures.")] = Form.svg,
+    engine: EngineOption = None,
 ) -> None:
     """Write the lake's results as one HTML file that is safe to share."""
     if out.suffix.lower() not in (".html", ".htm"):
         raise HabitusError(f"The report is a web page, not {out.name}; end --out with .html.")
     with output.progress():
-        opened = open_lake(lake, workers=False)
+        opened = open_lake(lake, engine)
     write(opened, out, min_people, figures, form)

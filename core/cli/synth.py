@@ -8,13 +8,14 @@ from typing import Annotated
 import typer
 
 from habitus.cli import output, report
-from habitus.cli.jobs import run_jobs
-from habitus.cli.options import open_lake
-from habitus.conf.defaults import Settings
+from habitus.cli.jobs import run_and_print
+from habitus.cli.options import EngineOption, open_lake
+from habitus.engine.choice import choose
 from habitus.ingest.options import make_options
-from habitus.paths import on_this_disk
-from habitus.span import Span
-from habitus.wording import counted
+from habitus.model.paths import on_this_disk
+from habitus.model.settings import Settings
+from habitus.model.span import Span
+from habitus.model.wording import counted
 
 log = logging.getLogger("habitus")
 
@@ -36,14 +37,14 @@ def synth(
     users: Users = 1000,
     days: Days = 56,
     seed: Seed = 0,
+    engine: EngineOption = None,
 ) -> None:
     """Generate data of a synthetic city, which `habitus ingest` reads with no options."""
-    from habitus.spark import session
     from habitus.synth import generate
-    from habitus.udfs.city import Population
+    from habitus.udfs.synth.visits import Population
 
     with output.progress():
-        spark = session()
+        spark = choose(engine, stored=[out]).start().spark
         log.info("Generating %s", kind.value)
         rows = generate.write(spark, kind.value, Population(users, days, seed), out)
     output.say(
@@ -59,19 +60,20 @@ def demo(
     users: Users = 2000,
     days: Days = 84,
     seed: Seed = 0,
+    engine: EngineOption = None,
 ) -> None:
     """Take a synthetic city through every job, to a report."""
     from habitus.ingest.load import ingest
     from habitus.synth import generate
-    from habitus.udfs.city import Population
+    from habitus.udfs.synth.visits import Population
 
     population = Population(users, days, seed)
     with output.progress():
-        lake = open_lake(f"{out}/lake", must_exist=False)
+        lake = open_lake(f"{out}/lake", engine, must_exist=False)
     for kind in ("visits", "encounters", "usage"):
         with output.progress():
             rows = generate.generate(lake.spark, kind, population)
             run = ingest(lake, kind, rows, make_options(kind), Span())
         output.say_run(kind, run)
-    run_jobs(lake, None, Settings(), Span())
+    run_and_print(lake, [], Settings(), Span())
     report.write(lake, (on_this_disk(out) or Path()) / "report.html")

@@ -5,23 +5,30 @@ from typing import Annotated
 import typer
 
 from habitus.cli import output
-from habitus.cli.options import Json, LakePath, open_lake
+from habitus.cli.options import EngineOption, Json, LakePath, open_lake
 from habitus.lake.runs import KEEP_HOURS
 
 
 def forget(
     users: Annotated[list[str], typer.Argument(help="The users' ids.")],
     lake: LakePath,
+    lift: Annotated[
+        bool, typer.Option("--lift", help="Let these forgotten people's rows be ingested again.")
+    ] = False,
+    engine: EngineOption = None,
     json: Json = False,
 ) -> None:
-    """Remove people from every table, and from the files of old versions."""
+    """Remove people from every table and from old versions, and leave their rows out of ingests."""
     with output.progress():
-        opened = open_lake(lake, workers=False)
+        opened = open_lake(lake, engine)
 
-        from habitus.lake import upkeep
+        from habitus.lake import forget as people
 
-        run = upkeep.forget(opened, users)
-    output.say_run("forget", run)
+        outcome = (people.lift if lift else people.forget)(opened, users)
+    if outcome.run:
+        output.say_run(outcome.run.job, outcome.run)
+    if outcome.unmatched:
+        raise outcome.unmatched
 
 
 def vacuum(
@@ -33,10 +40,11 @@ def vacuum(
             help="Leave versions replaced more recently. Use 0 only if nothing else is running.",
         ),
     ] = KEEP_HOURS,
+    engine: EngineOption = None,
 ) -> None:
-    """Delete the files of versions that are no longer in force."""
+    """Join small files, and delete those of versions that have been replaced."""
     with output.progress():
-        opened = open_lake(lake, workers=False)
+        opened = open_lake(lake, engine)
 
         from habitus.lake import upkeep
 

@@ -1,57 +1,41 @@
-"""Ingest: count what is fit and what is not, and add both to the lake or neither."""
+"""Ingest: account for every record of an input, and add them to the lake wholly or not at all."""
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import reduce
+from operator import or_
 
 import pyarrow as pa
-from pyspark.sql import DataFrame
+import pyarrow.compute as pc
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from habitus.errors import HabitusError
-from habitus.ingest import kinds
+from habitus.engine.columns import local_clock_us, within
+from habitus.engine.delta.store import APPEND, OVERWRITE
+from habitus.engine.frames import local_frame
+from habitus.ingest import ledger, usage_sums
+from habitus.ingest.merge import Batch, Merged, merge
 from habitus.ingest.options import Options
-from habitus.ingest.prepare import Prepared, prepare
-from habitus.ingest.reader import readable_source
-from habitus.inputs import INPUTS, REJECTS, USAGE
-from habitus.jobs.frames import local_clock_us, wall_clock
-from habitus.jobs.job import Context
-from habitus.lake.commits import retried
-from habitus.lake.merge import Batch, add_rejects, add_rows
+from habitus.ingest.records.prepare import Prepared, prepare
+from habitus.ingest.rejects import new_rejects
+from habitus.ingest.tally import Tally, count, too_many_rejects
+from habitus.lake.forgotten import Forgotten, users_among
+from habitus.lake.lake import Change, Lake
 from habitus.lake.runs import RUNS, Run
-from habitus.lake.store import Lake
-from habitus.span import Span
-from habitus.wording import counted
+from habitus.model.errors import BusyLakeError, HabitusError
+from habitus.model.inputs import INGESTED, INPUTS, REJECTS, USAGE
+from habitus.model.schema import Table
+from habitus.model.span import Span
+from habitus.model.wording import counted
+from habitus.pipeline.context import Context
+from habitus.udfs.ingest.people import Digests
 
 log = logging.getLogger("habitus")
 
-MAX_REJECTED_SHARE = 0.05
 _PREVIEW_ROWS = 10
-_FLAGS = {
-    "bad_coordinates": "Dropped the impossible coordinates of {}, and kept the rest.",
-    "unlisted": "The places file does not list the place of {}.",
-}
-
-
-@dataclass(frozen=True)
-class Tally:
-    """The records of an input. A journey's exit is a record, but not a row of its own."""
-
-    fit: int
-    rejected: dict[str, int]
-    exits: int
-    first_us: int
-    last_us: int
-
-    @property
-    def records(self) -> int:
-        return self.fit + sum(self.rejected.values())
-
-    def describe(self, outcome: str) -> list[str]:
-        rows = counted(self.records - self.exits, "row")
-        read = f"{rows}, with their exits {self.records:,} visits" if self.exits else rows
-        reasons = [f"Rejected, {count:,}: {reason}." for reason, count in self.rejected.items()]
-        return [f"Read {read}: {outcome}, {self.records - self.fit:,} rejected.", *reasons]
+_RETRIES = 3
 
 
 @dataclass(frozen=True)
@@ -64,62 +48,75 @@ class Preview:
     refusal: HabitusError | None
 
 
+@dataclass(frozen=True)
+class _Survey:
+    """An input against the lake as it was at run number `as_of`."""
+
+    as_of: int
+    tally: Tally
+    entries: dict[str, ledger.Entry]
+    # The sources that were ingested before with the same content and options.
+    seen: list[str]
+    # Whether some of those hold rows of a person whose forgetting has been lifted since.
+    has_lifted: bool
+    # Which records are of forgotten people, and which have not been ingested before.
+    left_out: Column
+    fresh: Column
+    refusal: HabitusError | None
+
+
 def ingest(
     lake: Lake, kind: str, source: Sequence[str] | DataFrame, options: Options, swap: Span
 ) -> Run:
     """Add an input to the lake, in place of the stored rows on the dates of `swap`."""
     options = _with_remembered_rows(lake, kind, options)
-    lake.require_own(kind, REJECTS.name, RUNS.name)
-    run = Run("ingest", options.model_dump_json(exclude_defaults=True))
+    lake.require_own(kind, REJECTS.name, INGESTED.name, RUNS.name)
+    started = Run("ingest", "{}").finished
     with Context() as context:
-        prepared = prepare(lake.spark, kind, source, options, context)
-        tally = _count(prepared, context)
-        if refusal := _refusal(prepared, tally):
-            raise refusal
-        log.info("Writing %s", kind)
-        unfit = prepared.rows.where(F.col("reason").isNotNull())
-        rejects = unfit.withColumns({"kind": F.lit(kind), "source": readable_source()})
-        retried(add_rejects, lake, rejects if tally.rejected else None, run)
-        added = retried(add_rows, lake, _batch(kind, prepared, tally, context), swap, run, context)
-    duplicates = tally.fit - added.records
-    run.row_counts = {
-        "read": tally.records,
-        kind: added.records,
-        "duplicates": duplicates,
-        REJECTS.name: tally.records - tally.fit,
-        "removed": added.removed,
-    }
-    run.summary = [
-        *tally.describe(f"{added.records:,} kept, {counted(duplicates, 'duplicate')}"),
-        *context.notes,
-    ]
-    if added.superseded:
-        run.summary.append(
-            f"{counted(added.superseded, 'duplicate')} said more than the stored row, and took "
-            "its place."
-        )
-    if swap:
-        run.summary.append(
-            f"Removed {counted(added.removed, 'stored row')} of {swap.since} to {swap.until}."
-        )
-    run.private_notes = context.private_notes
-    if kind == "visits":
-        run.remembered = {"rows": options.rows or "visits"}
-    lake.record(run)
-    return run
+        prepared = prepare(lake.engine.start(), kind, source, options, context)
+        # A refused input waits for no lock, and makes no lake.
+        survey = _survey(lake, INPUTS[kind], prepared, options, swap)
+
+        def write() -> Run:
+            nonlocal survey
+            if survey.refusal:
+                raise survey.refusal
+            with lake.writing():
+                _with_remembered_rows(lake, kind, options)
+                if survey.as_of != len(lake.runs):
+                    survey = _survey(lake, INPUTS[kind], prepared, options, swap)
+                    return write()
+                # `--files` may be a person's id.
+                settings = options.model_dump_json(exclude_defaults=True, exclude={"files"})
+                run = Run("ingest", settings, finished=started)
+                run.remembered = {"rows": options.rows or "visits"} if kind == "visits" else {}
+                _write(lake, INPUTS[kind], prepared, survey, swap, run, context)
+                return run
+
+        for _ in range(_RETRIES):
+            with suppress(BusyLakeError):  # Another writer got in, on a store that has no lock.
+                return write()
+        return write()
 
 
-def preview(lake: Lake, kind: str, source: Sequence[str] | DataFrame, options: Options) -> Preview:
+def preview(
+    lake: Lake, kind: str, source: Sequence[str] | DataFrame, options: Options, swap: Span
+) -> Preview:
     """Read and check all of an input, and write nothing."""
-    options = _with_remembered_rows(lake, kind, options)
+    options, table = _with_remembered_rows(lake, kind, options), INPUTS[kind]
     with Context() as context:
-        prepared = prepare(lake.spark, kind, source, options, context, in_order=True)
-        tally = _count(prepared, context)
-        local_time = wall_clock(local_clock_us()).alias("local_time")
-        names = INPUTS[kind].names
-        rows = prepared.rows.select(*names, local_time, "reason").limit(_PREVIEW_ROWS).toArrow()
-        summary = [*tally.describe(f"{tally.fit:,} fit"), *context.notes, *context.private_notes]
-        return Preview(prepared.columns, rows, summary, _refusal(prepared, tally))
+        prepared = prepare(lake.engine.start(), kind, source, options, context, in_order=True)
+        survey = _survey(lake, table, prepared, options, swap)
+        shown = *table.names, local_clock_us().alias("local_time"), "reason"
+        rows = prepared.rows.orderBy("position").limit(_PREVIEW_ROWS).select(*shown).toArrow()
+        at = rows.column_names.index("local_time")
+        rows = rows.set_column(at, "local_time", pc.cast(rows[at], pa.timestamp("us")))
+        summary = [*survey.tally.describe(f"{survey.tally.fit_records:,} fit"), *_seen_note(survey)]
+        if swap:
+            going = lake.read(kind).where(within(swap)).count() if lake.has(kind) else 0
+            summary.append(f"It would remove {_stored_rows(going, swap)}.")
+        notes = [*summary, *context.notes, *context.private_notes]
+        return Preview(prepared.read.columns, rows, notes, survey.refusal)
 
 
 def _with_remembered_rows(lake: Lake, kind: str, options: Options) -> Options:
@@ -134,53 +131,130 @@ def _with_remembered_rows(lake: Lake, kind: str, options: Options) -> Options:
     return options.model_copy(update={"rows": remembered})
 
 
-def _count(prepared: Prepared, context: Context) -> Tally:
-    time_us = F.unix_micros("time")
-    by_reason = prepared.rows.groupBy("reason").agg(
-        F.count("*").alias("records"),
-        F.min(time_us).alias("first_us"),
-        F.max(time_us).alias("last_us"),
-        *(F.count_if(flag).alias(flag) for flag in ("is_exit", *_FLAGS)),
-    )
-    groups = sorted(by_reason.collect(), key=lambda group: (-group.records, group.reason or ""))
-    rejected = {group.reason: group.records for group in groups if group.reason}
-    tally = Tally(0, rejected, sum(group.is_exit for group in groups), 0, 0)
-    for fit in (group for group in groups if not group.reason):
-        context.notes.extend(
-            note.format(counted(fit[flag], "row")) for flag, note in _FLAGS.items() if fit[flag]
-        )
-        tally = replace(tally, fit=fit.records, first_us=fit.first_us, last_us=fit.last_us)
-    return tally
+def _survey(lake: Lake, table: Table, prepared: Prepared, options: Options, swap: Span) -> _Survey:
+    forgotten, named = Forgotten.of(lake), table.people.named_in
+    people = Digests(forgotten.salt, forgotten.digests | forgotten.lifted_by_run.keys())
+    present = users_among(prepared.rows, named, people) if people.digests else []
+    lifted = {
+        user: forgotten.lifted_by_run[people.of(user)]
+        for user in present
+        if user not in forgotten.people
+    }
+
+    def of_any(users: list[str]) -> Column:
+        tests = (F.coalesce(F.col(name).isin(users), F.lit(False)) for name in named)
+        return reduce(or_, tests) if users else F.lit(False)
+
+    left_out = of_any([user for user in present if user not in lifted])
+    tally = count(prepared, table, left_out, within(swap) if swap else F.lit(False))
+    entries, seen = ledger.entries(prepared.read, tally.groups, options), {}
+    refusal = too_many_rejects(prepared, tally) or _nothing_to_swap(tally, swap)
+    if not (refusal or swap):
+        try:
+            seen = ledger.ingested_before(lake, table.name, prepared.read, entries)
+        except HabitusError as other_keys:
+            refusal = other_keys
+    fresh, has_lifted = ~F.col("source").isin(list(seen)) if seen else F.lit(True), False
+    for user, lifted_in in lifted.items():
+        if earlier := [source for source, run in seen.items() if run < lifted_in]:
+            fresh, has_lifted = fresh | (F.col("source").isin(earlier) & of_any([user])), True
+    return _Survey(len(lake.runs), tally, entries, list(seen), has_lifted, left_out, fresh, refusal)
 
 
-def _refusal(prepared: Prepared, tally: Tally) -> HabitusError | None:
-    rejected = tally.records - tally.fit
-    if rejected <= MAX_REJECTED_SHARE * tally.records:
+def _nothing_to_swap(tally: Tally, swap: Span) -> HabitusError | None:
+    if not swap or tally.fit["in_swap"].sum():
         return None
-    reason = next(iter(tally.rejected))
-    example = prepared.rows.where(F.col("reason") == reason).select("raw", readable_source())
-    [(raw, source)] = example.limit(1).collect()
-    cause, _, fix = reason.partition("; ")
     return HabitusError(
-        f"Nothing was written, as {rejected:,} of {counted(tally.records, 'row')} would be "
-        f"rejected, most often because of this: {cause}, as in {raw[:300]} in {source}; "
-        f"{fix or 'mend those rows or the --map'}."
+        f"The input has no row from {swap.since} to {swap.until}, so --replace would only empty "
+        "those days; check --since, --until and the time zone."
     )
 
 
-def _batch(kind: str, prepared: Prepared, tally: Tally, context: Context) -> Batch:
-    table = INPUTS[kind]
-    fit = prepared.rows.where(F.col("reason").isNull()) if tally.rejected else prepared.rows
-    rows = (
-        context.cache(kinds.summed_within_files(fit))
-        if table is USAGE
-        else fit.withColumn("records", F.lit(1))
-    )
-    return Batch(
-        table,
-        rows.select(*table.names, "records"),
-        prepared.key,
-        tally.fit,
-        tally.first_us,
-        tally.last_us,
-    )
+def _write(
+    lake: Lake,
+    table: Table,
+    prepared: Prepared,
+    survey: _Survey,
+    swap: Span,
+    run: Run,
+    context: Context,
+) -> None:
+    log.info("Writing %s", table.name)
+    tally, number = survey.tally, len(lake.runs) + 1
+    new = {s: e for s, e in survey.entries.items() if survey.has_lifted or s not in survey.seen}
+    rows = prepared.rows.withColumn("fresh", survey.fresh).where(~survey.left_out)
+    merged, changes = Merged(), {}
+    if not lake.has(table.name):
+        _require_no_lost_runs(lake, table)
+        run.remembered[ledger.created_key(table.name)] = str(number)
+    if tally.fit["source"].isin(new).any():
+        merged = merge(lake, _batch(table, rows, prepared, tally, context), swap, context)
+    if merged.change:
+        changes[table.name] = merged.change
+    unfit = rows.where(F.col("reason").isNotNull() & F.col("fresh"))
+    if change := new_rejects(
+        lake, table, unfit if new and tally.rejected else None, prepared, context
+    ):
+        changes[REJECTS.name] = change
+    if new:
+        entries = local_frame(lake.spark, ledger.as_rows(table.name, number, new), INGESTED)
+        changes[INGESTED.name] = Change(entries, APPEND if lake.has(INGESTED.name) else OVERWRITE)
+    staged = lake.stage(run, changes)
+
+    kept = staged[table.name] if merged.kept is None else merged.kept
+    duplicates = tally.fit_records - kept - merged.corrected
+    run.row_counts = {
+        "read": tally.records,
+        table.name: kept,
+        "corrected": merged.corrected,
+        "duplicates": duplicates,
+        REJECTS.name: tally.rejected.total(),
+        "left_out": tally.left_out,
+        "removed": merged.removed,
+    }
+    corrected = f"{merged.corrected:,} corrected, " if merged.corrected else ""
+    outcome = f"{kept:,} kept, {corrected}{counted(duplicates, 'duplicate')}"
+    run.summary = [*tally.describe(outcome), *_seen_note(survey), *context.notes]
+    if swap:
+        run.summary.append(f"Removed {_stored_rows(merged.removed, swap)}.")
+    run.private_notes = context.private_notes
+    lake.commit(run)
+
+
+def _require_no_lost_runs(lake: Lake, table: Table) -> None:
+    """A table that no run wrote is written over only if a dead command of format 1 left it."""
+    state = lake.state(table.name)
+    if state and not (
+        state.last_change and state.last_change.run_id and not state.last_change.number
+    ):
+        path = lake.store.path(table.name)
+        raise HabitusError(
+            f"The lake's runs do not know of {path}; keep its rows with `habitus ingest "
+            f"{table.name} {path} --lake` and a new folder."
+        )
+
+
+def _batch(
+    table: Table, rows: DataFrame, prepared: Prepared, tally: Tally, context: Context
+) -> Batch:
+    fit = rows.where(F.col("reason").isNull()) if tally.rejected else rows
+    if table is USAGE:
+        fit = context.cache(usage_sums.summed(fit, len(tally.fit), context))
+    else:
+        fit = fit.where("fresh").withColumn("records", F.lit(1))
+    first_us, last_us = int(tally.fit["first_us"].min()), int(tally.fit["last_us"].max())
+    records = fit.select(*table.names, "records")
+    return Batch(table, records, prepared.key, tally.fit_records, first_us, last_us)
+
+
+def _seen_note(survey: _Survey) -> list[str]:
+    if not survey.seen or survey.has_lifted:
+        return []
+    return [
+        f"{counted(len(survey.seen), 'input was', 'inputs were')} ingested before with the same "
+        "content and options, which changes nothing; --replace puts such rows in again."
+    ]
+
+
+def _stored_rows(count: int, swap: Span) -> str:
+    return f"{counted(count, 'stored row')} of {swap.since} to {swap.until}"

@@ -3,19 +3,19 @@
 import codecs
 import re
 import tomllib
-import zoneinfo
 from datetime import date
 from importlib.resources import files
 from typing import Any, Literal
 
 from pydantic import Field, ValidationError
 
-from habitus.conf.defaults import Section
-from habitus.errors import HabitusError, unknown
-from habitus.ingest.fields import KIND_FIELDS
-from habitus.ingest.patterns import checked_format
-from habitus.inputs import INPUTS
-from habitus.span import Span
+from habitus.ingest.read.fields import KIND_FIELDS
+from habitus.ingest.time.patterns import checked_format
+from habitus.model.errors import HabitusError, unknown
+from habitus.model.inputs import INPUTS
+from habitus.model.settings import Section
+from habitus.model.span import Span
+from habitus.model.zones import require_zone
 
 UNIT_SECONDS = {
     "nanoseconds": 1e-9,
@@ -28,7 +28,6 @@ UNIT_SECONDS = {
 }
 _SHORT_UNITS = dict(zip(("ns", "us", "ms", "s", "min", "h", "d"), UNIT_SECONDS, strict=True))
 _FIELDS_WITH_UNITS = ("time", "end", "exit_time", "duration", "offset")
-_FIXED_OFFSET = re.compile(r"[+-](0\d|1[0-4]):[0-5]\d")
 PLACES_PREFIX = "places."
 
 
@@ -126,9 +125,7 @@ def _check_fields(kind: str, options: Options) -> None:
 
 
 def _check_texts(options: Options) -> None:
-    zone = options.timezone
-    if zone and not _FIXED_OFFSET.fullmatch(zone) and zone not in zoneinfo.available_timezones():
-        raise unknown("time zone", zone, zoneinfo.available_timezones())
+    require_zone(options.timezone)
     try:
         codecs.lookup(options.encoding)
     except LookupError:

@@ -1,1 +1,1 @@
-"""The lake: a folder of Delta tables, and the runs that say which versions are in force."""
+"""The lake: a folder of Delta tables, which changes one whole run at a time."""

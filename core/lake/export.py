@@ -1,5 +1,6 @@
-"""Writes a table to one local file, holding two partitions of it at a time."""
+"""Writes a table to one local file, a few rows at a time."""
 
+import json
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,42 +11,31 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet
-from pyspark.sql import DataFrame
-from pyspark.sql import functions as F
 
-from habitus.errors import HabitusError
-from habitus.jobs.frames import each_batch
-from habitus.lake.store import Lake
-from habitus.schema import Table
-from habitus.sizing import sized_for
+from habitus.lake.lake import Lake
+from habitus.model.errors import HabitusError
+from habitus.model.inputs import INPUTS
 
 # Spreadsheets run a cell that starts like this, unless it is a plain number.
 _FORMULA = r"^([\t\r\n]|\s*[=+\-@])"
 _PLAIN_NUMBER = r"^-\d+(\.\d+)?$"
+_BYTES_AT_ONCE = 32 * 2**20
 
 
-def in_order(rows: DataFrame, table: Table) -> DataFrame:
-    """The rows in the table's declared order."""
-    keys = [F.desc(key[1:]) if key.startswith("-") else F.asc(key) for key in table.order]
-    return rows.orderBy(*keys) if keys else rows
-
-
-def export(lake: Lake, table: Table, out: Path) -> int:
+def export(lake: Lake, name: str, out: Path) -> int:
     """Write `out` as CSV or Parquet, whole or not at all, and return the number of rows."""
-    as_csv, rows = out.suffix.lower() == ".csv", in_order(lake.read(table.name), table)
-    if as_csv:
-        nested = [name for name, kind, _ in table.columns if "<" in kind]
-        rows = rows.withColumns({name: F.to_json(name) for name in nested})
-    convert = _for_spreadsheets if as_csv else lambda batch: batch
-    schema = convert(rows.limit(0).toArrow()).schema
+    lake.require(name)
+    as_csv = out.suffix.lower() == ".csv"
+    convert = _for_spreadsheets if as_csv else lambda rows: rows
     writer = pyarrow.csv.CSVWriter if as_csv else pyarrow.parquet.ParquetWriter
-    count = 0
     # A row of a result may hold all of a user's visits, so the inputs' size counts too.
-    sized = sized_for(lake.spark, max(rows.count(), lake.ingested()))
-    with sized, replacing(out) as file, writer(file, schema) as sink:
-        for batch in _stream(rows):
-            sink.write_table(convert(batch).cast(schema))
-            count += len(batch)
+    size = max(map(lake.count, (name, *INPUTS)))
+    pieces = lake.store.stream(name, lake.in_order(name), size)
+    schema, count = convert(next(pieces)).schema, 0
+    with replacing(out) as file, writer(file, schema) as sink:
+        for rows in _gathered(pieces):
+            sink.write_table(convert(rows).cast(schema))
+            count += len(rows)
     return count
 
 
@@ -65,25 +55,27 @@ def replacing(out: Path) -> Iterator[BinaryIO]:
         ) from None
 
 
-def _stream(rows: DataFrame) -> Iterator[pa.Table]:
-    messages = each_batch(rows, _as_message, "message binary")
-    for (message,) in messages.toLocalIterator(prefetchPartitions=True):
-        yield pa.ipc.open_stream(bytes(message)).read_all()
-
-
-def _as_message(batch: pa.RecordBatch) -> pa.RecordBatch:
-    sink = pa.BufferOutputStream()
-    with pa.ipc.new_stream(sink, batch.schema) as stream:
-        stream.write_batch(batch)
-    return pa.record_batch({"message": [sink.getvalue().to_pybytes()]})
+def _gathered(pieces: Iterator[pa.Table]) -> Iterator[pa.Table]:
+    """Larger pieces, as each is a row group of Parquet."""
+    waiting, size = [], 0
+    for rows in pieces:
+        waiting.append(rows)
+        size += rows.nbytes
+        if size >= _BYTES_AT_ONCE:
+            yield pa.concat_tables(waiting)
+            waiting, size = [], 0
+    if waiting:
+        yield pa.concat_tables(waiting)
 
 
 def _for_spreadsheets(rows: pa.Table) -> pa.Table:
-    """Instants in UTC, and text that could run behind an apostrophe."""
+    """Instants in UTC, arrays and maps as JSON, and text that could run behind an apostrophe."""
     columns = []
     for column in rows.columns:
         if pa.types.is_timestamp(column.type):
             column = column.cast(pa.timestamp("us", "UTC"))
+        elif pa.types.is_nested(column.type):
+            column = _as_json(column.combine_chunks())
         elif pa.types.is_string(column.type):
             runs = pc.and_not(
                 pc.match_substring_regex(column, _FORMULA),
@@ -92,3 +84,31 @@ def _for_spreadsheets(rows: pa.Table) -> pa.Table:
             column = pc.if_else(runs, pc.binary_join_element_wise("'", column, ""), column)
         columns.append(column)
     return pa.table(columns, rows.column_names)
+
+
+def _as_json(values: pa.Array) -> pa.Array:
+    """The JSON of each value, or null."""
+    kind = values.type
+
+    def joined(*parts: pa.Array | str) -> pa.Array:
+        return pc.binary_join_element_wise(*parts, "")
+
+    def listed(items: pa.Array) -> pa.Array:
+        lists = pa.ListArray.from_arrays(values.offsets, items, mask=values.is_null())
+        return pc.binary_join(lists, ",")
+
+    def inner(items: pa.Array) -> pa.Array:
+        return _as_json(items).fill_null("null")
+
+    if pa.types.is_map(kind):
+        return joined("{", listed(joined(inner(values.keys), ":", inner(values.items))), "}")
+    if pa.types.is_list(kind):
+        return joined("[", listed(inner(values.values)), "]")
+    if pa.types.is_struct(kind):
+        fields = (joined(f'"{field.name}":', inner(values.field(field.name))) for field in kind)
+        return joined("{", pc.binary_join_element_wise(*fields, ","), "}")
+    if pa.types.is_string(kind):
+        distinct = values.dictionary_encode()
+        texts = [json.dumps(text, ensure_ascii=False) for text in distinct.dictionary.to_pylist()]
+        return pa.array(texts, pa.string()).take(distinct.indices)
+    return values.cast(pa.string())

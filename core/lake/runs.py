@@ -1,22 +1,23 @@
-"""The `runs` table: what each command did, and so which version of each table is in force."""
+"""The `runs` table: what each command did. A command has happened once its row is there."""
 
+import json
 import uuid
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from habitus import __version__
-from habitus.schema import Column, Table
+from habitus.model.schema import Column, People, Table
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 # How long `vacuum` leaves old versions by default, for readers and writers still at work.
 KEEP_HOURS = 24
 
 RUNS = Table(
     "runs",
-    "One row for each finished command. Readers use the table versions that it names",
+    "One row for each command that has happened",
     (
         Column("run_id", "string", "Also in the userMetadata of each commit that the run made"),
-        Column("job", "string", "The job, or `ingest`"),
+        Column("job", "string", "The job, or `ingest`, `forget` or `lift`"),
         Column("finished", "timestamp", "When it finished"),
         Column("duration_s", "double", "How long it took"),
         Column("settings", "string", "Its settings or options, as JSON"),
@@ -32,8 +33,11 @@ RUNS = Table(
         Column("fingerprint", "string", "A digest of its inputs, settings and code"),
         Column("habitus_version", "string", "The version of habitus"),
         Column("format_version", "int", "The format of the lake"),
+        Column("number", "bigint", "Its place among the lake's runs, from 1"),
+        Column("changes", "map<string,string>", "How its rows join each table that it wrote"),
     ),
     ("finished",),
+    People(labels=("settings", "summary")),
 )
 
 
@@ -58,11 +62,22 @@ class Run:
     fingerprint: str = ""
     habitus_version: str = __version__
     format_version: int = FORMAT_VERSION
-    # Lines that are printed with the summary and never stored, as they may name a user.
+    number: int = 0
+    changes: dict[str, str] = field(default_factory=dict)
+    # Lines that are printed with the summary and never stored, as they may tell of one person.
     private_notes: list[str] = field(default_factory=list)
-    # Whether the run was in force already, so that nothing was done.
+    # Whether the same run had happened already, so that nothing was done.
     unchanged: bool = False
 
     def finish(self) -> None:
         started, self.finished = self.finished, _now()
         self.duration_s = round((self.finished - started).total_seconds(), 3)
+
+    def as_row(self) -> dict[str, object]:
+        return {name: getattr(self, name) for name in RUNS.names}
+
+    @property
+    def span(self) -> str:
+        """The dates that a job was limited to, as in "since 2024-01-08"; empty if none."""
+        settings = json.loads(self.settings)
+        return " ".join(f"{end} {settings[end]}" for end in ("since", "until") if settings.get(end))

@@ -5,7 +5,6 @@ import json
 import logging
 from collections.abc import Collection
 from dataclasses import dataclass
-from functools import partial
 from importlib import import_module
 from importlib.resources import files
 from pathlib import Path
@@ -13,24 +12,28 @@ from pathlib import Path
 import jinja2
 import matplotlib as mpl
 from markupsafe import Markup
-from pyspark.sql import functions as F
 
 from habitus import __version__
-from habitus.inputs import INPUTS, REJECTS
 from habitus.jobs.registry import JOBS
+from habitus.jobs.shared.drawing import styled
+from habitus.jobs.shared.section import Chart, Source
 from habitus.lake.export import replacing
+from habitus.lake.lake import Lake
 from habitus.lake.runs import Run
-from habitus.lake.store import Lake, side_by_side
-from habitus.report.drawing import styled
-from habitus.report.source import Chart, Source
-from habitus.sizing import sized_for
+from habitus.model.errors import BusyLakeError
+from habitus.model.inputs import INPUTS, REJECTS
 
 log = logging.getLogger("habitus")
+
+_TRIES = 3
 
 
 @dataclass(frozen=True)
 class Section:
-    """A job's part of the report. It is `outdated` if its inputs have changed since its run."""
+    """A job's part of the report. It is `outdated` if its inputs have changed since its run.
+
+    It is `incomplete` if some of its tables have been deleted, or emptied by `forget`.
+    """
 
     title: str
     about: str
@@ -38,11 +41,7 @@ class Section:
     charts: list[Chart]
     run: Run
     outdated: bool
-
-    @property
-    def span(self) -> str:
-        settings = json.loads(self.run.settings)
-        return " ".join(f"{end} {settings[end]}" for end in ("since", "until") if settings.get(end))
+    incomplete: bool
 
     @property
     def settings(self) -> dict[str, str]:
@@ -63,29 +62,34 @@ class Section:
 
 
 def _section(source: Source, job: str) -> Section | None:
-    runs = [run for run in source.lake.runs if run.job == job]
-    if not runs:
+    lake = source.lake
+    if not (run := lake.last_run(job)):
         return None
     log.info("Drawing %s", job)
-    module = import_module(f"habitus.report.{job}")
-    outdated = any(
-        source.lake.version(name) != version
-        for name, version in runs[-1].versions_read.items()
-        if name in INPUTS
+    module = import_module(JOBS[job].module("report"))
+    names = [table.name for table in JOBS[job].writes]
+    incomplete = any(
+        not lake.has(name) or lake.is_emptied(name) or not lake.store.is_whole(name)
+        for name in names
     )
-    findings, charts = list(module.findings(source)), list(module.charts(source))
-    return Section(module.TITLE, module.ABOUT, findings, charts, runs[-1], outdated)
+    findings = [] if incomplete else list(module.findings(source))
+    charts = [] if incomplete else list(module.charts(source))
+    return Section(
+        module.TITLE, module.ABOUT, findings, charts, run, lake.is_outdated(run), incomplete
+    )
 
 
 def sections(lake: Lake, min_people: int, jobs: Collection[str]) -> list[Section]:
-    """A section for each of the jobs that has run.
-
-    Their figures are built side by side, which is safe as long as none is rendered here.
-    """
+    """A section for each of the jobs that has run, all from one state of the lake."""
     lake.require_runs()
-    with styled(), sized_for(lake.spark, 0):  # The figures come from summaries.
-        found = side_by_side(partial(_section, Source(lake, min_people)), jobs)
-    return list(filter(None, found.values()))
+    for _ in range(_TRIES):
+        source = Source(lake, min_people)
+        with styled():
+            found = [_section(source, job) for job in jobs]
+        if lake.is_current():
+            return list(filter(None, found))
+        lake.refresh()
+    raise BusyLakeError(lake.root)
 
 
 def _svg(chart: Chart) -> Markup:
@@ -102,23 +106,20 @@ def _svg(chart: Chart) -> Markup:
 
 
 def _inputs(lake: Lake) -> list[dict[str, object]]:
-    reasons = (
-        lake.read(REJECTS.name)
-        .groupBy("kind", "reason")
-        .count()
-        .orderBy(F.desc("count"), "reason")
-        .collect()
-    )
+    counts = "SELECT kind, reason, count(*) AS n FROM {table} GROUP BY kind, reason"
+    reasons = []
+    if lake.has(REJECTS.name):
+        reasons = lake.store.query(REJECTS.name, f"{counts} ORDER BY n DESC, reason").to_pylist()
     return [
         {
             "name": name,
-            "rows": lake.read(name).count(),
+            "rows": lake.count(name),
             "rejected": {
-                reason.partition(";")[0]: count for kind, reason, count in reasons if kind == name
+                row["reason"].partition(";")[0]: row["n"] for row in reasons if row["kind"] == name
             },
         }
         for name in INPUTS
-        if lake.version(name) is not None
+        if lake.has(name)
     ]
 
 

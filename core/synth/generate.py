@@ -5,20 +5,22 @@ from collections.abc import Callable, Iterator
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 
-from habitus.errors import HabitusError, unknown
-from habitus.jobs.frames import each_partition
-from habitus.listing import list_files
-from habitus.paths import absolute, literal
-from habitus.udfs import city, habits, meetings
-from habitus.udfs.city import Population
+from habitus.engine.choice import engine_of
+from habitus.engine.frames import each_partition
+from habitus.model.errors import HabitusError, unknown
+from habitus.model.paths import absolute, literal
+from habitus.udfs.synth import encounters as synthetic_encounters
+from habitus.udfs.synth import usage as synthetic_usage
+from habitus.udfs.synth import visits as synthetic_visits
+from habitus.udfs.synth.visits import Population
 
 Body = Callable[[pa.RecordBatch, Population], pa.RecordBatch]
 
 _KINDS: dict[str, tuple[Body, str]] = {
-    "visits": (city.visits, city.VISITS),
-    "taps": (city.taps, city.TAPS),
-    "encounters": (meetings.encounters, meetings.ENCOUNTERS),
-    "usage": (habits.usage, habits.USAGE),
+    "visits": (synthetic_visits.visits, synthetic_visits.VISITS),
+    "taps": (synthetic_visits.taps, synthetic_visits.TAPS),
+    "encounters": (synthetic_encounters.encounters, synthetic_encounters.ENCOUNTERS),
+    "usage": (synthetic_usage.usage, synthetic_usage.USAGE),
 }
 _PERSON_DAYS_PER_BATCH = 100_000
 _PERSON_DAYS_PER_FILE = 2_000_000
@@ -45,8 +47,8 @@ def generate(spark: SparkSession, kind: str, population: Population) -> DataFram
 
 def write(spark: SparkSession, kind: str, population: Population, out: str) -> int:
     """Write Parquet files into a new or empty folder, and return the number of rows."""
-    folder = absolute(out)
-    if list_files(spark, literal(folder)):
+    engine, folder = engine_of(spark), absolute(out)
+    if engine.files.list_files(literal(folder)):
         raise HabitusError(f"{out} holds files already; give --out a new or empty folder.")
-    generate(spark, kind, population).write.mode("append").parquet(folder)
-    return spark.read.parquet(literal(folder)).count()
+    engine.write_parquet(generate(spark, kind, population), folder)
+    return engine.read_parquet(folder, _KINDS[kind][1]).count()

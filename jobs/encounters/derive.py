@@ -5,10 +5,12 @@ import logging
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from habitus.errors import HabitusError
-from habitus.jobs.frames import each_batch, each_partition, spread
-from habitus.jobs.job import Context
-from habitus.udfs import copresence
+from habitus.engine.frames import each_batch, each_partition
+from habitus.jobs.encounters.spec import EncounterSettings
+from habitus.jobs.trajectories.spec import TrajectorySettings
+from habitus.model.errors import HabitusError
+from habitus.pipeline.context import Context
+from habitus.udfs.encounters import copresence
 
 log = logging.getLogger("habitus")
 
@@ -18,13 +20,13 @@ _OWN_PLACE = r"^-?\d+\.\d{6},-?\d+\.\d{6}$"
 
 def from_visits(users: DataFrame, context: Context) -> DataFrame:
     """A table like `encounters`."""
-    settings = context.settings.encounters
+    settings = context.settings[EncounterSettings]
     needed = users.select("user_id", "time_us", "end_us", "utc_offset_s", "place", "place_ids")
     stays = each_batch(needed, copresence.stays_of, copresence.STAYS, settings)
-    by_place = context.cache(spread(_at_shared_places(stays, users, context), "place"))
+    by_place = context.by_key(_at_shared_places(stays, users, context), "place", reused=True)
 
-    counts = each_partition(
-        by_place, copresence.estimate, copresence.ESTIMATE, max_present=settings.max_present
+    counts = by_place.each(
+        copresence.estimate, copresence.ESTIMATE, max_present=settings.max_present
     )
     arrivals, crowded, found = (total or 0 for total in counts.groupBy().sum().collect()[0])
     log.info("encounters: deriving %s from %s arrivals", f"{found:,}", f"{arrivals:,}")
@@ -39,9 +41,7 @@ def from_visits(users: DataFrame, context: Context) -> DataFrame:
         f"{crowded / max(arrivals, 1):.1%} of those found more than {settings.max_present} people "
         "present, and made none."
     )
-    rows = each_partition(
-        by_place, copresence.derive, copresence.ENCOUNTERS, max_present=settings.max_present
-    )
+    rows = by_place.each(copresence.derive, copresence.ENCOUNTERS, max_present=settings.max_present)
     instants = (
         F.timestamp_micros("time_us").alias("time"),
         F.timestamp_micros("end_us").alias("end_time"),
@@ -58,10 +58,10 @@ def _at_shared_places(stays: DataFrame, users: DataFrame, context: Context) -> D
     lat, lon = (F.split("place", ",")[axis].cast("double") for axis in (0, 1))
     located = names.distinct().select("place", lat.alias("lat"), lon.alias("lon"))
     shared = each_partition(
-        located.repartition(1).sortWithinPartitions("place"),
+        located.repartition(1),
         copresence.shared_places,
         "place string, shared string",
-        radius_m=context.settings.trajectories.place_radius_m,
+        radius_m=context.settings[TrajectorySettings].place_radius_m,
     )
     return (
         stays.join(shared, "place", "left")

@@ -1,43 +1,57 @@
 """Encounter communities (Williams, "Periodic patterns in human mobility", part 2)."""
 
+from dataclasses import dataclass
 from datetime import timedelta
 
 import pandas as pd
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from habitus.errors import HabitusError
+from habitus.engine.base import Parts
+from habitus.engine.columns import local_clock_us
+from habitus.engine.frames import local_frame
 from habitus.jobs.encounters import distribution, summaries, tables
 from habitus.jobs.encounters.derive import from_visits
 from habitus.jobs.encounters.simulation import simulate
+from habitus.jobs.encounters.spec import EncounterSettings
 from habitus.jobs.encounters.work import in_buckets
-from habitus.jobs.frames import each_partition, empty_frames, local_clock_us, local_frame, spread
-from habitus.jobs.job import Context, Frames
-from habitus.jobs.regularity.job import anchored_periods
-from habitus.native.predictability import WEEK_HOURS
-from habitus.udfs import communities
-from habitus.udfs.pairs import PAIRS, Calendar, pack_pairs
-from habitus.units import DAY_US, EPOCH, HOUR_US
-from habitus.wording import counted
+from habitus.jobs.regularity.spec import RegularitySettings
+from habitus.jobs.shared.periods import anchored_periods
+from habitus.model.errors import HabitusError
+from habitus.model.units import DAY_US, EPOCH, HOUR_US
+from habitus.model.wording import counted
+from habitus.native.predictability.entropy import WEEK_HOURS
+from habitus.pipeline.context import Context, Frames
+from habitus.udfs.encounters import communities
+from habitus.udfs.encounters.pairs import PAIRS, Calendar, pack_pairs
 
 _MEASURED = ("members", "edges", "diameter", "broadcast_hours")
 
 
-def run(inputs: Frames, context: Context) -> dict[str, DataFrame]:
-    settings = context.settings.encounters
-    [given] = inputs.values()
-    frames = empty_frames(given.sparkSession, tables.ENCOUNTER_TABLES)
-    if settings.from_visits:
-        given = frames[tables.DERIVED.name] = from_visits(given, context)
+@dataclass(frozen=True)
+class Pairs:
+    """Each pair's packed encounters, with the calendar that cuts them and the number of users.
 
+    `packed` and `calendar` are None with no encounter to mine. `derived` is None unless asked for.
+    """
+
+    derived: DataFrame | None
+    packed: DataFrame | None = None
+    calendar: Calendar | None = None
+    users: int = 0
+
+
+def per_user(inputs: Frames, context: Context) -> Pairs:
+    settings = context.settings[EncounterSettings]
+    derived = from_visits(inputs["trajectories"], context) if settings.from_visits else None
+    given = inputs["encounters"] if derived is None else derived
     rows = _rows(given)
     usable = F.col("end_us") - F.col("time_us") <= settings.max_row_hours * HOUR_US
     calendar = _calendar(rows, usable, context)
     if calendar is None:
         context.notes.append("There are no encounters to mine.")
-        return frames
-    rows = rows.where(usable)
-    users = rows.select(F.explode(F.array("user_a", "user_b"))).distinct().count()
+        return Pairs(derived)
+    users = _count_users(rows, usable, context)
     if settings.protocol and users > settings.max_protocol_users:
         raise HabitusError(
             f"The protocol would be simulated for {users:,} users, and "
@@ -45,10 +59,17 @@ def run(inputs: Frames, context: Context) -> dict[str, DataFrame]:
             "encounters.protocol off, or raise that limit."
         )
 
-    by_pair = spread(rows.drop("local_us"), "user_a", "user_b")
-    pairs = context.cache(
-        each_partition(by_pair, pack_pairs, PAIRS, calendar=calendar, keep_all=settings.protocol)
-    )
+    by_pair = context.by_key(rows.where(usable).drop("local_us"), "user_a", "user_b")
+    packed = by_pair.each(pack_pairs, PAIRS, calendar=calendar, keep_all=settings.protocol)
+    return Pairs(derived, packed, calendar, users)
+
+
+def summarize(found: Pairs, inputs: Frames, context: Context) -> dict[str, DataFrame]:
+    settings, calendar = context.settings[EncounterSettings], found.calendar
+    frames = {} if found.derived is None else {tables.DERIVED.name: found.derived}
+    if found.packed is None or calendar is None:
+        return frames
+    pairs = context.cache(found.packed)
     recurring = pairs.where(F.size("units") > 0)
     if recurring.isEmpty():
         context.notes.append(
@@ -59,7 +80,7 @@ def run(inputs: Frames, context: Context) -> dict[str, DataFrame]:
 
     work = in_buckets(recurring, context)
     frames[tables.PERIODS.name] = local_frame(
-        given.sparkSession, _count_or_refuse(work, calendar), tables.PERIODS
+        pairs.sparkSession, _count_or_refuse(work, calendar), tables.PERIODS
     )
     pecs, recs = _communities(work, calendar, context)
     both = summaries.both_kinds(pecs, recs)
@@ -69,7 +90,7 @@ def run(inputs: Frames, context: Context) -> dict[str, DataFrame]:
         tables.PECS.name: pecs,
         tables.RECS.name: recs,
         tables.TIMES.name: summaries.times_of_week(recs),
-        tables.SUMMARY.name: context.cache(summaries.overview(both, users)),
+        tables.SUMMARY.name: summaries.overview(both, found.users),
         tables.DISTRIBUTION.name: distribution.distribution(both),
         tables.EXAMPLES.name: distribution.examples(both),
     }
@@ -87,12 +108,21 @@ def _rows(encounters: DataFrame) -> DataFrame:
     )
 
 
+def _count_users(rows: DataFrame, usable: Column, context: Context) -> int:
+    """The users with a usable row."""
+    ends = rows.select(F.explode(F.array("user_a", "user_b")).alias("user"), usable.alias("usable"))
+    by_user = ends.groupBy("user").agg(F.bool_or("usable").alias("usable"))
+    users, others = by_user.agg(F.count_if("usable"), F.count_if(~F.col("usable"))).collect()[0]
+    context.left_out(others, "whose every row is too long (encounters.max_row_hours)")
+    return int(users)
+
+
 def _calendar(rows: DataFrame, usable: Column, context: Context) -> Calendar | None:
     start_us = F.when(usable, F.col("local_us"))
     last_us = start_us + F.greatest(F.col("end_us") - F.col("time_us") - 1, F.lit(0))
     totals = F.min(start_us), F.max(start_us), F.max(last_us), F.count_if(~usable)
     first_us, last_start_us, end_us, too_long = rows.agg(*totals).collect()[0]
-    settings = context.settings.encounters
+    settings = context.settings[EncounterSettings]
     if too_long:
         context.notes.append(
             f"Left out {counted(too_long, 'row')} longer than {settings.max_row_hours:g} hours "
@@ -101,7 +131,7 @@ def _calendar(rows: DataFrame, usable: Column, context: Context) -> Calendar | N
     if first_us is None:
         return None
     first, last = (EPOCH + timedelta(time_us // DAY_US) for time_us in (first_us, last_start_us))
-    weekly = context.settings.regularity.model_copy(update={"window_days": 7})
+    weekly = context.settings[RegularitySettings].model_copy(update={"window_days": 7})
     periods = anchored_periods(
         first,
         last,
@@ -113,11 +143,9 @@ def _calendar(rows: DataFrame, usable: Column, context: Context) -> Calendar | N
     return Calendar(origin_us, end_us - origin_us, periods, settings, context.settings.seed)
 
 
-def _count_or_refuse(work: DataFrame, calendar: Calendar) -> pd.DataFrame:
+def _count_or_refuse(work: Parts, calendar: Calendar) -> pd.DataFrame:
     """The `pec_periods` table. Counting is cheap, so it also guards against listing too much."""
-    parts = each_partition(
-        work, communities.count_communities, communities.COUNTS, calendar=calendar
-    )
+    parts = work.each(communities.count_communities, communities.COUNTS, calendar=calendar)
     counts = parts.toArrow().to_pandas().groupby("unit", as_index=False).sum()
     is_pec, limit = counts["unit"] < calendar.first_rec_unit, calendar.settings.max_community_edges
     for kind, own, fix in (
@@ -137,15 +165,10 @@ def _count_or_refuse(work: DataFrame, calendar: Calendar) -> pd.DataFrame:
     return units.assign(pecs=found["communities"], pecs_shuffled=found["shuffled"])
 
 
-def _communities(
-    work: DataFrame, calendar: Calendar, context: Context
-) -> tuple[DataFrame, DataFrame]:
+def _communities(work: Parts, calendar: Calendar, context: Context) -> tuple[DataFrame, DataFrame]:
     timing = "first_day", "first_hour", "snapshot_hours", "period", "support"
-    pecs = each_partition(
-        work, communities.list_pecs, tables.PECS.ddl(*_MEASURED, *timing), calendar=calendar
-    )
-    recs = each_partition(
-        work,
+    pecs = work.each(communities.list_pecs, tables.PECS.ddl(*_MEASURED, *timing), calendar=calendar)
+    recs = work.each(
         communities.list_recs,
         tables.RECS.ddl(*_MEASURED, "period_start", "mask"),
         calendar=calendar,

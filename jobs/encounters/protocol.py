@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import NamedTuple
 
-from habitus.errors import HabitusError
+from habitus.model.errors import HabitusError
 
 
 class Community(NamedTuple):

@@ -9,17 +9,17 @@ import numpy as np
 import pandas as pd
 from pyspark.sql import DataFrame
 
+from habitus.engine.frames import local_frame
 from habitus.jobs.encounters import tables
 from habitus.jobs.encounters.protocol import Budget, Community, Learnt, Simulation, bits, positions
-from habitus.jobs.frames import local_frame
-from habitus.jobs.job import Context
-from habitus.native import recs
-from habitus.native.jit import Ints
-from habitus.udfs.arrow import bounds_from, owners
-from habitus.udfs.communities import Network
-from habitus.udfs.pairs import Calendar
-from habitus.units import DAY_US, EPOCH, HOUR_US
-from habitus.wording import counted
+from habitus.model.units import DAY_US, EPOCH, HOUR_US
+from habitus.model.wording import counted
+from habitus.native.encounters import recs
+from habitus.native.shared.jit import Ints
+from habitus.pipeline.context import Context
+from habitus.udfs.encounters.communities import Network
+from habitus.udfs.encounters.pairs import Calendar
+from habitus.udfs.shared.arrow import bounds_from, owners
 
 Row = dict[str, object]
 

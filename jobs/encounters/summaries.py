@@ -3,8 +3,8 @@
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
-from habitus.jobs.frames import mean
-from habitus.native.predictability import WEEK_HOURS
+from habitus.engine.columns import mean
+from habitus.native.predictability.entropy import WEEK_HOURS
 
 
 def with_measures(communities: DataFrame, period_hours: Column) -> DataFrame:

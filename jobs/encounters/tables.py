@@ -1,12 +1,14 @@
 """The tables of the encounters job."""
 
-from habitus.inputs import ENCOUNTERS
-from habitus.schema import Column, Table
+from habitus.model.inputs import ENCOUNTERS
+from habitus.model.schema import COUNTS_USERS, NOBODY, Column, People, Table
 
 _GRAPH = (
     Column("members", "array<string>", "The users, in order"),
     Column("edges", "array<struct<user_a:string,user_b:string>>", "The pairs who meet, in order"),
 )
+# An edge joins two members, so `members` names everyone in the row.
+_BY_MEMBERS = People(named_in=("members",))
 _MEASURES = (
     Column("size", "int", "Number of members"),
     Column("density", "double", "The share of the members' pairs that are edges"),
@@ -33,6 +35,7 @@ PECS = Table(
         *_MEASURES,
     ),
     ("-size", "-support", "snapshot_hours", "period", "first_day", "first_hour", "edges"),
+    _BY_MEMBERS,
 )
 RECS = Table(
     "recs",
@@ -48,6 +51,7 @@ RECS = Table(
         *_MEASURES,
     ),
     ("-size", "period_start", "edges"),
+    _BY_MEMBERS,
 )
 PERIODS = Table(
     "pec_periods",
@@ -59,6 +63,7 @@ PERIODS = Table(
         Column("pecs_shuffled", "bigint", "The same with the snapshots in random order"),
     ),
     ("snapshot_hours", "period"),
+    NOBODY,
 )
 TIMES = Table(
     "rec_times",
@@ -68,6 +73,7 @@ TIMES = Table(
         Column("recs", "bigint", "RECs whose mask touches it"),
     ),
     ("slot",),
+    NOBODY,
 )
 SUMMARY = Table(
     "encounter_summary",
@@ -92,6 +98,7 @@ SUMMARY = Table(
         ),
     ),
     ("kind", "snapshot_hours"),
+    COUNTS_USERS,
 )
 PROTOCOL = Table(
     "encounter_protocol",
@@ -108,12 +115,14 @@ PROTOCOL = Table(
         Column("constructed_hours", "double", "When in the first replay they did; null if later"),
     ),
     ("kind", "first_day", "first_hour", "snapshot_hours", "period", "support", "edges"),
+    _BY_MEMBERS,
 )
 DERIVED = Table(
     "encounters_derived",
     "The encounters made from visits; empty unless they are asked for",
     ENCOUNTERS.columns,
     ENCOUNTERS.order,
+    ENCOUNTERS.people,
 )
 DISTRIBUTION = Table(
     "encounter_distribution",
@@ -130,6 +139,7 @@ DISTRIBUTION = Table(
         Column("communities", "bigint", "Number of communities"),
     ),
     ("kind", "snapshot_hours", "period", "diameter", "density_tenth", "broadcast_tenth"),
+    NOBODY,
 )
 EXAMPLES = Table(
     "encounter_examples",
@@ -141,6 +151,7 @@ EXAMPLES = Table(
         Column("links", "array<int>", "The two ends of each edge in turn, numbered from 0"),
     ),
     ("kind", "-size", "period_hours", "links"),
+    NOBODY,
 )
 
 ENCOUNTER_TABLES = (PECS, RECS, PERIODS, TIMES, SUMMARY, DISTRIBUTION, EXAMPLES, PROTOCOL, DERIVED)

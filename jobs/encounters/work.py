@@ -4,13 +4,14 @@ No community crosses a connected component, and no unit needs another. Real netw
 giant component, so a task gets some units of it, not all of it.
 """
 
-from graphframes import GraphFrame
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from habitus.jobs.frames import each_partition, task_count
-from habitus.jobs.job import Context
-from habitus.udfs import pairs as udfs
+from habitus.engine.base import Parts
+from habitus.engine.frames import each_partition
+from habitus.engine.sizing import task_count
+from habitus.pipeline.context import Context
+from habitus.udfs.encounters import pairs as udfs
 
 _EDGES_PER_CONTRACTION = 5_000_000
 
@@ -19,15 +20,11 @@ def _components(pairs: DataFrame, context: Context) -> DataFrame:
     """Columns id and component. Nodes are hashes: a collision would only make a task larger."""
     edges = pairs.select(F.xxhash64("user_a").alias("src"), F.xxhash64("user_b").alias("dst"))
     parts = edges.coalesce(pairs.count() // _EDGES_PER_CONTRACTION + 1)
-    stars = context.cache(each_partition(parts, udfs.contract, udfs.STARS))
-    graph = GraphFrame(stars.select(F.col("src").alias("id")).distinct(), stars)
-    # GraphX needs no checkpoint folder, and recovers from a lost executor.
-    components: DataFrame = graph.connectedComponents(algorithm="graphx")
-    return context.cache(components)
+    return context.components(each_partition(parts, udfs.contract, udfs.STARS))
 
 
-def in_buckets(pairs: DataFrame, context: Context) -> DataFrame:
-    """Each pair once for each bucket, with its units there; a bucket is whole in one partition."""
+def in_buckets(pairs: DataFrame, context: Context) -> Parts:
+    """Each pair once for each bucket, with its units there; a bucket is whole in one part."""
     tasks = task_count(pairs.sparkSession)
     placed = pairs.join(_components(pairs, context), F.xxhash64("user_a") == F.col("id"), "inner")
     first = F.pmod(F.xxhash64("component"), F.lit(tasks))
@@ -35,4 +32,4 @@ def in_buckets(pairs: DataFrame, context: Context) -> DataFrame:
     copies = placed.withColumn("bucket", bucket).withColumn(
         "units", F.filter("units", lambda unit: (first + unit) % tasks == F.col("bucket"))
     )
-    return context.cache(copies.drop("id", "component").repartitionByRange(tasks, "bucket"))
+    return context.by_number(copies.drop("id", "component"), "bucket")

@@ -7,12 +7,12 @@ import pandas as pd
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from habitus.conf.defaults import MotifSettings
-from habitus.errors import HabitusError
-from habitus.jobs.frames import each_batch, each_partition, spread
-from habitus.native.jit import Ints
-from habitus.native.motifs import MAX_ACTIVITIES
-from habitus.udfs import motifs as udfs
+from habitus.engine.frames import each_batch, each_partition, spread
+from habitus.jobs.motifs.spec import MotifSettings
+from habitus.model.errors import HabitusError
+from habitus.native.motifs.candidates import MAX_ACTIVITIES
+from habitus.native.shared.jit import Ints
+from habitus.udfs.motifs import counting as udfs
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 
 from habitus.jobs.motifs.days import Tallies
-from habitus.native import markov
-from habitus.native.jit import Floats, Ints
-from habitus.native.motifs import MAX_ACTIVITIES, MAX_EDGES, TOPOLOGY_SHIFT
-from habitus.udfs.topology import node_activities, topology_of
+from habitus.native.motifs import markov
+from habitus.native.motifs.candidates import MAX_ACTIVITIES, MAX_EDGES, TOPOLOGY_SHIFT
+from habitus.native.shared.jit import Floats, Ints
+from habitus.udfs.motifs.topology import node_activities, topology_of
 
 
 def _chain(tallies: Tallies) -> tuple[Ints, Ints, Floats]:

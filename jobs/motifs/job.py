@@ -1,56 +1,84 @@
 """Temporal activity motifs: days, candidates, motifs, then their coverage and their ratios."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
 
-from habitus.errors import HabitusError
-from habitus.jobs.frames import each_batch, each_partition, empty_frames, local_frame, sums_by
-from habitus.jobs.job import Context, Frames
+from habitus.engine.frames import each_batch, each_partition, local_frame, sums_by
 from habitus.jobs.motifs import days, ratios, selection, tables
 from habitus.jobs.motifs.expectation import expected_days
-from habitus.udfs import motifs as udfs
+from habitus.jobs.motifs.spec import MotifSettings
+from habitus.model.wording import counted
+from habitus.pipeline.context import Context, Frames
+from habitus.udfs.motifs import counting as udfs
+
+_NAMED = 5
 
 
-def run(inputs: Frames, context: Context) -> dict[str, DataFrame]:
-    users, settings = inputs["trajectories"], context.settings.motifs
-    spark = users.sparkSession
-    frames = empty_frames(spark, tables.MOTIF_TABLES)
+@dataclass(frozen=True)
+class UserDays:
+    """Each user's day sequences, in which an activity is its position in `activities`."""
+
+    rows: DataFrame
+    activities: list[str]
+
+
+def per_user(inputs: Frames, context: Context) -> UserDays | None:
+    users, settings = inputs["trajectories"], context.settings[MotifSettings]
     activities = days.list_activities(users)
     if not activities:
         context.notes.append(
             "Motifs need activities, and no visit has one; ingest with --map activity=COLUMN or "
             "--map category=COLUMN."
         )
-        return frames
-
+        return None
     rare = context.cache(days.rare_places(users, settings.min_place_visits))
-    days_by_user = context.cache(days.user_days(users, rare, activities, settings))
+    rows = context.cache(days.user_days(users, rare, activities, settings))
+    too_long = F.col("longest_day") > settings.max_day_length
+    with_days, set_aside = rows.agg(F.count("*"), F.count_if(too_long)).collect()[0]
+    a_day = (
+        f"two different activities at places with {settings.min_place_visits} visits or more "
+        "(motifs.min_place_visits)"
+    )
+    if not with_days:
+        context.notes.append(f"No day has {a_day}.")
+        return None
+    context.left_out(users.count() - with_days, f"with no day of {a_day}")
+    if set_aside:
+        _name_set_aside(rows.where(too_long), set_aside, context)
+    return UserDays(rows.where(~too_long), activities) if set_aside < with_days else None
+
+
+def _name_set_aside(rows: DataFrame, count: int, context: Context) -> None:
+    limit = context.settings[MotifSettings].max_day_length
+    longest = rows.select("user_id", "longest_day").orderBy(F.desc("longest_day"), "user_id")
+    context.notes.append(
+        f"Set aside {counted(count, 'user')} with a day of more than {limit:,} activities "
+        "(motifs.max_day_length)."
+    )
+    named = (f"{user} ({length:,} activities)" for user, length in longest.take(_NAMED))
+    context.private_notes.append(f"Set aside: {', '.join(named)}.")
+
+
+def summarize(by_user: UserDays, inputs: Frames, context: Context) -> dict[str, DataFrame]:
+    days_by_user, activities = by_user.rows, by_user.activities
+    spark, settings = days_by_user.sparkSession, context.settings[MotifSettings]
     distinct = context.cache(days.distinct_days(days_by_user))
     tallies = days.tally(distinct, len(activities))
     total = tallies.days_of_at_least(0)
-    if not total:
-        context.notes.append(
-            f"No day has two different activities at places with {settings.min_place_visits} "
-            "visits or more (motifs.min_place_visits)."
-        )
-        return frames
-    if tallies.days_of_at_least(settings.max_day_length + 1):
-        raise HabitusError(
-            f"A day has {len(tallies.lengths) - 1:,} activities, and motifs.max_day_length is "
-            f"{settings.max_day_length}; raise motifs.min_gap_minutes, or else that limit."
-        )
-
     counts = context.cache(days.candidate_days(distinct))
-    frames[tables.CANDIDATES.name] = each_batch(
-        counts, udfs.describe_candidates, tables.CANDIDATES.ddl(), activities
-    )
+    candidates = each_batch(counts, udfs.describe_candidates, tables.CANDIDATES.ddl(), activities)
+    frames = {tables.CANDIDATES.name: candidates}
     frequent = selection.frequent(counts, total, activities, settings)
     motifs = _ranked(selection.passing(frequent, 1.0, total, settings))
     if motifs.empty:
-        context.notes.append(
+        context.notes.insert(
+            0,
             f"No candidate occurs on enough of the {total:,} days to be a motif "
-            f"(motifs.min_days is {settings.min_days})."
+            f"(motifs.min_days is {settings.min_days}).",
         )
         return frames
 

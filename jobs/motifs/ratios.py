@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from habitus.udfs.topology import NODES
+from habitus.udfs.motifs.topology import NODES
 
 
 def _shares(rows: pd.DataFrame, motifs: pd.DataFrame) -> pd.DataFrame:

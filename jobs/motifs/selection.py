@@ -9,13 +9,13 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from habitus.conf.defaults import MotifSettings
-from habitus.errors import HabitusError
-from habitus.jobs.frames import each_batch, sums_by
+from habitus.engine.frames import each_batch, sums_by
 from habitus.jobs.motifs.days import Tallies
-from habitus.native.motifs import TOPOLOGY_SHIFT
-from habitus.udfs import motifs as udfs
-from habitus.udfs.topology import GROUP_LENGTHS, describe, topology_of
+from habitus.jobs.motifs.spec import MotifSettings
+from habitus.model.errors import HabitusError
+from habitus.native.motifs.candidates import TOPOLOGY_SHIFT
+from habitus.udfs.motifs import counting as udfs
+from habitus.udfs.motifs.topology import GROUP_LENGTHS, describe, topology_of
 
 
 def days_needed(share: float, factor: float, days: int, settings: MotifSettings) -> int:

@@ -1,6 +1,6 @@
 """The tables of the motifs job. A day is one user's sequence of two or more activities."""
 
-from habitus.schema import USER_ID, Column, Table
+from habitus.model.schema import BY_USER, NOBODY, USER_ID, Column, People, Table
 
 _ID = Column("motif_id", "int", "The motif's rank by days, from 1")
 _SHAPE = (
@@ -42,21 +42,28 @@ MOTIFS = Table(
         Column("users", "bigint", "Users with at least one such day"),
     ),
     ("motif_id",),
+    People(labels=("motif", "activities"), counted_in="users"),
 )
 CANDIDATES = Table(
     "motif_candidates",
     "Every pattern of up to four edges and four activities that some day holds",
     _CANDIDATE,
     ("-days", "topology", "activities"),
+    People(labels=("activities",)),
 )
 TOPOLOGIES = Table(
     "motif_topologies",
     "Coverage by each topology that has a motif",
     (*_SHAPE, *_COVERAGE),
     ("-days", "topology"),
+    NOBODY,
 )
 GROUPS = Table(
-    "motif_groups", "Coverage by each group of topologies", (_GROUP, *_COVERAGE), ("-days", "group")
+    "motif_groups",
+    "Coverage by each group of topologies",
+    (_GROUP, *_COVERAGE),
+    ("-days", "group"),
+    NOBODY,
 )
 SWEEP = Table(
     "motif_sweep",
@@ -68,6 +75,7 @@ SWEEP = Table(
         *_COVERAGE,
     ),
     ("factor", "group"),
+    NOBODY,
 )
 ROLES = Table(
     "motif_roles",
@@ -79,6 +87,7 @@ ROLES = Table(
         *_OCCURRENCE,
     ),
     ("topology", "node", "-days", "activity"),
+    People(labels=("activity",)),
 )
 DEMANDS = Table(
     "motif_demands",
@@ -90,6 +99,7 @@ DEMANDS = Table(
         *_OCCURRENCE,
     ),
     ("demand", "topology"),
+    People(labels=("demand", "activities")),
 )
 BRIDGES = Table(
     "motif_bridges",
@@ -105,6 +115,7 @@ BRIDGES = Table(
         Column("bridge_cor", "double", "Their share of the summed days of this table"),
     ),
     ("-bridge_days", "motif_id"),
+    People(labels=("first_from", "bridge_from", "bridge_to", "second_to")),
 )
 USER_MOTIFS = Table(
     "user_motifs",
@@ -116,6 +127,7 @@ USER_MOTIFS = Table(
         Column("share", "double", "Their share of the user's days"),
     ),
     ("user_id", "motif_id"),
+    BY_USER,
 )
 
 MOTIF_TABLES = (MOTIFS, CANDIDATES, TOPOLOGIES, GROUPS, SWEEP, ROLES, DEMANDS, BRIDGES, USER_MOTIFS)

@@ -5,7 +5,7 @@ import pandas as pd
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from habitus.udfs.states import QUARTILE_DIGITS
+from habitus.udfs.predictability.states import QUARTILE_DIGITS
 
 MEASURES = {"locations": "locations", "radius": "radius_of_gyration_m", "engagement": "engagement"}
 SEGMENT_NAMES = ["all", *(f"{name}_q{quartile}" for name in MEASURES for quartile in (1, 2, 3, 4))]

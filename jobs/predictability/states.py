@@ -5,20 +5,21 @@ import pandas as pd
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from habitus.jobs.frames import each_batch, each_partition, local_frame
-from habitus.jobs.job import Context
+from habitus.engine.frames import each_batch, each_partition, local_frame
 from habitus.jobs.predictability import segments, tables
-from habitus.native import wavelets
-from habitus.native.jit import Floats
-from habitus.native.predictability import FIXED_POINT, WEEK_HOURS
-from habitus.udfs.states import TIMELINE_SUMS, timeline_sums, user_rhythms
+from habitus.jobs.predictability.spec import PredictabilitySettings
+from habitus.native.predictability import wavelets
+from habitus.native.predictability.entropy import FIXED_POINT, WEEK_HOURS
+from habitus.native.shared.jit import Floats
+from habitus.pipeline.context import Context
+from habitus.udfs.predictability.states import TIMELINE_SUMS, timeline_sums, user_rhythms
 
 _TIMED_PLACES = ("user_id", "time_us", "utc_offset_s", "place")
 
 
 def states(users: DataFrame, scores: DataFrame, context: Context) -> dict[str, DataFrame]:
     """The state tables, from the trajectories and scores of the users with enough visits."""
-    settings = context.settings.predictability
+    settings = context.settings[PredictabilitySettings]
     rungs = segments.histogram(scores)
     timeline = _timeline(users, segments.quartile_digits(rungs), context)
     hourly = timeline[timeline["bin_hours"] == 1]
@@ -47,7 +48,7 @@ def _timeline(users: DataFrame, quartiles: Column, context: Context) -> pd.DataF
         timeline_sums,
         TIMELINE_SUMS,
         measures=len(segments.MEASURES),
-        settings=context.settings.predictability,
+        settings=context.settings[PredictabilitySettings],
         seed=context.settings.seed,
     )
     slots = (

@@ -1,7 +1,7 @@
 """The tables of the predictability job."""
 
 from habitus.jobs.trajectories.tables import ENGAGEMENT, LOCATIONS, RADIUS, VISIT_COUNT
-from habitus.schema import USER_ID, Column, Table
+from habitus.model.schema import BY_USER, COUNTS_USERS, NOBODY, USER_ID, Column, People, Table
 
 _PI_LZ = Column("pi_lz", "double", "Predictability from the order of the visits")
 _SEGMENT = Column(
@@ -33,6 +33,7 @@ PREDICTABILITY = Table(
         ENGAGEMENT,
     ),
     ("user_id",),
+    BY_USER,
 )
 SEGMENTS = Table(
     "predictability_segments",
@@ -46,6 +47,7 @@ SEGMENTS = Table(
         Column("pi_lz_shuffled", "double", "Their mean pi_lz_shuffled"),
     ),
     ("segment",),
+    COUNTS_USERS,
 )
 TIMELINE = Table(
     "predictability_timeline",
@@ -60,6 +62,7 @@ TIMELINE = Table(
         Column("pi_standardised", "double", "pi in standard deviations from the timeline's mean"),
     ),
     ("segment", "bin_hours", "slot"),
+    COUNTS_USERS,
 )
 SPECTRUM = Table(
     "predictability_spectrum",
@@ -72,12 +75,14 @@ SPECTRUM = Table(
         *_TEST,
     ),
     ("segment", "period_hours"),
+    NOBODY,
 )
 WAVELET = Table(
     "predictability_wavelet",
     "The local wavelet power of everyone's hourly timeline",
     (_PERIOD, Column("slot", "int", "The hour of the week"), _POWER, *_TEST),
     ("period_hours", "slot"),
+    NOBODY,
 )
 RHYTHMS = Table(
     "predictability_rhythms",
@@ -90,6 +95,7 @@ RHYTHMS = Table(
         *_TEST,
     ),
     ("user_id",),
+    BY_USER,
 )
 CONTEXT = Table(
     "predictability_context",
@@ -102,6 +108,7 @@ CONTEXT = Table(
         Column("pi_lz_unfiltered", "double", "pi_lz of all the user's visits"),
     ),
     ("user_id", "activity"),
+    People(named_in=("user_id",), labels=("activity",)),
 )
 ACTIVITIES = Table(
     "predictability_activities",
@@ -115,6 +122,7 @@ ACTIVITIES = Table(
         Column("coefficient", "double", "The fitted pi_lz of a user who did nothing else"),
     ),
     ("-users", "activity"),
+    People(labels=("activity",), counted_in="users"),
 )
 REGRESSION = Table(
     "predictability_regression",
@@ -127,6 +135,7 @@ REGRESSION = Table(
         Column("mae_cv", "double", "Mean absolute error, cross-validated"),
     ),
     (),
+    COUNTS_USERS,
 )
 RESIDUALS = Table(
     "predictability_residuals",
@@ -138,6 +147,7 @@ RESIDUALS = Table(
         Column("residual_cv", "double", "The same, fitted without the user's fold"),
     ),
     ("user_id",),
+    BY_USER,
 )
 
 DISTRIBUTION = Table(
@@ -149,8 +159,19 @@ DISTRIBUTION = Table(
         Column("users", "bigint", "Number of users"),
     ),
     ("measure", "value"),
+    COUNTS_USERS,
 )
 
-STATE_TABLES = (SEGMENTS, TIMELINE, SPECTRUM, WAVELET, RHYTHMS)
-CONTEXT_TABLES = (CONTEXT, ACTIVITIES, REGRESSION, RESIDUALS)
-PREDICTABILITY_TABLES = (PREDICTABILITY, *STATE_TABLES, *CONTEXT_TABLES, DISTRIBUTION)
+PREDICTABILITY_TABLES = (
+    PREDICTABILITY,
+    SEGMENTS,
+    TIMELINE,
+    SPECTRUM,
+    WAVELET,
+    RHYTHMS,
+    CONTEXT,
+    ACTIVITIES,
+    REGRESSION,
+    RESIDUALS,
+    DISTRIBUTION,
+)

@@ -7,18 +7,19 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from habitus.errors import HabitusError
-from habitus.jobs.frames import mean, steady
-from habitus.jobs.job import Context
+from habitus.engine.columns import mean, steady
 from habitus.jobs.profiles.groups import identify
-from habitus.udfs.profiles import FEATURES
-from habitus.udfs.votes import Groups, Scale, standardised
+from habitus.jobs.profiles.spec import ProfileSettings
+from habitus.model.errors import HabitusError
+from habitus.pipeline.context import Context
+from habitus.udfs.profiles.features import FEATURES
+from habitus.udfs.profiles.model import Groups, Scale, standardised
 
 
 def seeded_sample(users: DataFrame, context: Context) -> pa.Table:
     """At most `profiles.sample_users` rows, in an order that depends on the seed alone."""
     by_chance = users.orderBy(F.xxhash64(F.lit(context.settings.seed), "user_id"), "user_id")
-    return by_chance.limit(context.settings.profiles.sample_users).toArrow()
+    return by_chance.limit(context.settings[ProfileSettings].sample_users).toArrow()
 
 
 def _moments(users: DataFrame, names: list[str]) -> tuple[int, dict[str, tuple[int, float, float]]]:
@@ -30,7 +31,7 @@ def _moments(users: DataFrame, names: list[str]) -> tuple[int, dict[str, tuple[i
 
 def fit(users: DataFrame, context: Context) -> Groups | None:
     """Groups, on the features that most users have and differ in; None with too few users."""
-    settings = context.settings.profiles
+    settings = context.settings[ProfileSettings]
     total, overall = _moments(users, list(FEATURES))
     ranges = {
         name: (

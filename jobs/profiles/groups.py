@@ -10,10 +10,10 @@ import numpy as np
 from scipy.stats import mannwhitneyu
 from sklearn.cluster import KMeans
 
-from habitus.conf.defaults import ProfileSettings
-from habitus.native.jit import Flags, Floats, Ints
-from habitus.udfs.profiles import FEATURES
-from habitus.udfs.votes import OTHER, Clustering, Groups, Scale
+from habitus.jobs.profiles.spec import ProfileSettings
+from habitus.native.shared.jit import Flags, Floats, Ints
+from habitus.udfs.profiles.features import FEATURES
+from habitus.udfs.profiles.model import OTHER, Clustering, Groups, Scale
 
 # In the order of FEATURES.
 NAMED = {

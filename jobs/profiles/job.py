@@ -4,30 +4,42 @@ import pandas as pd
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from habitus.jobs.frames import each_batch, empty_frames, local_frame, mean, steady
-from habitus.jobs.job import Context, Frames
+from habitus.engine.columns import mean, steady
+from habitus.engine.frames import each_batch, local_frame
 from habitus.jobs.profiles import fitting, tables
-from habitus.udfs import profiles as udfs
-from habitus.udfs.votes import Groups, vote
+from habitus.jobs.profiles.spec import ProfileSettings
+from habitus.pipeline.context import Context, Frames
+from habitus.udfs.profiles import features as udfs
+from habitus.udfs.profiles.model import Groups, vote
 
 _GRAPH_COLUMNS = ("user_id", "visits", "locations", "place", "place_lat", "place_lon")
 
 
-def run(inputs: Frames, context: Context) -> dict[str, DataFrame]:
-    users = inputs["trajectories"]
-    spark = users.sparkSession
-    features = context.cache(score(users, context))
-    frames = empty_frames(spark, tables.PROFILE_TABLES) | {
+def per_user(inputs: Frames, context: Context) -> DataFrame:
+    """The `profile_features` table."""
+    return each_batch(
+        _eligible(inputs["trajectories"], context).select(*_GRAPH_COLUMNS),
+        udfs.features,
+        tables.FEATURE_TABLE.ddl(),
+        context.settings[ProfileSettings],
+    )
+
+
+def summarize(features: DataFrame, inputs: Frames, context: Context) -> dict[str, DataFrame]:
+    users, settings = inputs["trajectories"], context.settings[ProfileSettings]
+    spark, features = users.sparkSession, context.cache(features)
+    context.left_out(
+        users.count() - features.count(),
+        f"with under {settings.min_visits} visits (profiles.min_visits) or {settings.min_places} "
+        "places (profiles.min_places)",
+    )
+    frames = {
         tables.FEATURE_TABLE.name: features,
         tables.GRAPHS.name: location_graphs(users),
         tables.STABILITY.name: _stability(users, context),
     }
-    applying = "saved_profile_model" in inputs
-    groups = (
-        fitting.saved(inputs["saved_profile_model"], features)
-        if applying
-        else fitting.fit(features, context)
-    )
+    model = context.saved.get(tables.MODEL.name)
+    groups = fitting.fit(features, context) if model is None else fitting.saved(model, features)
     if groups is None:
         return frames
 
@@ -38,20 +50,9 @@ def run(inputs: Frames, context: Context) -> dict[str, DataFrame]:
         tables.MODEL: pd.DataFrame({"groups": [groups.model_dump_json()]}),
     }
     frames |= {table.name: local_frame(spark, rows, table) for table, rows in found.items()}
-    if applying:
-        frames[tables.MOVES.name] = _moves(inputs, profiles, context)
+    if model is not None:
+        frames[tables.MOVES.name] = _moves(profiles, context)
     return frames | {tables.PROFILES.name: profiles}
-
-
-def score(users: DataFrame, context: Context) -> DataFrame:
-    """The `profile_features` table alone."""
-    settings = context.settings.profiles
-    return each_batch(
-        _eligible(users, context).select(*_GRAPH_COLUMNS),
-        udfs.features,
-        tables.FEATURE_TABLE.ddl(),
-        settings,
-    )
 
 
 def location_graphs(users: DataFrame) -> DataFrame:
@@ -61,14 +62,14 @@ def location_graphs(users: DataFrame) -> DataFrame:
 
 
 def _eligible(users: DataFrame, context: Context) -> DataFrame:
-    settings = context.settings.profiles
+    settings = context.settings[ProfileSettings]
     return users.where(
         (F.col("visits") >= settings.min_visits) & (F.col("locations") >= settings.min_places)
     )
 
 
 def _stability(users: DataFrame, context: Context) -> DataFrame:
-    settings = context.settings.profiles
+    settings = context.settings[ProfileSettings]
     long_enough = F.datediff("last_day", "first_day") + 1 >= 7 * min(settings.stability_weeks)
     tracked = (
         _eligible(users, context)
@@ -117,17 +118,15 @@ def _distributions(profiled: DataFrame, context: Context) -> pd.DataFrame:
     return described.rename(columns=names).reset_index()
 
 
-def _moves(inputs: Frames, profiles: DataFrame, context: Context) -> DataFrame:
+def _moves(profiles: DataFrame, context: Context) -> DataFrame:
     """Where the saved tables come from a run that applied groups too, its baseline is passed on."""
-    before = inputs["saved_profile_moves"].select("user_id", "profile_before")
+    before = context.saved["profile_moves"].select("user_id", "profile_before")
     if before.isEmpty():
-        before = inputs["saved_profiles"].select(
+        before = context.saved["profiles"].select(
             "user_id", F.col("profile").alias("profile_before")
         )
     after = profiles.select("user_id", F.col("profile").alias("profile_after"))
     # Another lake's users are not copied into this one.
-    how = "right" if context.memory.get("saved_elsewhere") else "full"
+    how = "right" if context.saved_elsewhere else "full"
     moves = before.dropna().join(after, "user_id", how)
-    return context.cache(
-        moves.withColumn("moved", F.col("profile_before") != F.col("profile_after"))
-    )
+    return moves.withColumn("moved", F.col("profile_before") != F.col("profile_after"))

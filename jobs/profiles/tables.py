@@ -1,6 +1,6 @@
 """The tables of the profiles job."""
 
-from habitus.schema import USER_ID, Column, Table
+from habitus.model.schema import BY_USER, COUNTS_USERS, NOBODY, USER_ID, Column, People, Table
 
 _PROFILE = Column("profile", "string", "The group's name, or group_N, or other")
 _FEATURE = Column("feature", "string", "A column of profile_features")
@@ -26,12 +26,14 @@ FEATURE_TABLE = Table(
         ),
     ),
     ("user_id",),
+    BY_USER,
 )
 PROFILES = Table(
     "profiles",
     "Each user's profile; a user who was set aside has no row",
     (USER_ID, _PROFILE, Column("consistency", "double", "The share of the runs that agree")),
     ("user_id",),
+    BY_USER,
 )
 GROUPS = Table(
     "profile_groups",
@@ -48,6 +50,7 @@ GROUPS = Table(
         ),
     ),
     ("-users", "profile"),
+    COUNTS_USERS,
 )
 DISTRIBUTIONS = Table(
     "profile_distributions",
@@ -63,6 +66,7 @@ DISTRIBUTIONS = Table(
         ),
     ),
     ("feature", "profile"),
+    COUNTS_USERS,
 )
 STABILITY = Table(
     "profile_stability",
@@ -75,12 +79,14 @@ STABILITY = Table(
         Column("deviation", "double", "Their standard deviation"),
     ),
     ("feature", "weeks"),
+    COUNTS_USERS,
 )
 MODEL = Table(
     "profile_model",
     "The fitted groups, which `profiles.groups_from` reads",
     (Column("groups", "string", "Scales, signatures and centroids, as JSON"),),
     (),
+    NOBODY,
 )
 MOVES = Table(
     "profile_moves",
@@ -92,6 +98,7 @@ MOVES = Table(
         Column("moved", "boolean", "Whether the two differ"),
     ),
     ("user_id",),
+    BY_USER,
 )
 GRAPHS = Table(
     "location_graphs",
@@ -103,6 +110,7 @@ GRAPHS = Table(
         Column("transitions", "int", "How often"),
     ),
     ("user_id", "source", "target"),
+    People(named_in=("user_id",), labels=("source", "target")),
 )
 
 PROFILE_TABLES = (FEATURE_TABLE, PROFILES, GROUPS, DISTRIBUTIONS, STABILITY, MODEL, MOVES, GRAPHS)

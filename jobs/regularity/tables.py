@@ -1,6 +1,6 @@
 """The tables of the regularity job."""
 
-from habitus.schema import USER_ID, Column, Table
+from habitus.model.schema import COUNTS_USERS, USER_ID, Column, People, Table
 
 _LOCATION = Column("location_id", "string", "The place")
 _CATEGORY = Column("category", "string", "The place's category, or else its activity")
@@ -26,6 +26,7 @@ REGULARITY = Table(
         _CATEGORY,
     ),
     ("irregularity", "user_id", "location_id", "period_start"),
+    People(named_in=("user_id",), labels=("location_id", "category")),
 )
 SUMMARY = Table(
     "regularity_summary",
@@ -36,27 +37,35 @@ SUMMARY = Table(
         Column("visits_correlation", "double", "Pearson's r of visits with irregularity"),
     ),
     (),
+    COUNTS_USERS,
 )
 DISTRIBUTION = Table(
     "regularity_distribution",
     "Chronologies by irregularity, in steps of 0.05",
     (Column("irregularity_from", "double", "The lower edge of the step"), *_MEANS),
     ("irregularity_from",),
+    COUNTS_USERS,
 )
 CATEGORIES = Table(
     "regularity_categories",
     "Chronologies by kind of place",
     (_CATEGORY, *_MEANS),
     ("-chronologies", "category"),
+    People(labels=("category",), counted_in="users"),
 )
 PLACES = Table(
     "regularity_places",
     "Chronologies by place",
     (_LOCATION, *_MEANS),
     ("-chronologies", "location_id"),
+    People(labels=("location_id",), counted_in="users"),
 )
 FREQUENCY = Table(
-    "regularity_frequency", "Chronologies by number of visits", (_VISITS, *_MEANS), ("visits",)
+    "regularity_frequency",
+    "Chronologies by number of visits",
+    (_VISITS, *_MEANS),
+    ("visits",),
+    COUNTS_USERS,
 )
 
 REGULARITY_TABLES = (REGULARITY, SUMMARY, DISTRIBUTION, CATEGORIES, PLACES, FREQUENCY)

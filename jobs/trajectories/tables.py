@@ -1,6 +1,6 @@
 """The packed form of the visits, which every per-user analysis reads without a shuffle."""
 
-from habitus.schema import USER_ID, Column, Table
+from habitus.model.schema import BY_USER, NOBODY, USER_ID, Column, People, Table
 
 VISIT_COUNT = Column("visits", "int", "Number of visits")
 LOCATIONS = Column("locations", "int", "Number of distinct places")
@@ -35,6 +35,10 @@ TRAJECTORIES = Table(
         Column("place_lon", "array<double>", "Longitude of that centroid"),
     ),
     ("user_id",),
+    People(
+        named_in=("user_id",),
+        labels=("activities", "place_ids", "place_categories", "place_lat", "place_lon"),
+    ),
 )
 
 SET_ASIDE = Table(
@@ -42,6 +46,7 @@ SET_ASIDE = Table(
     "The users with more rows than `trajectories.max_rows`, who are in no analysis of visits",
     (USER_ID, Column("rows", "bigint", "Their rows")),
     ("-rows", "user_id"),
+    BY_USER,
 )
 
 HOURS = Table(
@@ -52,4 +57,7 @@ HOURS = Table(
         Column("rows", "bigint", "Number of rows"),
     ),
     ("slot",),
+    NOBODY,
 )
+
+TRAJECTORY_TABLES = (TRAJECTORIES, HOURS, SET_ASIDE)

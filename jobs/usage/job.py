@@ -1,19 +1,22 @@
 """Usage communities: demand matrices, Louvain on their distances, and each community's pattern."""
 
+from dataclasses import dataclass
 from itertools import product
 
 import pandas as pd
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
-from habitus.errors import HabitusError
-from habitus.jobs.frames import each_partition, empty_frames, local_clock_us, local_frame, spread
-from habitus.jobs.job import Context, Frames
+from habitus.engine.columns import local_clock_us
+from habitus.engine.frames import local_frame, spread
 from habitus.jobs.usage import patterns, tables
 from habitus.jobs.usage.scenes import with_scenes
-from habitus.udfs import louvain
-from habitus.udfs.demand import DEMAND, OTHER, Grid, demand
-from habitus.wording import counted
+from habitus.jobs.usage.spec import UsageSettings
+from habitus.model.errors import HabitusError
+from habitus.model.wording import counted
+from habitus.pipeline.context import Context, Frames
+from habitus.udfs.usage import louvain
+from habitus.udfs.usage.demand import DEMAND, OTHER, Grid, demand
 
 _COHORT = ["view", "cohort"]
 _USERS_PER_TASK = 20_000
@@ -21,10 +24,16 @@ _USERS_PER_TASK = 20_000
 _CLEAR_RATIO, _CLEAR_MARGIN = 1.2, 0.005
 
 
-def run(inputs: Frames, context: Context) -> dict[str, DataFrame]:
-    records, settings = inputs["usage"], context.settings.usage
-    spark = records.sparkSession
-    frames = empty_frames(spark, tables.USAGE_TABLES)
+@dataclass(frozen=True)
+class Demand:
+    """Each active user's demand matrices, over the cells of `grid`."""
+
+    matrices: DataFrame
+    grid: Grid
+
+
+def per_user(inputs: Frames, context: Context) -> Demand:
+    records, settings = inputs["usage"], context.settings[UsageSettings]
     if "trajectories" in inputs and not records.where(F.col("scene").isNull()).isEmpty():
         records = with_scenes(records, inputs["trajectories"], context)
 
@@ -42,22 +51,40 @@ def run(inputs: Frames, context: Context) -> dict[str, DataFrame]:
         "service",
         "scene",
     )
-    matrices = context.cache(
-        each_partition(spread(rows, "user_id"), demand, DEMAND, grid=grid, settings=settings)
+    matrices = context.by_key(rows, "user_id").each(demand, DEMAND, grid=grid, settings=settings)
+    return Demand(matrices, grid)
+
+
+def summarize(found: Demand, inputs: Frames, context: Context) -> dict[str, DataFrame]:
+    matrices, grid, settings = (
+        context.cache(found.matrices),
+        found.grid,
+        context.settings[UsageSettings],
     )
+    everyone, active = (
+        rows.select("user_id").distinct().count() for rows in (inputs["usage"], matrices)
+    )
+    activity = (
+        f"more than {settings.min_records_per_day:g} records a day (usage.min_records_per_day) "
+        f"on {counted(settings.min_days, 'day')} or more (usage.min_days)"
+    )
+    if active:
+        context.left_out(everyone - active, f"without {activity}")
+    else:
+        context.notes.insert(0, f"No user has {activity}.")
     cohorts = _cohorts(matrices, context)
-    cells = local_frame(spark, _cells(grid), tables.CELLS)
-    frames |= {tables.DEMAND.name: matrices, tables.CELLS.name: cells}
+    cells = local_frame(matrices.sparkSession, _cells(grid), tables.CELLS)
+    frames = {tables.DEMAND.name: matrices, tables.CELLS.name: cells}
     if cohorts is None:
         return frames
 
     sample, members = _communities(matrices, cohorts, grid, context)
     sizes = context.cache(_numbered(members))
-    found = context.cache(patterns.patterns(members, sizes, cells, settings.frequent_share))
-    groups = sizes.join(patterns.descriptions(found), patterns.COMMUNITY, "inner")
+    frequent = context.cache(patterns.patterns(members, sizes, cells, settings.frequent_share))
+    groups = sizes.join(patterns.descriptions(frequent), patterns.COMMUNITY, "inner")
     return frames | {
         tables.COMMUNITIES.name: members.join(sizes, [*_COHORT, "found"], "inner"),
-        tables.PATTERNS.name: found,
+        tables.PATTERNS.name: frequent,
         tables.GROUPS.name: groups.withColumns(
             {"users": F.col("members"), "share": F.col("cohort_share")}
         ),
@@ -90,7 +117,7 @@ def _cells(grid: Grid) -> pd.DataFrame:
 
 def _cohorts(matrices: DataFrame, context: Context) -> DataFrame | None:
     """The views of the cohorts that are large enough to mine, with their users."""
-    settings = context.settings.usage
+    settings = context.settings[UsageSettings]
     sizes = context.cache(matrices.groupBy(_COHORT).agg(F.count("*").alias("users")))
     enough = F.col("users") >= settings.min_users
     mined, everyone = sizes.agg(
@@ -101,13 +128,7 @@ def _cohorts(matrices: DataFrame, context: Context) -> DataFrame | None:
             f"There are {mined:,} cohorts, and usage.max_cohorts is {settings.max_cohorts:,}; map "
             "a coarser column to cohort, or raise that limit."
         )
-    if not everyone:
-        context.notes.append(
-            f"No user has more than {settings.min_records_per_day:g} records a day "
-            f"(usage.min_records_per_day) on {counted(settings.min_days, 'day')} or more "
-            "(usage.min_days)."
-        )
-    elif mined < everyone:
+    if mined < everyone:
         context.notes.append(
             f"Left out {counted(everyone - mined, 'cohort')} of under {settings.min_users} users "
             "(usage.min_users)."
@@ -119,7 +140,7 @@ def _communities(
     matrices: DataFrame, cohorts: DataFrame, grid: Grid, context: Context
 ) -> tuple[DataFrame, DataFrame]:
     """The clustered sample of each cohort, and all members with the community `found` for them."""
-    settings, seed = context.settings.usage, context.settings.seed
+    settings, seed = context.settings[UsageSettings], context.settings.seed
     by_chance = Window.partitionBy(_COHORT).orderBy(F.xxhash64(F.lit(seed), "user_id"), "user_id")
     ranks = matrices.select(*_COHORT, "user_id", F.row_number().over(by_chance).alias("rank"))
     chosen = context.cache(

@@ -3,32 +3,21 @@
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
-from habitus.jobs.job import Context
-from habitus.jobs.labels import with_labels
-from habitus.keywords import load_keywords
-from habitus.udfs.demand import OTHER
-from habitus.units import MINUTE_US
+from habitus.engine.frames import each_batch, union_of
+from habitus.jobs.shared.labels import with_labels
+from habitus.jobs.usage.spec import UsageSettings
+from habitus.model.keywords import load_keywords
+from habitus.model.units import MINUTE_US
+from habitus.pipeline.context import Context
+from habitus.udfs.trajectories.unpacking import UNPACKED, unpacked
+from habitus.udfs.usage.demand import OTHER
 
 
 def _visits(users: DataFrame, context: Context) -> DataFrame:
     """Each visit's user, start and `visit`: its end and its scene."""
-    settings = context.settings.usage
-    ends = F.coalesce("end_us", F.array_repeat(F.lit(None).cast("bigint"), "visits"))
-    rows = users.withColumn("end_us", ends).select(
-        "user_id",
-        F.inline(
-            F.transform(
-                "place",
-                lambda place, i: F.struct(
-                    F.col("time_us")[i].alias("time_us"),
-                    F.col("end_us")[i].alias("end_us"),
-                    F.col("place_ids")[place].alias("place"),
-                    F.col("place_categories")[place].alias("category"),
-                    F.get("activities", F.col("activity")[i]).alias("activity"),
-                ),
-            )
-        ),
-    )
+    settings = context.settings[UsageSettings]
+    needed = "time_us", "end_us", "place", "place_ids", "place_categories", "activity", "activities"
+    rows = each_batch(users.select("user_id", *needed), unpacked, UNPACKED)
     scene = F.col(settings.visit_scene)
     if settings.visit_scene == "category":
         rows = with_labels(rows, "category", load_keywords("scenes"), "scene", context)
@@ -43,8 +32,12 @@ def _visits(users: DataFrame, context: Context) -> DataFrame:
 
 def with_scenes(records: DataFrame, users: DataFrame, context: Context) -> DataFrame:
     """The visit is the last to begin by the record's time, if it has not ended."""
-    both = records.withColumn("time_us", F.unix_micros("time")).unionByName(
-        _visits(users, context), allowMissingColumns=True
+    no_visit = F.lit(None).cast("struct<end_us:bigint,scene:string>")
+    both = union_of(
+        [
+            records.withColumns({"time_us": F.unix_micros("time"), "visit": no_visit}),
+            _visits(users, context),
+        ]
     )
     so_far = (
         Window.partitionBy("user_id")

@@ -1,6 +1,6 @@
 """The tables of the usage job."""
 
-from habitus.schema import USER_ID, Column, Table
+from habitus.model.schema import USER_ID, Column, People, Table
 
 _VIEW = Column("view", "string", "time_service, scene_service or time_scene")
 _WHERE = (_VIEW, Column("cohort", "string", "The cohort, which is mined alone"))
@@ -24,12 +24,14 @@ SUMMARY = Table(
         Column("structured", "boolean", "Whether the modularity is clearly above its null"),
     ),
     ("view", "cohort"),
+    People(labels=("cohort",), counted_in="users"),
 )
 COMMUNITIES = Table(
     "usage_communities",
     "Each user's community",
     (*_WHERE, USER_ID, _COMMUNITY),
     ("view", "cohort", "community", "user_id"),
+    People(named_in=("user_id",), labels=("cohort",)),
 )
 GROUPS = Table(
     "usage_groups",
@@ -42,6 +44,7 @@ GROUPS = Table(
         Column("description", "string", "Its leading hours, services and scenes"),
     ),
     ("view", "community", "cohort"),
+    People(labels=("cohort", "description"), counted_in="users"),
 )
 PATTERNS = Table(
     "usage_patterns",
@@ -54,6 +57,7 @@ PATTERNS = Table(
         Column("share", "double", "Their share of the members"),
     ),
     ("view", "cohort", "community", "-share", "cell"),
+    People(labels=("cohort", "row", "column"), counted_in="users"),
 )
 DEMAND = Table(
     "usage_demand",
@@ -65,7 +69,14 @@ DEMAND = Table(
         Column("shares", "array<double>", "Their shares, which sum to 1"),
     ),
     ("view", "cohort", "user_id"),
+    People(named_in=("user_id",), labels=("cohort",)),
 )
-CELLS = Table("usage_cells", "The cells of each view", (_VIEW, *_CELL), ("view", "cell"))
+CELLS = Table(
+    "usage_cells",
+    "The cells of each view",
+    (_VIEW, *_CELL),
+    ("view", "cell"),
+    People(labels=("row", "column")),
+)
 
 USAGE_TABLES = (SUMMARY, COMMUNITIES, GROUPS, PATTERNS, DEMAND, CELLS)

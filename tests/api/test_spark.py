@@ -2,7 +2,9 @@ import pytest
 from pyspark.sql import functions as F
 
 import habitus
-from support import as_table, random_visits, rows
+from habitus.engine.sizing import task_count
+from habitus.pipeline.context import Context
+from support import ENGINE, as_table, random_visits, rows
 
 
 @pytest.fixture(scope="module")
@@ -46,9 +48,17 @@ def test_they_agree_on_numbered_ids_zoneless_times_and_named_zones(spark, table)
 def test_a_large_frame_gets_more_partitions_and_the_session_keeps_its_settings(
     spark, table, monkeypatch
 ):
-    monkeypatch.setattr("habitus.sizing._ROWS_PER_PARTITION", len(table) // 70)
+    monkeypatch.setattr("habitus.engine.sizing._ROWS_PER_PARTITION", len(table) // 70)
     frame, before = spark.createDataFrame(table), spark.conf.getAll
-    assert habitus.entropy(frame).rdd.getNumPartitions() >= 70
+    asked = []
+    by_key = Context.by_key
+    monkeypatch.setattr(
+        Context, "by_key", lambda *given: asked.append(task_count(spark)) or by_key(*given)
+    )
+    scores = habitus.entropy(frame)
+    assert min(asked) >= 70
+    if ENGINE == "spark":
+        assert scores.rdd.getNumPartitions() >= 70
     assert spark.conf.getAll == before
 
 
@@ -64,7 +74,9 @@ def test_the_sql_entropy_equals_the_table_function(spark, table):
     habitus.register_udfs(spark)
     query = """
         SELECT user_id,
-            habitus_entropy(sort_array(collect_list(struct(time, location_id))).location_id) AS e
+            habitus_entropy(
+                transform(sort_array(collect_list(struct(time, location_id))), v -> v.location_id)
+            ) AS e
         FROM {visits} GROUP BY user_id
     """
     found = spark.sql(query, visits=spark.createDataFrame(table)).select("user_id", "e.*")

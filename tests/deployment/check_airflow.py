@@ -6,7 +6,7 @@ import sys
 import pandas as pd
 import pyarrow as pa
 
-from habitus.udfs import city
+from habitus.udfs.synth import visits as city
 from support import stored_tables
 
 DAYS = "2024-01-01", "2024-01-02"

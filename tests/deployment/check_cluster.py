@@ -11,7 +11,7 @@ import psutil
 import pyspark
 import pytest
 
-from habitus.spark import jar_folder
+from habitus.engine.spark.start import jar_folder
 from support import stored_tables
 
 SPARK = Path(pyspark.__file__).parent

@@ -3,9 +3,10 @@ from datetime import timedelta
 
 import pytest
 
+from habitus.engine.choice import engine_of
 from habitus.ingest.options import make_options
-from habitus.ingest.prepare import prepare
-from habitus.jobs.job import Context
+from habitus.ingest.records.prepare import prepare
+from habitus.pipeline.context import Context
 
 
 @pytest.fixture
@@ -35,7 +36,7 @@ def read(spark, write):
         source = source if hasattr(source, "sparkSession") else [str(source)]
         with Context() as context:
             table = prepare(
-                spark, kind, source, make_options(kind, **options), context
+                engine_of(spark), kind, source, make_options(kind, **options), context
             ).rows.toArrow()
         rows = Rows(table.to_pylist())
         for row in rows:

@@ -6,8 +6,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from habitus import HabitusError
+from habitus.engine.sizing import configured
 from habitus.ingest.options import make_options, presets
-from habitus.sizing import configured
 
 CLEAN = "user,time,location\n007,2012-04-03 18:09,Café 北\n"
 
@@ -60,7 +60,7 @@ def test_a_glob_with_ids_in_the_file_names(read, write):
 def test_the_lines_of_a_gzipped_file_are_shared_among_tasks_and_none_is_lost(
     spark, read, write, monkeypatch
 ):
-    monkeypatch.setattr("habitus.ingest.text._STRETCH_LINES", 7)
+    monkeypatch.setattr("habitus.ingest.read.text._STRETCH_LINES", 7)
     text = "user,time,location\n" + "".join(f"{user},2012-04-03 18:09,a\n" for user in range(60))
     with configured(spark, {"spark.sql.shuffle.partitions": "3"}):
         users = list(map(int, read(write(text, "rows.csv.gz"))["user_id"]))
@@ -74,7 +74,7 @@ def test_the_first_of_many_files_that_is_at_fault_is_named_and_too_many_are_refu
         folder = write(CLEAN.replace("user", header), f"{name}.csv").parent
     with pytest.raises(HabitusError, match=r"No column of .*b\.csv is known to be the user"):
         read(folder)
-    monkeypatch.setattr("habitus.ingest.sources.MAX_FILES", 2)
+    monkeypatch.setattr("habitus.ingest.read.sources.MAX_FILES", 2)
     with pytest.raises(HabitusError, match="more than 2 files"):
         read(folder)
 

@@ -4,9 +4,9 @@ import pickle
 
 import pytest
 
-from habitus.errors import HabitusError
-from habitus.keywords import load_keywords
-from habitus.taxonomy import read_built_in
+from habitus.model.errors import HabitusError
+from habitus.model.keywords import load_keywords
+from habitus.model.taxonomy import read_built_in
 
 SERVICE = load_keywords("services")
 SCENE = load_keywords("scenes")

@@ -5,10 +5,10 @@ from dataclasses import replace
 import pyarrow as pa
 import pytest
 
-from habitus.errors import HabitusError
-from habitus.ingest.fields import Matcher
-from habitus.ingest.layout import sniff
-from habitus.udfs import lines
+from habitus.ingest.read.fields import Matcher
+from habitus.ingest.read.layout import sniff
+from habitus.model.errors import HabitusError
+from habitus.udfs.ingest import lines
 
 FIELDS = ["user", "time", "location"]
 CLEAN = (

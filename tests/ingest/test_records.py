@@ -68,7 +68,7 @@ def test_a_places_file_fills_categories_and_coordinates_and_multiplies_no_row(re
         ("7", None, 40.7, NOON, False),
         ("8", None, None, NOON, True),
     ]
-    assert "The commonest that do not: Zzz (1)." in rows.notes[-1]
+    assert "The commonest values of category with no activity: Zzz (1)." in rows.notes
 
 
 def test_a_places_file_that_adds_nothing_is_an_error(read, write):

@@ -9,8 +9,8 @@ from importlib.resources import files
 
 import pytest
 
-from habitus.errors import HabitusError
-from habitus.taxonomy import load_taxonomy
+from habitus.model.errors import HabitusError
+from habitus.model.taxonomy import load_taxonomy
 
 BUILT_IN = load_taxonomy("activities")
 SEVEN = {"Residence", "Community", "Entertainment", "Food", "Outdoors", "Shopping", "Travel"}

@@ -5,10 +5,10 @@ import pyarrow as pa
 import pytest
 
 import habitus
-from habitus.sizing import configured
+from habitus.engine.sizing import configured
 from habitus.synth.generate import generate
-from habitus.udfs import meetings
-from habitus.udfs.city import Population
+from habitus.udfs.synth import encounters as meetings
+from habitus.udfs.synth.visits import Population
 from networks import as_pec, edges_of, periodic_network, weekly_network
 from support import DAY, HOUR, MONDAY, as_table, rows
 from twins import encounters as twin

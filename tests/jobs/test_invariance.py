@@ -1,18 +1,23 @@
 """No result depends on row order, partition count, Arrow batch size or Spark's code generation."""
 
+import pyarrow as pa
 import pytest
 from chispa import assert_df_equality
 from pyspark.sql import functions as F
 
 from habitus.api.analyses import analyse
-from habitus.sizing import configured
+from habitus.engine.sizing import configured
 
 
 def results(job, frame):
     found = analyse(job, frame, settings={"profiles.min_users": 10})
-    tables = {
-        name: frame.sparkSession.createDataFrame(t.toArrow(), t.schema) for name, t in found.items()
-    }
+    tables = {}
+    for name, table in found.items():
+        rows = table.toArrow()
+        order = sorted(range(len(rows)), key=list(map(repr, rows.to_pylist())).__getitem__)
+        tables[name] = frame.sparkSession.createDataFrame(
+            rows.take(pa.array(order, pa.int64())), table.schema
+        )
     found.unpersist()
     return tables
 
@@ -33,4 +38,4 @@ def test_another_order_partitioning_and_batch_size_give_equal_tables(spark, fram
     ):
         jumbled = results(job, frame.repartition(7).sortWithinPartitions(F.xxhash64("time")))
     for name, table in expected.items():
-        assert_df_equality(jumbled[name], table, ignore_row_order=True)
+        assert_df_equality(jumbled[name], table)

@@ -158,7 +158,21 @@ def test_too_little_data_gives_empty_tables_and_the_reason(frame, found, change,
     assert message in nothing.summary()[0]
 
 
-@pytest.mark.parametrize("limit", ["max_day_length", "max_motifs"])
-def test_a_limit_refuses_by_name(frame, limit):
-    with pytest.raises(habitus.HabitusError, match=f"motifs.{limit}"):
-        habitus.motifs(frame, **{limit: 3})
+def test_too_many_motifs_are_refused_by_name(frame):
+    with pytest.raises(habitus.HabitusError, match=r"motifs\.max_motifs"):
+        habitus.motifs(frame, max_motifs=3)
+
+
+def test_a_user_with_too_long_a_day_is_set_aside_and_named_and_the_job_goes_on(spark):
+    ordinary = visits_of([["Home", "Work", "Home"]] * 10)
+    bot = [
+        Visit("bot", MONDAY + 6 * HOUR + 900 * n, 0, "ab"[n % 2], "ab"[n % 2]) for n in range(30)
+    ]
+    found = habitus.motifs(spark.createDataFrame(as_table(ordinary + bot)), max_day_length=20)
+    assert rows(found.motifs) == rows(
+        habitus.motifs(spark.createDataFrame(as_table(ordinary))).motifs
+    )
+    assert found.summary()[-2:] == [
+        "Set aside 1 user with a day of more than 20 activities (motifs.max_day_length).",
+        "Set aside: bot (30 activities).",
+    ]

@@ -6,12 +6,12 @@ import pyarrow as pa
 import pytest
 
 import habitus
-from habitus.conf.defaults import ProfileSettings
 from habitus.jobs.profiles import groups
-from habitus.native import city as kinds
-from habitus.udfs import city
-from habitus.udfs.arrow import user_keys
-from habitus.udfs.votes import Scale, standardised, vote
+from habitus.jobs.profiles.spec import ProfileSettings
+from habitus.native import synth as kinds
+from habitus.udfs.profiles.model import Scale, standardised, vote
+from habitus.udfs.shared.arrow import user_keys
+from habitus.udfs.synth import visits as city
 from support import rows
 from twins import profiles as twin
 

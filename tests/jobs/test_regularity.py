@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import habitus
-from habitus.conf.defaults import RegularitySettings
-from habitus.periods import Periods, cut_periods
+from habitus.jobs.regularity.spec import RegularitySettings
+from habitus.model.periods import Periods, cut_periods
 from support import rows
 from twins import regularity as twin
 

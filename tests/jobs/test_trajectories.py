@@ -1,9 +1,9 @@
 import numpy as np
 import pyarrow as pa
 
-from habitus.conf.defaults import TrajectorySettings
+from habitus.jobs.trajectories.spec import TrajectorySettings
 from habitus.jobs.trajectories.tables import TRAJECTORIES
-from habitus.udfs.trajectories import pack_partition
+from habitus.udfs.trajectories.packing import pack_partition
 
 MINUTE = 60_000_000
 SCHEMA = pa.schema(

@@ -10,11 +10,11 @@ from scipy.stats import entropy
 from sklearn.metrics import adjusted_rand_score
 
 import habitus
-from habitus.jobs.usage.patterns import in_words
-from habitus.native import divergence
-from habitus.udfs import habits
-from habitus.udfs.city import Population
-from habitus.udfs.louvain import communities
+from habitus.jobs.usage.wording import in_words
+from habitus.native import usage as divergence
+from habitus.udfs.synth import usage as habits
+from habitus.udfs.synth.visits import Population
+from habitus.udfs.usage.louvain import communities
 from support import HOUR, MONDAY, as_table, rows
 from twins import usage as twin
 from twins.visits import Visit

@@ -4,7 +4,7 @@ import deltalake
 import pytest
 
 from habitus import HabitusError
-from habitus.inputs import VISITS
+from habitus.model.inputs import VISITS
 from support import rows
 
 HEADER = "user,time,location,activity\n"

@@ -8,11 +8,12 @@ import pyarrow as pa
 import pytest
 
 import habitus
-from habitus.conf.defaults import EncounterSettings, RegularitySettings
 from habitus.jobs.encounters.simulation import run_protocol
-from habitus.periods import cut_periods
-from habitus.udfs import communities
-from habitus.udfs.pairs import Calendar, pack_pairs
+from habitus.jobs.encounters.spec import EncounterSettings
+from habitus.jobs.regularity.spec import RegularitySettings
+from habitus.model.periods import cut_periods
+from habitus.udfs.encounters import communities
+from habitus.udfs.encounters.pairs import Calendar, pack_pairs
 from networks import FIRST, as_pec, edges_of, periodic_network, weekly_network
 from support import DAY, HOUR, MONDAY, WEEK
 from twins import encounters as twin

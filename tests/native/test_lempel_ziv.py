@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from habitus.native.lempel_ziv import match_sums
+from habitus.native.predictability.lempel_ziv import match_sums
 from support import packed
 from twins import predictability as twin
 

@@ -8,8 +8,8 @@ import pytest
 
 from habitus.jobs.motifs.days import Tallies
 from habitus.jobs.motifs.expectation import expected_days
-from habitus.native import motifs as kernels
-from habitus.udfs.topology import describe, topology_of
+from habitus.native.motifs import candidates as kernels
+from habitus.udfs.motifs.topology import describe, topology_of
 from twins import motifs as twin
 
 

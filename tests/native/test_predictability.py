@@ -3,8 +3,8 @@ import math
 import numpy as np
 import pytest
 
-from habitus.native import predictability as kernels
-from habitus.native.chance import shuffled, text_keys
+from habitus.native.predictability import entropy as kernels
+from habitus.native.shared.chance import shuffled, text_keys
 from support import HOUR, MONDAY, packed
 from twins import predictability as twin
 from twins.visits import Visit

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from habitus.native import sphere, stays
+from habitus.native import trajectories as stays
+from habitus.native.shared import sphere
 from twins import predictability as sphere_twin
 from twins import stays as twin
 

@@ -4,8 +4,8 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from habitus.ingest.patterns import strftime_format
-from habitus.udfs.timestamps import read_times
+from habitus.ingest.time.patterns import strftime_format
+from habitus.udfs.ingest.timestamps import read_times
 
 EPOCH = datetime(1970, 1, 1)
 

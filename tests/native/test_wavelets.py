@@ -3,8 +3,8 @@ import pycwt
 import pytest
 from scipy.signal import lfilter
 
-from habitus.native import wavelets
-from habitus.native.wavelets import WEEK_PERIODS, WEEK_SCALES
+from habitus.native.predictability import wavelets
+from habitus.native.predictability.wavelets import WEEK_PERIODS, WEEK_SCALES
 from twins import predictability as twin
 
 HOURS = np.arange(168)

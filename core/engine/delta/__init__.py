@@ -1,0 +1,1 @@
+"""Delta tables on a store: their state, small queries, and single commits."""

@@ -1,0 +1,178 @@
+"""A store that Spark reaches, through delta-spark: any URI, and any lake of a user's own Spark.
+
+delta-spark commits only the files that it writes, so staged rows are written a second time.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+from delta.tables import DeltaTable
+from py4j.protocol import Py4JJavaError
+from pyspark.errors import PySparkException
+from pyspark.sql import DataFrame, Observation, is_remote
+from pyspark.sql import functions as F
+
+from habitus.engine.base import Engine
+from habitus.engine.delta import store
+from habitus.engine.delta.store import APPEND, OVERWRITE, Mark, State, Store
+from habitus.engine.frames import conform, each_batch
+from habitus.engine.sizing import configured, sized_for
+from habitus.model.errors import BusyLakeError
+from habitus.model.paths import literal
+from habitus.model.schema import Table
+
+_SPARK_ERRORS = PySparkException, Py4JJavaError
+_CONFLICT = re.compile(r"DELTA_(CONCURRENT_|METADATA_CHANGED|PROTOCOL_CHANGED|PATH_EXISTS)")
+_MISSING_FILES = re.compile(r"FILE_NOT_EXIST|FileNotFound|RESTORE_MISSING|Not all files")
+_DELTA = "spark.databricks.delta"
+_VACUUM = {
+    f"{_DELTA}.retentionDurationCheck.enabled": "false",
+    f"{_DELTA}.vacuum.logging.enabled": "false",
+    # Delta would list a table's one folder with ten thousand tasks.
+    "spark.sql.sources.parallelPartitionDiscovery.parallelism": "1",
+    # Each of its many shuffles holds a list of files.
+    "spark.sql.shuffle.partitions": "1",
+    "spark.sql.adaptive.enabled": "false",
+}
+
+
+class HadoopStore(Store):
+    def __init__(self, root: str, engine: Engine) -> None:
+        self.root, self._engine, self._spark = root, engine, engine.spark
+        self.folder = None
+        if not is_remote():
+            path, file_system = self._on_file_system(root)
+            if file_system.getScheme() == "file":
+                self.folder = Path(path.toUri().getPath())
+
+    def state(self, name: str) -> State | None:
+        if not DeltaTable.isDeltaTable(self._spark, self.path(name)):
+            return None
+        table = self._table(name)
+        history = table.history(store.RECENT_COMMITS).select("version", "operation", "userMetadata")
+        commits = ((row[0], row[1] or "", row[2]) for row in history.collect())
+        return store.read_state(table.toDF().columns, commits)
+
+    def is_whole(self, name: str) -> bool:
+        needed = {uri.rpartition("/")[2] for uri in self._read(name).inputFiles()}
+        return needed <= {file.rpartition("/")[2] for file in self._files(name)}
+
+    def holds_other_files(self, name: str) -> bool:
+        return bool(self._files(name)) and not self._engine.files.has_delta_log(self.path(name))
+
+    def count(self, name: str) -> int:
+        return self._read(name).count()
+
+    def query(self, name: str, sql: str) -> pa.Table:
+        return self._spark.sql(sql, table=self._read(name)).toArrow()
+
+    def stream(self, name: str, sql: str, rows: int) -> Iterator[pa.Table]:
+        found = self._spark.sql(sql, table=self._read(name))
+        yield found.limit(0).toArrow()
+        with sized_for(self._spark, rows):  # The driver holds two partitions at a time.
+            messages = each_batch(found, _as_message, "message binary")
+            for (message,) in messages.toLocalIterator(prefetchPartitions=True):
+                yield pa.ipc.open_stream(bytes(message)).read_all()
+
+    def stage(self, frame: DataFrame, folder: str) -> int:
+        written = Observation()
+        counted = frame.observe(written, F.count("*").alias("rows"))
+        self._engine.write_parquet(counted, self.path(folder))
+        return int(written.get.get("rows", 0))
+
+    def publish(self, folder: str, table: Table, how: str, mark: Mark) -> None:
+        # Staged files are removed only once all their tables have been published.
+        if files := self._files(folder):
+            reader = self._spark.read.schema(table.ddl()).option("recursiveFileLookup", True)
+            self._save(reader.parquet(*map(literal, files)), table, how, mark)
+
+    def write(self, rows: list[dict[str, object]], table: Table, how: str, mark: Mark) -> bool:
+        text = F.lit(json.dumps(rows, default=datetime.isoformat))
+        parsed = F.from_json(text, f"array<struct<{table.ddl()}>>")
+        try:
+            self._save(
+                self._spark.range(1, numPartitions=1).select(F.inline(parsed)), table, how, mark
+            )
+        except BusyLakeError:
+            return False
+        history = self._table(table.name).history(store.RECENT_COMMITS)
+        return (mark.text,) in history.select("userMetadata").collect()
+
+    def subfolders(self, folder: str) -> list[str]:
+        files = self._engine.files.list_files(f"{literal(self.path(folder))}/*/*/*") or []
+        return sorted({file.split("/")[-3] for file in files})
+
+    def remove(self, folder: str) -> None:
+        if is_remote():  # Spark Connect deletes files only to write others in their place.
+            self._spark.range(0).write.mode("overwrite").parquet(self.path(folder))
+        else:
+            path, file_system = self._on_file_system(self.path(folder))
+            file_system.delete(path, True)
+
+    def restore(self, name: str, version: int) -> bool:
+        at_any_age = {f"{_DELTA}.enforceTimeTravelWithinDeletedFileRetentionDuration": "false"}
+        try:
+            with configured(self._spark, at_any_age):
+                self._table(name).restoreToVersion(version)
+        except _SPARK_ERRORS as error:
+            if not _MISSING_FILES.search(str(error)):
+                raise
+            return False
+        return True
+
+    def compact(self, name: str) -> None:
+        if len(self._read(name).inputFiles()) > 1:
+            self._table(name).optimize().executeCompaction()
+
+    def vacuum(self, name: str, keep_hours: int) -> None:
+        if len(self._files(name)) != len(self._read(name).inputFiles()):
+            with configured(self._spark, _VACUUM):
+                self._table(name).vacuum(keep_hours)
+
+    def _table(self, name: str) -> DeltaTable:
+        return DeltaTable.forPath(self._spark, self.path(name))
+
+    def _read(self, name: str) -> DataFrame:
+        return self._engine.read_delta(self.path(name))
+
+    def _files(self, folder: str) -> list[str]:
+        return self._engine.files.list_files(literal(self.path(folder))) or []
+
+    def _on_file_system(self, uri: str) -> tuple[Any, Any]:
+        """Hadoop's Path for a URI, and its FileSystem."""
+        session: Any = self._spark
+        path = session._jvm.org.apache.hadoop.fs.Path(uri)
+        return path, path.getFileSystem(session._jsparkSession.sessionState().newHadoopConf())
+
+    def _save(self, rows: DataFrame, table: Table, how: str, mark: Mark) -> None:
+        """Delta skips a write whose number it has seen, and fails one of two at once."""
+        options = store.table_properties(table) | {
+            "userMetadata": mark.text,
+            "txnAppId": mark.app_id,
+            "txnVersion": str(mark.number),
+        }
+        if span := store.replaced_range(how):
+            epoch = datetime(1970, 1, 1, tzinfo=UTC)
+            first, last = ((epoch + timedelta(microseconds=end)).isoformat() for end in span)
+            options["replaceWhere"] = f"time >= TIMESTAMP '{first}' AND time <= TIMESTAMP '{last}'"
+        elif how == OVERWRITE:
+            options["overwriteSchema"] = "true"
+        mode = APPEND if how == APPEND else OVERWRITE
+        try:
+            conform(rows, table).write.save(self.path(table.name), "delta", mode, None, **options)
+        except _SPARK_ERRORS as error:
+            if _CONFLICT.search(str(error)):
+                raise BusyLakeError(self.root) from None
+            raise
+
+
+def _as_message(batch: pa.RecordBatch) -> pa.RecordBatch:
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_stream(sink, batch.schema) as stream:
+        stream.write_batch(batch)
+    return pa.record_batch({"message": [sink.getvalue().to_pybytes()]})

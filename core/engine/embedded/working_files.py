@@ -1,0 +1,96 @@
+"""Rows that are kept on disk, in place of the cache and the spilling shuffle that Sail lacks."""
+
+import os
+import shutil
+import uuid
+import weakref
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import DataFrame
+
+from habitus.engine.base import Batches, Parts
+from habitus.engine.machine import cores
+from habitus.engine.scratch import new_scratch_path
+
+BATCH_ROWS = 32_768
+PART = "habitus part"
+_BYTES_AT_ONCE = 64 * 2**20
+
+_removals: dict[Path, weakref.finalize] = {}  # type: ignore[type-arg]
+
+
+def owned_by(frame: DataFrame, folder: Path) -> DataFrame:
+    """Remove `folder` once neither `frame` nor any DataFrame made from it is left."""
+    plan = frame._plan  # type: ignore[attr-defined,unused-ignore]
+    _removals[folder] = weakref.finalize(plan, _remove, folder, os.getpid())
+    return frame
+
+
+def keep_all() -> None:
+    """Keep the folders that exist now until the process ends."""
+    while _removals:
+        _removals.popitem()[1].detach()
+
+
+def _remove(folder: Path, owner_pid: int) -> None:
+    _removals.pop(folder, None)
+    if os.getpid() == owner_pid:  # A forked child has copies of the DataFrames.
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def in_parts(frame: DataFrame, count: int) -> Parts:
+    """Sort rows into files by their last column, PART, and read one part a core at a time."""
+    folder = new_scratch_path()
+    for part in range(count):
+        (folder / str(part)).mkdir(parents=True)
+    numbers = owned_by(frame.sparkSession.range(count, numPartitions=cores()), folder)
+    frame.mapInArrow(partial(_write_parts, folder=folder), "nothing int").collect()
+    return Parts(numbers, partial(_read_parts, folder=folder))
+
+
+def _write_parts(batches: Batches, folder: Path) -> Batches:
+    """Append an Arrow stream to this task's file in each part, for each few rows."""
+    name, options = uuid.uuid4().hex, pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
+    for rows in _gathered(batches):
+        part = rows[PART].to_numpy()
+        # numpy sorts narrow integers by radix, in linear time.
+        order = np.argsort(part.astype(np.min_scalar_type(part.max())), kind="stable")
+        rows, sizes = rows.drop_columns(PART).take(order), np.bincount(part)
+        starts = sizes.cumsum() - sizes
+        for number in np.flatnonzero(sizes):
+            with (
+                pa.OSFile(str(folder / str(number) / name), "ab") as file,
+                pa.ipc.new_stream(file, rows.schema, options=options) as stream,
+            ):
+                stream.write_batch(rows.slice(starts[number], sizes[number]))
+    return iter(())
+
+
+def _gathered(batches: Batches) -> Batches:
+    waiting, size = [], 0
+    for batch in filter(len, batches):
+        waiting.append(batch)
+        size += batch.nbytes
+        if size >= _BYTES_AT_ONCE:
+            yield pa.concat_batches(waiting)
+            waiting, size = [], 0
+    if waiting:
+        yield pa.concat_batches(waiting)
+
+
+def _read_parts(numbers: Batches, folder: Path) -> Iterator[Batches]:
+    for batch in numbers:
+        for part in batch["id"].to_pylist():
+            yield _read_part(folder / str(part))
+
+
+def _read_part(folder: Path) -> Batches:
+    options = pa.ipc.IpcReadOptions(use_threads=False)
+    for path in folder.iterdir():
+        with pa.OSFile(str(path)) as file:
+            while file.tell() < file.size():
+                yield from pa.ipc.open_stream(file, options=options)

@@ -1,0 +1,1 @@
+"""Apache Spark, with delta-spark and GraphFrames: the engine for clusters."""

@@ -1,0 +1,75 @@
+"""Apache Spark as an engine."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from functools import cached_property
+from threading import Thread
+
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
+
+from habitus.engine.base import Engine, Parts
+from habitus.engine.frames import graph_frame, spread
+from habitus.engine.sizing import task_count
+from habitus.engine.spark.files import HadoopFiles
+from habitus.engine.spark.start import STARTED_HERE
+from habitus.model.paths import literal
+
+_ROWS_WORTH_COMPILING = 100_000
+
+
+class SparkEngine(Engine):
+    def __init__(self, spark: SparkSession) -> None:
+        self.spark, self.files = spark, HadoopFiles(spark)
+
+    @cached_property
+    def is_ours(self) -> bool:  # type: ignore[override]
+        return bool(self.spark.conf.get(STARTED_HERE, None))
+
+    def cache(self, frame: DataFrame, held: ExitStack) -> DataFrame:
+        held.callback(frame.persist().unpersist)
+        return frame
+
+    def by_key(
+        self, frame: DataFrame, keys: Sequence[str], held: ExitStack, *, reused: bool
+    ) -> Parts:
+        parts = spread(frame, *keys)
+        return Parts(self.cache(parts, held) if reused else parts)
+
+    def by_number(self, frame: DataFrame, column: str, held: ExitStack) -> Parts:
+        # Hashes of so few values would collide, and leave cores idle.
+        return Parts(self.cache(frame.repartitionByRange(task_count(self.spark), column), held))
+
+    def components(self, edges: DataFrame, held: ExitStack) -> DataFrame:
+        edges = self.cache(edges, held)
+        graph = graph_frame(edges.select(F.col("src").alias("id")).distinct(), edges)
+        # GraphX needs no checkpoint folder, and recovers from a lost executor.
+        return self.cache(graph.connectedComponents(algorithm="graphx"), held)
+
+    def read_delta(self, path: str, version: int | None = None) -> DataFrame:
+        reader = self.spark.read.format("delta")
+        return (reader if version is None else reader.option("versionAsOf", version)).load(path)
+
+    def write_parquet(self, frame: DataFrame, folder: str) -> None:
+        frame.write.mode("append").parquet(folder)
+
+    def read_parquet(self, folder: str, schema: str) -> DataFrame:
+        return self.spark.read.schema(schema).parquet(literal(folder))
+
+    def settings_for(self, rows: int) -> dict[str, str]:
+        """A few rows, and Delta's log, are interpreted sooner than code is generated for them."""
+        compiled = rows >= _ROWS_WORTH_COMPILING
+        code = {
+            "spark.sql.codegen.wholeStage": str(compiled),
+            "spark.sql.codegen.factoryMode": "FALLBACK" if compiled else "NO_CODEGEN",
+        }
+        return code if self.is_ours else {}
+
+    def warm_up(self) -> None:
+        def run_nothing() -> None:
+            with suppress(Exception):  # The first real task would meet the fault, and report it.
+                rows = self.spark.range(1, numPartitions=1)
+                rows.mapInArrow(lambda batches: batches, "id bigint").collect()
+
+        if self.is_ours:
+            Thread(target=run_nothing, daemon=True).start()

@@ -1,0 +1,191 @@
+"""Starts Spark on this machine, sized for it, or joins the Spark that started habitus."""
+
+import logging
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from importlib.metadata import version
+from importlib.resources import files
+from pathlib import Path
+
+import pyspark
+from platformdirs import user_cache_path
+from pyspark.errors import PySparkRuntimeError
+from pyspark.sql import SparkSession
+
+from habitus.engine.machine import cores, memory_bytes
+from habitus.engine.scratch import scratch_folder
+from habitus.engine.sizing import PARTITIONS
+from habitus.model.errors import HabitusError
+from habitus.model.paths import PathLike, on_this_disk
+
+log = logging.getLogger("habitus")
+
+# A property that marks the session as one that habitus started.
+STARTED_HERE = "spark.habitus.local"
+
+_GIB = 2**30
+_BYTES_WORTH_OPTIMISING = 24 * 2**20
+_MIN_JAVA = 17
+_BUSIEST_JARS = "spark-catalyst_*", "spark-sql*", "scala-*", "spark-co*", "hadoop-client-*"
+# Delta's metadata asks for these, but Spark ships its own.
+_IN_SPARK = (
+    "org.apache.hadoop:hadoop-client-api",
+    "org.apache.hadoop:hadoop-client-runtime",
+    "org.apache.parquet:parquet-hadoop",
+    "com.fasterxml.jackson.core:jackson-annotations",
+    "com.fasterxml.jackson.core:jackson-core",
+    "com.fasterxml.jackson.core:jackson-databind",
+    "com.google.code.findbugs:jsr305",
+    "org.apache.datasketches:datasketches-java",
+    "org.apache.logging.log4j:log4j-api",
+    "org.apache.logging.log4j:log4j-core",
+    "org.apache.logging.log4j:log4j-slf4j2-impl",
+    "org.roaringbitmap:RoaringBitmap",
+    "org.slf4j:slf4j-api",
+)
+
+
+def given_session() -> SparkSession:
+    """The session of spark-submit, or of the Spark Connect server in SPARK_REMOTE."""
+    return SparkSession.builder.getOrCreate()
+
+
+def start_local(inputs: Sequence[PathLike], stored: Sequence[PathLike]) -> SparkSession:
+    """A session sized for the local `inputs`, with room in its heap for some of `stored`."""
+    _require_java()
+    profile = (files("habitus.conf") / "spark" / "local.conf").read_text("utf-8")
+    conf = _properties(profile) | _sized_properties(inputs, stored)
+    conf |= {STARTED_HERE: "true", "spark.local.dir": str(scratch_folder())}
+    if own := os.environ.get("HABITUS_SPARK_CONF"):
+        if not Path(own).is_file():
+            raise HabitusError(
+                f"HABITUS_SPARK_CONF names {own}, which is no file; mend or unset it."
+            )
+        conf |= _properties(Path(own).read_text("utf-8"))
+    return _start(conf)
+
+
+def packages() -> list[str]:
+    """The Maven coordinates of the jars that go with the installed Spark."""
+    delta = version("delta-spark")
+    # From Delta 4.1 on there is a jar for each Spark.
+    spark = "" if delta.startswith("4.0.") else "_" + ".".join(pyspark.__version__.split(".")[:2])
+    return [
+        f"io.delta:delta-spark{spark}_2.13:{delta}",
+        f"io.graphframes:graphframes-spark4_2.13:{version('graphframes-py')}",
+    ]
+
+
+def jar_folder() -> Path:
+    """Where those jars are kept once they have been fetched."""
+    return user_cache_path("habitus") / "jars" / re.sub(r"[^\w.]+", "-", "+".join(packages()))
+
+
+def _sized_properties(inputs: Sequence[PathLike], stored: Sequence[PathLike]) -> dict[str, str]:
+    size = _size_bytes(inputs or stored)
+    heap = min(2 * _GIB * cores(), memory_bytes() // 2)
+    if size:
+        heap = min(heap, 2 * _GIB + 3 * _size_bytes([*inputs, *stored]))
+    properties = {"spark.driver.memory": f"{heap >> 20}m", PARTITIONS: str(cores())}
+    if 0 < size < _BYTES_WORTH_OPTIMISING:
+        properties["spark.driver.extraJavaOptions"] = "-XX:TieredStopAtLevel=1"
+    return properties
+
+
+def _size_bytes(inputs: Sequence[PathLike]) -> int:
+    """The size of local files and folders; 0 where a URI or a glob leaves it unknown."""
+    roots = list(filter(None, map(on_this_disk, inputs)))
+    if len(roots) < len(inputs):
+        return 0
+    paths = (path for root in roots for path in (root, *root.rglob("*")))
+    return sum(path.stat().st_size for path in paths if path.is_file())
+
+
+def _properties(text: str) -> dict[str, str]:
+    return dict(re.findall(r"^\s*(spark\.[^\s=]+)[\s=]+(.*\S)", text, re.MULTILINE))
+
+
+def _require_java() -> None:
+    home = os.environ.get("JAVA_HOME")
+    java = shutil.which("java", path=str(Path(home) / "bin") if home else None)
+    banner = (
+        subprocess.run([java, "-version"], capture_output=True, text=True).stderr if java else ""
+    )
+    found = re.search(r'version "(\d+)', banner)
+    if not found or int(found[1]) < _MIN_JAVA:
+        fix = f"point JAVA_HOME (now {home}) at one" if home else "install one"
+        raise HabitusError(
+            f"Spark needs Java {_MIN_JAVA} or 21; {fix}, such as with `sudo apt-get install "
+            "default-jre-headless` or `brew install --cask temurin@21`."
+        )
+
+
+def _class_path(fetched: Path) -> str:
+    """Java seeks each class in one jar after another, so the busiest of Spark's go first."""
+    own = Path(os.environ.get("SPARK_HOME", pyspark.__path__[0])) / "jars"
+    busiest = (str(jar) for pattern in _BUSIEST_JARS for jar in sorted(own.glob(pattern)))
+    return os.pathsep.join([*busiest, str(fetched / "*")])
+
+
+def _start(conf: dict[str, str]) -> SparkSession:
+    cache = jar_folder()
+    fetched = cache / "complete"
+    if fetched.exists():
+        log.info("Starting Spark")
+        conf = {"spark.driver.extraClassPath": _class_path(cache / "jars")} | conf
+    else:
+        log.info("Starting Spark, and fetching its jars this once")
+        conf = {
+            "spark.jars.packages": ",".join(packages()),
+            "spark.jars.excludes": ",".join(_IN_SPARK),
+            "spark.jars.ivy": str(cache),
+        } | conf
+    # A parent process that runs the embedded engine may have passed this on.
+    os.environ.pop("SPARK_CONNECT_MODE_ENABLED", None)
+    os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+    os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+    with _jvm_output_to_log() as jvm_log:
+        try:
+            spark = SparkSession.builder.config(map=dict(conf)).getOrCreate()
+        except PySparkRuntimeError:
+            raise HabitusError(_start_failure(jvm_log())) from None
+    if not fetched.exists() and (cache / "jars").exists():
+        fetched.touch()
+    return spark
+
+
+def _start_failure(jvm_log: str) -> str:
+    if "unresolved dependency" in jvm_log or "download failed" in jvm_log:
+        return (
+            f"Spark could not fetch {', '.join(packages())}; connect to Maven Central once, or "
+            "name a mirror in DEFAULT_ARTIFACT_REPOSITORY."
+        )
+    cause = next((line for line in jvm_log.splitlines() if re.search("Error|Exception", line)), "")
+    return f"Spark did not start ({cause.strip()}); set HABITUS_SPARK_LOG=FILE to see its log."
+
+
+@contextmanager
+def _jvm_output_to_log() -> Iterator[Callable[[], str]]:
+    """A JVM started in this block inherits a file in place of the terminal."""
+    named = os.environ.get("HABITUS_SPARK_LOG")
+    with Path(named).open("a+b") if named else tempfile.TemporaryFile() as sink:
+
+        def read() -> str:
+            sink.seek(0)
+            return sink.read().decode(errors="replace")
+
+        terminal = {stream: os.dup(stream) for stream in (1, 2)}
+        for stream in terminal:
+            os.dup2(sink.fileno(), stream)
+        try:
+            yield read
+        finally:
+            for stream, saved in terminal.items():
+                os.dup2(saved, stream)
+                os.close(saved)

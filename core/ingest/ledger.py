@@ -1,0 +1,101 @@
+"""Knows a file again by digests of its rows, so that a retry or a backfill undoes no correction.
+
+A digest is a sum and an exclusive or of the rows' hashes, so it does not depend on their order.
+"""
+
+from collections.abc import Mapping
+from functools import reduce
+from operator import xor
+from typing import NamedTuple
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyspark.sql import Column
+from pyspark.sql import functions as F
+
+from habitus.ingest.options import Options
+from habitus.ingest.read.reader import Input
+from habitus.ingest.read.text import user_in_name
+from habitus.lake.lake import Lake
+from habitus.model.digest import digest_of
+from habitus.model.errors import HabitusError
+from habitus.model.inputs import INGESTED
+
+# The sum keeps the top bits of each hash, so that it cannot overflow.
+_BITS_DROPPED = 32
+
+
+class Entry(NamedTuple):
+    """What the table `ingested` holds of a file."""
+
+    content: str
+    row_keys: str
+    row_values: str
+
+
+def digest_parts(name: str, hashed: Column) -> list[Column]:
+    """The aggregates from which `entries` makes a digest."""
+    total = F.sum(F.shiftright(hashed, _BITS_DROPPED))
+    return [total.alias(f"{name}_sum"), F.bit_xor(hashed).alias(f"{name}_xor")]
+
+
+def _digests(groups: pd.DataFrame, name: str) -> dict[str, str]:
+    """Each source's digest, from its groups' parts."""
+    parts: dict[str, list[tuple[int, int]]] = {}
+    for source, *part in groups[["source", f"{name}_sum", f"{name}_xor"]].itertuples(index=False):
+        parts.setdefault(source, []).append((int(part[0]), int(part[1])))
+    return {
+        source: f"{sum(total for total, _ in own)} {reduce(xor, (bits for _, bits in own))}"
+        for source, own in parts.items()
+    }
+
+
+def entries(read: Input, groups: pd.DataFrame, options: Options) -> dict[str, Entry]:
+    """The entry of each source that has records, which `groups` has counted."""
+    hashes = read.hashes().groupBy("source").agg(*digest_parts("content", F.col("hash")))
+    content = _digests(hashes.toArrow().to_pandas(), "content")
+    keys, values = _digests(groups, "row_keys"), _digests(groups, "row_values")
+
+    def entry(source: str) -> Entry:
+        # Two people's files may hold the same lines, and differ in their names alone.
+        pattern = options.user_from_filename
+        user = user_in_name(read.path_of(source), pattern) if pattern else ""
+        texts = f"{content[source]} {user}", keys[source], values[source]
+        return Entry(*(digest_of([text.encode()]) for text in texts))
+
+    return {source: entry(source) for source in keys}
+
+
+def created_key(kind: str) -> str:
+    """Under which the lake remembers the run that began an input table."""
+    return f"{kind}_begun"
+
+
+def ingested_before(lake: Lake, kind: str, read: Input, new: Mapping[str, Entry]) -> dict[str, int]:
+    """The sources that went in with the same values before, and the last run in which they did.
+
+    The same content with other keys would be stored twice, so it is refused.
+    """
+    if not (lake.has(kind) and lake.has(INGESTED.name)):
+        return {}
+    since = int(lake.memory().get(created_key(kind), 0))
+    sql = f"SELECT * FROM {{table}} WHERE kind = '{kind}' AND run >= {since} ORDER BY run"
+    stored = lake.store.query(INGESTED.name, sql)
+    contents = pa.array([entry.content for entry in new.values()], pa.string())
+    stored = stored.filter(pc.is_in(stored["content"], contents))
+    runs = {Entry(*(row[name] for name in Entry._fields)): row["run"] for row in stored.to_pylist()}
+    known_contents, known_keys = {entry.content for entry in runs}, {entry[:2] for entry in runs}
+    for source, entry in new.items():
+        if entry.content in known_contents and entry[:2] not in known_keys:
+            raise HabitusError(
+                f"{read.path_of(source)} was ingested before under options that gave its rows "
+                "other users, times or places, so they would be stored twice; give the same "
+                "options, or swap the stored rows with --replace --since DATE --until DATE."
+            )
+    return {source: runs[entry] for source, entry in new.items() if entry in runs}
+
+
+def as_rows(kind: str, run_number: int, new: Mapping[str, Entry]) -> pd.DataFrame:
+    """Rows for the table `ingested`."""
+    return pd.DataFrame(sorted(set(new.values()))).assign(kind=kind, run=run_number)

@@ -1,0 +1,1 @@
+"""From files and DataFrames to the fields of each row, as they were written."""

@@ -1,0 +1,1 @@
+"""From fields to records that are fit for their table, or rejected with a reason."""

@@ -1,0 +1,1 @@
+"""From times as they were written to instants with their local clock."""

@@ -1,0 +1,57 @@
+"""Adds up the usage records of an ingest that have one key, however they are split over files."""
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from habitus.model.wording import counted
+from habitus.pipeline.context import Context
+from habitus.udfs.ingest.overlaps import OVERLAPS, overlaps
+
+# Spark sorts to group by these, and compares the first far faster than the others.
+_KEY = ("time", "user_id", "service", "scene")
+
+
+def summed(records: DataFrame, files: int, context: Context) -> DataFrame:
+    """A row for each key that has a `fresh` record, with the number of `records` that it adds up.
+
+    Files that agree on every key that they share are overlapping copies, and count once.
+    """
+    by_file = records.groupBy(*_KEY, "source").agg(
+        F.max("utc_offset_s").alias("utc_offset_s"),
+        F.sum("count").alias("count"),
+        F.max("cohort").alias("cohort"),
+        F.collect_list("count").alias("parts"),
+        F.count_if("fresh").alias("records"),
+    )
+    if files > 1:
+        by_file = _without_copies(context.cache(by_file), context)
+        by_file = by_file.groupBy(*_KEY).agg(
+            *(F.max(name).alias(name) for name in ("utc_offset_s", "cohort")),
+            *(F.sum(name).alias(name) for name in ("count", "records")),
+            F.flatten(F.collect_list("parts")).alias("parts"),
+        )
+    parts = F.when(F.size("parts") > 1, F.sort_array("parts"))
+    return by_file.where(F.col("records") > 0).withColumn("parts", parts)
+
+
+def _without_copies(by_file: DataFrame, context: Context) -> DataFrame:
+    """Without each row whose key an earlier copy of its file has."""
+    # Two hashes, as those of different keys must never be equal.
+    flags = [F.col(name).isNull() for name in ("service", "scene")]
+    rows = by_file.withColumns(
+        {"key": F.xxhash64(*_KEY, *flags), "check": F.xxhash64(*flags, *reversed(_KEY))}
+    )
+    pairs = context.by_key(rows.select("key", "source", "count"), "key").each(overlaps, OVERLAPS)
+    totals = pairs.groupBy("earlier", "source").agg(
+        F.sum(F.col("shared") - F.col("agreed")).alias("differ")
+    )
+    copies = context.cache(totals.where(F.col("differ") == 0).drop("differ"))
+    if not (count := copies.select("source").distinct().count()):
+        return by_file
+    context.notes.append(
+        f"{counted(count, 'file agrees', 'files agree')} with another on every record that they "
+        "share, so those count once."
+    )
+    in_earlier = rows.select("key", "check", F.col("source").alias("earlier"))
+    copied = in_earlier.join(copies, "earlier", "inner").drop("earlier")
+    return rows.join(copied, ["key", "check", "source"], "left_anti")

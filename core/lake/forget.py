@@ -1,0 +1,181 @@
+"""Removes people from a lake, by what each table declares that it says about people."""
+
+import json
+import logging
+from collections.abc import Collection, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import reduce
+from operator import or_
+from typing import Any, NamedTuple
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from habitus.engine.frames import conform, empty_frame
+from habitus.engine.sizing import sized_for
+from habitus.lake.forgotten import Forgotten, searched, users_among
+from habitus.lake.lake import FORGET, Change, Lake, side_by_side
+from habitus.lake.runs import Run
+from habitus.model.errors import HabitusError
+from habitus.model.inputs import INPUTS, REJECTS
+from habitus.model.wording import counted
+from habitus.udfs.ingest.people import Digests
+
+log = logging.getLogger("habitus")
+
+_LIFT = "lift"
+
+
+class Outcome(NamedTuple):
+    """The run, if anything was done; and the error for the ids that matched nothing, if any."""
+
+    run: Run | None
+    unmatched: HabitusError | None
+
+
+class _Found(NamedTuple):
+    """The people whom a table names, and its rows without them if those differ."""
+
+    digests: set[str]
+    kept: DataFrame | None
+
+
+def forget(lake: Lake, users: Sequence[str]) -> Outcome:
+    """Rewrite each table that may tell of the users, then delete all older files."""
+    lake.require_runs()
+    with lake.writing(), ExitStack() as held:
+        held.enter_context(sized_for(lake.spark, sum(map(lake.count, INPUTS))))
+        forgotten = Forgotten.of(lake)
+        people = Digests(forgotten.salt, frozenset(map(forgotten.people.of, users)))
+        stored = [name for name in lake.catalog if lake.state(name) and lake.is_own(name)]
+        # What cannot be read, or was never in force, cannot be searched.
+        unusable = [name for name in stored if _is_unusable(lake, name)]
+        naming = [n for n in stored if lake.catalog[n].people.named_in and n not in unusable]
+        found = side_by_side(lambda name: _search(lake, name, people, held), naming)
+        matched = set[str]().union(*(each.digests for each in found.values()))
+        matched |= forgotten.digests & set(people.digests)
+        unmatched = [user for user in users if people.of(user) not in matched]
+        run = _rewrite(lake, found, unusable, forgotten.to_remember(matched)) if matched else None
+    return Outcome(run, _error("The lake has no rows of", unmatched))
+
+
+def lift(lake: Lake, users: Sequence[str]) -> Outcome:
+    """Let the rows of forgotten users be ingested again."""
+    lake.require_runs()
+    with lake.writing():
+        forgotten, run = Forgotten.of(lake), None
+        if lifted := {forgotten.people.of(user) for user in users} & forgotten.digests:
+            run = Run(_LIFT, "{}")
+            run.remembered = forgotten.to_remember(lifted, lifted=True)
+            run.summary = [
+                f"The rows of {counted(len(lifted), 'person', 'people')} can be ingested again."
+            ]
+            lake.commit(run)
+    unmatched = [user for user in users if user not in forgotten.people]
+    return Outcome(run, _error("The lake has not forgotten", unmatched))
+
+
+def _error(cause: str, users: list[str]) -> HabitusError | None:
+    listed = ", ".join(map(repr, users))
+    return HabitusError(f"{cause} {listed}; check the id.") if users else None
+
+
+def _is_unusable(lake: Lake, name: str) -> bool:
+    if not lake.has(name):
+        return True
+    return bool(lake.catalog.job_of(name)) and not lake.store.is_whole(name)
+
+
+def _search(lake: Lake, name: str, people: Digests, held: ExitStack) -> _Found:
+    log.info("Searching %s", name)
+    table, rows = lake.catalog[name], lake.read(name)
+    if not lake.count(name):
+        return _Found(set(), None)
+    if table is REJECTS:
+        return _search_rejects(lake.engine.start().cache(searched(rows, people), held))
+    if not (users := users_among(rows, table.people.named_in, people)):
+        return _Found(set(), None)
+    tests = (
+        F.col(column.name).isin(users)
+        if column.type == "string"
+        else F.arrays_overlap(column.name, F.lit(users))
+        for column in table.columns
+        if column.name in table.people.named_in
+    )
+    theirs = F.coalesce(reduce(or_, tests), F.lit(False))
+    return _Found(set(map(people.of, users)), rows.where(~theirs))
+
+
+def _search_rejects(rejects: DataFrame) -> _Found:
+    """A row that may be anyone's keeps only its reason, and no path that holds their id stays."""
+    digests = {digest for (digest,) in rejects.select(F.explode("named")).distinct().collect()}
+    kept = rejects.where(F.size("named") == 0).withColumns(
+        {
+            "raw": F.when(~F.col("unowned"), F.col("raw")),
+            "source": F.when(~F.col("unowned") & ~F.col("in_source"), F.col("source")),
+        }
+    )
+    return _Found(digests, kept)
+
+
+def _rewrite(
+    lake: Lake, found: dict[str, _Found], unusable: list[str], remembered: dict[str, str]
+) -> Run:
+    catalog, losing = lake.catalog, [name for name, each in found.items() if each.digests]
+    jobs = [job for job in catalog.results if _may_tell_of_them(lake, job, losing)]
+    emptied = [
+        table.name
+        for job in jobs
+        for table in catalog.results[job]
+        if table.people.has_loose_labels and lake.has(table.name) and lake.is_own(table.name)
+    ]
+    kept = {name: each.kept for name, each in found.items() if each.kept is not None}
+    kept |= {name: empty_frame(lake.spark, catalog[name]) for name in (*emptied, *unusable)}
+    before = {name: lake.count(name) for name in losing}
+
+    run = Run(FORGET, "{}", remembered=remembered)
+    changes = {name: Change(conform(rows, catalog[name])) for name, rows in kept.items()}
+    run.row_counts = lake.stage(run, changes)
+    removed = ", ".join(f"{name} ({before[name] - run.row_counts[name]:,})" for name in losing)
+    run.summary = [
+        f"Removed their rows from {removed}." if removed else "They were forgotten already.",
+        "Old versions of all tables are deleted, and ingest leaves their rows out from now on.",
+    ]
+    if emptied:
+        run.summary.append(
+            f"Emptied the summaries that may hold a place or label of theirs: {', '.join(emptied)}."
+        )
+    if jobs:
+        run.summary.append("Other summaries still count them; `habitus run` renews them all.")
+    unaffected = [lake.last_run(job) for job in catalog.results if job not in jobs]
+    lake.commit(run, [each if each in unaffected else _scrubbed(each) for each in lake.runs])
+    return run
+
+
+def _may_tell_of_them(lake: Lake, job: str, losing: Collection[str]) -> bool:
+    """Whether a job's results rest on their rows, or on rows that can no longer be searched."""
+    if not (run := lake.last_run(job)):
+        return False
+    own = [table.name for table in lake.catalog.results[job]]
+    return lake.is_outdated(run) or any(name in losing for name in (*run.versions_read, *own))
+
+
+def _scrubbed(run: Run) -> Run:
+    """A run without its words, which may be a person's place, label, host or file name."""
+    if run.job in (FORGET, _LIFT):
+        return run
+    settings = json.loads(run.settings)
+    dates = {end: settings[end] for end in ("since", "until") if end in settings}
+    return replace(run, settings=json.dumps(_numbers(settings) | dates), summary=[], fingerprint="")
+
+
+def _numbers(settings: dict[str, Any]) -> dict[str, Any]:
+    """The numbers and switches among the settings and among those of each job."""
+
+    def plain(values: dict[str, Any]) -> dict[str, Any]:
+        return {key: value for key, value in values.items() if isinstance(value, int | float)}
+
+    return plain(settings) | {
+        job: plain(own) for job, own in settings.items() if isinstance(own, dict) and plain(own)
+    }

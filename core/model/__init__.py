@@ -1,0 +1,1 @@
+"""The words that all layers share: tables, settings, units, spans and errors."""

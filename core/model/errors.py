@@ -1,0 +1,58 @@
+"""The one exception that a user's mistake raises."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+_LISTED = 30
+
+
+class HabitusError(Exception):
+    """A fault in the input or the request. The message is a sentence that gives the fix."""
+
+    exit_code = 2
+
+
+def unknown(what: str, name: str, known: Iterable[str]) -> HabitusError:
+    """The error for a name that does not exist, suggesting the nearest one that does."""
+    choices = sorted(known)
+    ending = [choice for choice in choices if choice.lower().endswith(name.lower())]
+    nearest = ending or get_close_matches(name, choices, n=1)
+    if nearest:
+        fix = f"did you mean {nearest[0]!r}?"
+    else:
+        fix = f"choose from {', '.join(choices[:_LISTED])}{', …' if choices[_LISTED:] else '.'}"
+    return HabitusError(f"There is no {what} {name!r}; {fix}")
+
+
+class NoInputError(HabitusError):
+    """There is nothing to work on, which a scheduler may take for a quiet day."""
+
+    exit_code = 66
+
+
+def missing_path(path: str) -> NoInputError:
+    return NoInputError(f"There is no file or folder {path}; check the path.")
+
+
+def missing_lake(path: str) -> NoInputError:
+    return NoInputError(f"There is no lake at {path}; make one with `habitus ingest`.")
+
+
+class BusyLakeError(HabitusError):
+    """Another writer got there first. Nothing is lost, and the same command can be run again."""
+
+    exit_code = 75
+
+    def __str__(self) -> str:
+        return f"Another habitus wrote to {self.args[0]} at the same time; run this command again."
+
+
+def foreign_folder(path: str) -> HabitusError:
+    return HabitusError(f"{path} is not a habitus table; move it, or use another --lake.")
+
+
+def unreadable_parquet(root: str, cause: str | None) -> HabitusError:
+    return HabitusError(
+        f"The Parquet files at {root} cannot be read as one table ({cause or 'one is damaged'}); "
+        "ingest them apart."
+    )

@@ -1,0 +1,48 @@
+"""Paths, globs and URIs as text. It imports no engine, so the CLI can check its arguments first."""
+
+import os
+import re
+from pathlib import Path
+from urllib.parse import unquote
+
+PathLike = str | os.PathLike[str]
+
+_URI = re.compile(r"[a-zA-Z][\w+.-]+:/")
+
+
+def is_uri(path: str) -> bool:
+    return bool(_URI.match(path))
+
+
+def is_remote(path: PathLike) -> bool:
+    """Whether it is the URI of a store other than a local disk."""
+    return is_uri(without_file_scheme(os.fspath(path)))
+
+
+def without_file_scheme(path: str) -> str:
+    return re.sub(r"^file:(//)?(?=/)", "", path)
+
+
+def absolute(path: PathLike) -> str:
+    """A URI as it is; a plain path from the root, as the JVM's working folder may be another."""
+    text = os.fspath(path)
+    return text.rstrip("/") if is_uri(text) else str(Path(text).expanduser().absolute())
+
+
+def on_this_disk(path: PathLike) -> Path | None:
+    """The local file or folder that `path` names; None for a URI or a glob, left to the engine."""
+    text = os.fspath(path)
+    if is_uri(text):
+        return None
+    local = Path(text).expanduser()
+    return local if literal(text) == text or local.exists() else None
+
+
+def literal(path: str) -> str:
+    """`path` with its glob characters escaped."""
+    return re.sub(r"([\\*?\[\]{}])", r"\\\1", path)
+
+
+def readable(uri: str) -> str:
+    """The path of a URI that Spark reported, in the form that Spark takes and people type."""
+    return without_file_scheme(unquote(uri))

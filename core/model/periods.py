@@ -1,0 +1,66 @@
+"""Cuts a span of days into the periods whose windows are compared."""
+
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+from pydantic import Field
+
+from habitus.model.settings import Section
+from habitus.model.wording import counted
+
+
+class PeriodSettings(Section):
+    window_days: int = Field(default=7, ge=1, le=366)
+    """The length of the windows that are compared: 7 for weekly habits, 1 for daily ones."""
+    windows: int = Field(default=4, ge=2, le=64)
+    """Windows in a period."""
+    start: date | None = None
+    """The first day of the first period; unset, the first day of the data."""
+
+
+@dataclass(frozen=True)
+class Periods:
+    """`count` consecutive periods from `start`, each of `windows` windows."""
+
+    start: date
+    count: int
+    windows: int
+    window_days: int
+
+    @property
+    def days(self) -> int:
+        """The length of one period."""
+        return self.windows * self.window_days
+
+    def describe(self, first: date, last: date) -> str:
+        """What the periods cover of data from `first` to `last`."""
+        if not self.count:
+            return (
+                f"Regularity needs two whole windows of {counted(self.window_days, 'day')} "
+                f"(regularity.window_days), but from {self.start} the data ends on {last}."
+            )
+        before = max((self.start - first).days, 0)
+        after = (last - self.start).days + 1 - self.count * self.days
+        return (
+            f"Periods: {self.count} of {self.windows} × {counted(self.window_days, 'day')} from "
+            f"{self.start}; {counted(before, 'day')} of data before them and {after} after them "
+            "fall outside."
+        )
+
+
+def cut_periods(
+    first: date, last: date, settings: PeriodSettings, anchor: date | None = None
+) -> Periods:
+    """The whole periods in data from `first` to `last`; with none, one shorter period if it fits.
+
+    An `anchor` is where earlier periods began. Data that arrives later with earlier dates adds
+    whole periods before it, and never moves it.
+    """
+    start = settings.start or first
+    if anchor and not settings.start:
+        length = settings.windows * settings.window_days
+        start = anchor - timedelta(max((anchor - first).days, 0) // length * length)
+    whole_windows = max(((last - start).days + 1) // settings.window_days, 0)
+    if 2 <= whole_windows < settings.windows:
+        return Periods(start, 1, whole_windows, settings.window_days)
+    return Periods(start, whole_windows // settings.windows, settings.windows, settings.window_days)

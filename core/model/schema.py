@@ -1,0 +1,60 @@
+"""How a table is declared. Writes, UDFs, `show` and the reference docs all read the declaration."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class Column(NamedTuple):
+    """A column: its name, its Spark SQL type and its comment."""
+
+    name: str
+    type: str
+    comment: str
+
+
+@dataclass(frozen=True)
+class People:
+    """What a table says about people. `forget` and the report follow this, and never guess."""
+
+    # The columns that hold a person's id, or an array of ids.
+    named_in: tuple[str, ...] = ()
+    # The columns that hold a place or a label from the data, which may be one person's alone.
+    labels: tuple[str, ...] = ()
+    # The column that counts the people behind a row.
+    counted_in: str | None = None
+
+    @property
+    def has_loose_labels(self) -> bool:
+        """Whether it holds labels, and does not say whose they are."""
+        return bool(self.labels) and not self.named_in
+
+
+@dataclass(frozen=True)
+class Table:
+    """A table of the lake. `order` is how `show` and `export` sort it; `-name` is descending."""
+
+    name: str
+    comment: str
+    columns: tuple[Column, ...]
+    order: tuple[str, ...]
+    people: People
+
+    def __post_init__(self) -> None:
+        declared = {*self.people.named_in, *self.people.labels, self.people.counted_in} - {None}
+        if not declared <= set(self.names):
+            raise ValueError(f"{self.name} has no column {declared - set(self.names)}")
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    def ddl(self, *names: str) -> str:
+        """The Spark schema of the named columns, or of all."""
+        types = {column.name: column.type for column in self.columns}
+        return ", ".join(f"`{name}` {types[name]}" for name in names or self.names)
+
+
+USER_ID = Column("user_id", "string", "The person, card or device")
+BY_USER = People(named_in=("user_id",))
+COUNTS_USERS = People(counted_in="users")
+NOBODY = People()

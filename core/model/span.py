@@ -1,0 +1,21 @@
+"""A range of local dates, as `--since` and `--until` give it."""
+
+from dataclasses import dataclass
+from datetime import date
+
+from habitus.model.errors import HabitusError
+
+
+@dataclass(frozen=True)
+class Span:
+    """Both ends are included, and either may be open."""
+
+    since: date | None = None
+    until: date | None = None
+
+    def __post_init__(self) -> None:
+        if self.since and self.until and self.since > self.until:
+            raise HabitusError(f"--since {self.since} is after --until {self.until}; swap them.")
+
+    def __bool__(self) -> bool:
+        return bool(self.since or self.until)

@@ -1,0 +1,62 @@
+"""The state of one run: its settings, what earlier runs saved, its messages, and what it keeps."""
+
+from collections.abc import Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from typing import Self
+
+from pyspark.sql import DataFrame
+
+from habitus.engine.base import Parts
+from habitus.engine.choice import engine_of
+from habitus.model.settings import Settings
+from habitus.model.wording import counted
+
+Frames = Mapping[str, DataFrame]
+
+
+@dataclass(frozen=True)
+class Context:
+    settings: Settings = field(default_factory=Settings)
+    # The choices that earlier runs saved, and those that this one saves for later ones.
+    memory: Mapping[str, str] = field(default_factory=dict)
+    remembered: dict[str, str] = field(default_factory=dict)
+    # Messages for the user. Private ones may tell of one person: they are printed, never stored.
+    notes: list[str] = field(default_factory=list)
+    private_notes: list[str] = field(default_factory=list)
+    # Tables of an earlier result that the job builds on, and whether another lake holds them.
+    saved: Frames = field(default_factory=dict)
+    saved_elsewhere: bool = False
+    # What `release` undoes.
+    held: ExitStack = field(default_factory=ExitStack)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.release()
+
+    def cache(self, frame: DataFrame) -> DataFrame:
+        """The same rows, computed once. Their order and partitioning may change."""
+        return engine_of(frame.sparkSession).cache(frame, self.held)
+
+    def by_key(self, frame: DataFrame, *keys: str, reused: bool = False) -> Parts:
+        """The rows in parts that fit in memory, with all the rows of a key in one part."""
+        return engine_of(frame.sparkSession).by_key(frame, keys, self.held, reused=reused)
+
+    def by_number(self, frame: DataFrame, column: str) -> Parts:
+        """The rows in the parts that `column` numbers, from 0 up to `task_count`."""
+        return engine_of(frame.sparkSession).by_number(frame, column, self.held)
+
+    def components(self, edges: DataFrame) -> DataFrame:
+        """Columns id and component, from columns src and dst in which each node is some src."""
+        return engine_of(edges.sparkSession).components(edges, self.held)
+
+    def left_out(self, users: int, reason: str) -> None:
+        """Say how many users the job leaves out, if any. `reason` follows "3 users"."""
+        if users:
+            self.notes.append(f"Left out {counted(users, 'user')} {reason}.")
+
+    def release(self) -> None:
+        """Let go of what was cached. DataFrames that were made from it stay usable."""
+        self.held.close()

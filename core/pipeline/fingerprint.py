@@ -1,0 +1,67 @@
+"""What a job's results depend on, as a digest. The job runs again only when that has changed."""
+
+import json
+from importlib.resources import files
+from typing import Any
+
+from habitus.lake.lake import Lake
+from habitus.lake.runs import Run
+from habitus.model.digest import code_digest, digest_of
+from habitus.model.span import Span
+from habitus.pipeline.feeding import Plan
+from habitus.pipeline.spec import Job
+
+
+def describe(job: Job, plan: Plan, span: Span, lake: Lake, saved: Lake | None) -> Run:
+    """A new run of a job, with its settings, the versions that it reads and its fingerprint."""
+    chain, sources = plan.chain(job), plan.sources(job)
+    dates = {"since": span.since, "until": span.until}
+    settings = _settings_used(chain, plan) | dates
+    conf_files = sorted({name for each in chain for name in each.reads(plan.settings).files})
+    saved_tables = job.reads(plan.settings).saved_tables
+    depends_on = {
+        "rows": {name: _rows_stamp(lake, name) for name in sources},
+        "saved": saved and {name: _rows_stamp(saved, name) for name in saved_tables},
+        "settings": settings,
+        "code": code_digest(*(each.module(part) for each in chain for part in ("job", "findings"))),
+    }
+    contents = (files("habitus.conf").joinpath(name).read_bytes() for name in conf_files)
+    return Run(
+        job.name,
+        json.dumps({"seed": plan.settings.seed} | settings, default=str),
+        versions_read={name: lake.require(name).version for name in sources},
+        fingerprint=digest_of([json.dumps(depends_on, default=str).encode(), *contents]),
+    )
+
+
+def is_done(job: Job, run: Run, lake: Lake) -> bool:
+    """Whether the job's last run was the same as `run`, and all its tables can still be read."""
+    last = lake.last_run(job.name)
+    return bool(last and last.fingerprint == run.fingerprint) and all(
+        lake.has(table.name)
+        and lake.writer_of(table.name) is last
+        and lake.changed_from_outside(table.name) is None
+        and lake.store.is_whole(table.name)
+        for table in job.writes
+    )
+
+
+def _settings_used(chain: list[Job], plan: Plan) -> dict[str, Any]:
+    """The jobs' own settings, and the others that they follow."""
+    sections, settings = plan.jobs.sections, plan.settings
+    used: dict[str, Any] = {
+        job.name: settings[job.settings].model_dump(mode="json") for job in chain
+    }
+    for name in (name for job in chain for name in job.reads(settings).settings):
+        if name == "seed":
+            used[name] = settings.seed
+        else:
+            job, key = name.split(".")
+            used.setdefault(job, {})[key] = getattr(settings[sections[job]], key)
+    return used
+
+
+def _rows_stamp(lake: Lake, name: str) -> tuple[str | None, int | None]:
+    """What changes with a table's rows, and not when its files are compacted."""
+    writer = lake.writer_of(name)
+    return writer.run_id if writer else None, lake.changed_from_outside(name)

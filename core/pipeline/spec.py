@@ -1,0 +1,106 @@
+"""What a job is. It imports no engine and no numba, so that the CLI and the DAG can list jobs."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from habitus.lake.catalog import Catalog
+from habitus.model.errors import unknown
+from habitus.model.schema import Table
+from habitus.model.settings import Section, Settings
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame
+
+    from habitus.pipeline.context import Context, Frames
+
+
+@dataclass(frozen=True)
+class Reads:
+    """All that a job's results depend on, besides its own settings and its code."""
+
+    tables: tuple[str, ...]
+    # Tables that it also reads, where the lake can give them.
+    if_present: tuple[str, ...] = ()
+    # Other settings by their full names, such as `seed`.
+    settings: tuple[str, ...] = ()
+    # Files of `habitus.conf`.
+    files: tuple[str, ...] = ()
+    # A lake, and its tables that the job gets as `Context.saved`.
+    saved_lake: str | None = None
+    saved_tables: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Job:
+    """An analysis. The package `habitus.jobs.<name>` has its code, in three modules.
+
+    - `job`: `per_user(inputs, context)` is the step that takes each user, or each pair, alone. It
+      gives None if the data cannot support it. `summarize(step, inputs, context)` makes the tables
+      from that step's result. A table that it leaves out is empty.
+    - `findings`: `findings(tables)` says what the tables show.
+    - `report`: its section of the report.
+    """
+
+    name: str
+    purpose: str
+    settings: type[Section]
+    reads: Callable[[Settings], Reads]
+    writes: tuple[Table, ...]
+
+    def module(self, part: str) -> str:
+        return f"habitus.jobs.{self.name}.{part}"
+
+    def per_user(self, inputs: "Frames", context: "Context") -> Any:
+        return import_module(self.module("job")).per_user(inputs, context)
+
+    def run(self, inputs: "Frames", context: "Context") -> dict[str, "DataFrame"]:
+        """The job's tables, each with exactly its declared columns."""
+        from habitus.engine.frames import conform, empty_frame
+
+        step, found = self.per_user(inputs, context), {}
+        if step is not None:
+            found = import_module(self.module("job")).summarize(step, inputs, context)
+        spark = next(iter(inputs.values())).sparkSession
+        return {
+            table.name: conform(
+                found[table.name] if table.name in found else empty_frame(spark, table), table
+            )
+            for table in self.writes
+        }
+
+    def findings(self, tables: "Frames") -> list[str]:
+        """What the tables show, in a few sentences."""
+        return list(import_module(self.module("findings")).findings(tables))
+
+
+class Registry(Mapping[str, Job]):
+    """Jobs by name, in the order in which they run."""
+
+    def __init__(self, jobs: Iterable[Job]) -> None:
+        self._jobs = {job.name: job for job in jobs}
+        self.writer_of = {table.name: job for job in self.values() for table in job.writes}
+        self.sections = {job.name: job.settings for job in self.values()}
+        self.catalog = Catalog({job.name: job.writes for job in self.values()})
+
+    def __getitem__(self, name: str) -> Job:
+        return self._jobs[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._jobs)
+
+    def __len__(self) -> int:
+        return len(self._jobs)
+
+    def named(self, names: Iterable[str]) -> list[Job]:
+        """The jobs that a user has named."""
+        for name in names:
+            if name not in self:
+                raise unknown("job", name, self)
+        return [self[name] for name in names]
+
+    def feeders(self, settings: Settings) -> list[Job]:
+        """The jobs whose tables other jobs read."""
+        read = {name for job in self.values() for name in job.reads(settings).tables}
+        return [job for job in self.values() if any(table.name in read for table in job.writes)]

@@ -1,0 +1,18 @@
+"""Periods that keep in step with those of a lake's earlier runs."""
+
+from datetime import date
+
+from habitus.model.periods import Periods, PeriodSettings, cut_periods
+from habitus.pipeline.context import Context
+
+
+def anchored_periods(
+    first: date, last: date, settings: PeriodSettings, context: Context, memory_key: str
+) -> Periods | None:
+    """The periods of data from `first` to `last`, in step with earlier runs; or None."""
+    anchor = context.memory.get(memory_key)
+    periods = cut_periods(first, last, settings, date.fromisoformat(anchor) if anchor else None)
+    context.notes.append(periods.describe(first, last))
+    if periods.count and not anchor and not settings.start:
+        context.remembered[memory_key] = periods.start.isoformat()
+    return periods if periods.count else None

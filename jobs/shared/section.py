@@ -1,0 +1,43 @@
+"""What a job's section of the report may read, and what it gives back."""
+
+from dataclasses import dataclass, field
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from habitus.lake.lake import Lake
+
+_MAX_ROWS = 20_000
+
+
+@dataclass(frozen=True)
+class Chart:
+    """A figure, with its name for files, its title, and a sentence on how to read it."""
+
+    name: str
+    title: str
+    reading: str
+    figure: Figure
+
+
+@dataclass
+class Source:
+    """The first rows of a lake's summaries, in their declared order."""
+
+    lake: Lake
+    min_people: int
+    _tables: dict[tuple[str, str], pd.DataFrame] = field(default_factory=dict)
+
+    def whole(self, name: str, where: str = "true", limit: int = _MAX_ROWS) -> pd.DataFrame:
+        """A table's rows, however few people they stand on. Show none of their labels unchecked."""
+        if self.lake.catalog[name].people.named_in:
+            raise ValueError(f"{name} names people, so no report may read it")
+        if (name, where) not in self._tables:
+            self._tables[name, where] = self.lake.first_rows(name, limit, where).to_pandas()
+        return self._tables[name, where]
+
+    def shareable(self, name: str) -> pd.DataFrame:
+        """The rows of a table that stand on enough people."""
+        if not (people := self.lake.catalog[name].people.counted_in):
+            raise ValueError(f"{name} does not count the people behind its rows")
+        return self.whole(name, f"`{people}` >= {self.min_people:d}")

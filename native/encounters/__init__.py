@@ -1,0 +1,1 @@
+"""Periodic and regular encounter communities."""

@@ -1,0 +1,208 @@
+"""Reads dates and times as people write them, each on its own evidence.
+
+A text is cut into numbers and words. The clock is the numbers joined by colons, a signed number
+after it is the offset, and what remains is the date.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from habitus.native.shared.jit import Ints, as_int, kernel
+
+Bytes = NDArray[np.uint8]
+
+MISSING = -(2**63)
+NO_OFFSET = -(2**31)
+# What a text turned out to be.
+UNREADABLE, DATE_TIME, DATE_ONLY, CLOCK_ONLY = range(4)
+
+_SECOND_US = 1_000_000
+_DAY_US = 86_400 * _SECOND_US
+_MAX_TOKENS = 16
+# Columns of a token. A word's value is its first three letters, and its digits are 0.
+_VALUE, _DIGITS, _BEFORE = range(3)
+_COLON, _DOT, _COMMA, _PLUS, _MINUS, _SPACE, _ZERO = b":.,+- 0"
+_SEPARATORS = np.array(list(b":.,+- /_"))
+
+
+def _words(text: str) -> Ints:
+    return np.array([int.from_bytes(word.encode()) for word in text.split()])
+
+
+_MONTHS = _words("jan feb mar apr may jun jul aug sep oct nov dec")
+_FILLERS = _words("mon tue wed thu fri sat sun t at st nd rd th")
+_UTC = _words("z utc gmt")
+_AM, _PM = _words("am pm").tolist()
+
+
+@kernel
+def _tokenize(text: Bytes, tokens: Ints) -> int:
+    """The number of tokens, or 0 where the text holds anything else."""
+    count, at, before = 0, 0, _SPACE
+    while at < len(text):
+        value, start = 0, at
+        while at < len(text) and _ZERO <= text[at] <= _ZERO + 9 and at - start < 18:
+            value = value * 10 + as_int(text[at]) - _ZERO
+            at += 1
+        digits = at - start
+        while not digits and at < len(text) and 97 <= text[at] | 32 <= 122:
+            if at - start < 3:
+                value = value * 256 + as_int(text[at] | 32)
+            at += 1
+        if at == start:
+            if text[at] not in _SEPARATORS:
+                return 0
+            before = as_int(text[at])
+            at += 1
+        elif count == _MAX_TOKENS:
+            return 0
+        else:
+            tokens[count, _VALUE], tokens[count, _DIGITS] = value, digits
+            tokens[count, _BEFORE] = before
+            count += 1
+            before = 0
+    return count
+
+
+@kernel
+def _follows(tokens: Ints, count: int, at: int, separator: int) -> bool:
+    """Whether token `at` is a number that comes straight after `separator`."""
+    return bool(at < count and tokens[at, _DIGITS] > 0 and tokens[at, _BEFORE] == separator)
+
+
+@kernel
+def _date_us(year: int, month: int, day: int) -> int:
+    leap = year % 4 == 0 and (year % 100 != 0 or year % 400 == 0)
+    length = 28 + leap if month == 2 else 30 + (month + month // 8) % 2
+    if not (1 <= year <= 9999 and 1 <= month <= 12 and 1 <= day <= length):
+        return MISSING
+    year -= month <= 2  # Years start in March here, so that the leap day comes last.
+    days = year * 365 + year // 4 - year // 100 + year // 400
+    return (days + (153 * ((month + 9) % 12) + 2) // 5 + day - 719_469) * _DAY_US
+
+
+@kernel
+def _dates_us(parts: Ints, count: int, month: int) -> tuple[int, int]:
+    """The date read month first, and read day first, from its numbers and any named month."""
+    a, b, c = parts[0, _VALUE], parts[1, _VALUE], parts[2, _VALUE]
+    year_first = parts[0, _DIGITS] == 4
+    year_digits = parts[count - 1, _DIGITS]
+    century = 0
+    if year_digits == 2:
+        century = 2000 if parts[count - 1, _VALUE] < 70 else 1900
+    date_us = MISSING
+    if month and count == 2 and year_first:
+        date_us = _date_us(a, month, b)
+    elif month and count == 2 and year_digits in (2, 4):
+        date_us = _date_us(century + b, month, a)
+    elif not month and count == 1 and year_digits == 8:
+        date_us = _date_us(a // 10_000, a // 100 % 100, a % 100)
+    elif not month and count == 3 and year_first:
+        date_us = _date_us(a, b, c)
+    elif not month and count == 3 and year_digits == 4:
+        # With a two-digit year, 12/04/03 has a third reading, so it needs a stated format.
+        return _date_us(c, a, b), _date_us(c, b, a)
+    return date_us, date_us
+
+
+@kernel
+def _clock_us(tokens: Ints, count: int, at: int) -> tuple[int, int]:
+    """The time of day that starts at token `at` (or MISSING), and the token after it."""
+    hour, minute, second, fraction_us = tokens[at, _VALUE], tokens[at + 1, _VALUE], 0, 0
+    valid = tokens[at, _DIGITS] <= 2 and tokens[at + 1, _DIGITS] <= 2
+    at += 2
+    if _follows(tokens, count, at, _COLON):
+        second = tokens[at, _VALUE]
+        at += 1
+        if _follows(tokens, count, at, _DOT) or _follows(tokens, count, at, _COMMA):
+            fraction_us = tokens[at, _VALUE] * 10 ** max(6 - tokens[at, _DIGITS], 0)
+            fraction_us //= 10 ** max(tokens[at, _DIGITS] - 6, 0)
+            at += 1
+    if at < count and not tokens[at, _DIGITS] and tokens[at, _VALUE] in (_AM, _PM):
+        valid &= 1 <= hour <= 12
+        hour = hour % 12 + 12 * (tokens[at, _VALUE] == _PM)
+        at += 1
+    # Timetables write the small hours of a service day as 24:00 to 47:59.
+    if not (valid and hour < 48 and minute < 60 and second <= 60):
+        return MISSING, at
+    return ((hour * 60 + minute) * 60 + second) * _SECOND_US + fraction_us, at
+
+
+@kernel
+def _offset_s(tokens: Ints, count: int, at: int) -> tuple[int, int]:
+    """The offset that starts at token `at` (or NO_OFFSET), and the token after it."""
+    offset_s = NO_OFFSET
+    if at < count and not tokens[at, _DIGITS] and tokens[at, _VALUE] in _UTC:
+        offset_s = 0
+        at += 1
+    west = _follows(tokens, count, at, _MINUS)
+    if not (west or _follows(tokens, count, at, _PLUS)):
+        return offset_s, at
+    hours, minutes, after = tokens[at, _VALUE], 0, at + 1
+    if tokens[at, _DIGITS] > 2:
+        hours, minutes = divmod(hours, 100)
+    elif _follows(tokens, count, after, _COLON):
+        minutes = tokens[after, _VALUE]
+        after += 1
+    if hours > 14 or minutes > 59:
+        return offset_s, at
+    return (hours * 3600 + minutes * 60) * (-1 if west else 1), after
+
+
+@kernel
+def _read(tokens: Ints, count: int, parts: Ints) -> tuple[int, int, int, int]:
+    """The form, the clock read month first and day first, and the offset."""
+    nothing = (UNREADABLE, MISSING, MISSING, NO_OFFSET)
+    clock_us, offset_s = MISSING, NO_OFFSET
+    month = numbers = at = 0
+    while at < count:
+        value = tokens[at, _VALUE]
+        if not tokens[at, _DIGITS]:
+            if value in _MONTHS and not month:
+                month = as_int(np.argmax(value == _MONTHS)) + 1
+            elif value not in _FILLERS:
+                return nothing
+            at += 1
+        elif tokens[at, _DIGITS] <= 2 and _follows(tokens, count, at + 1, _COLON):
+            if clock_us != MISSING:
+                return nothing
+            clock_us, at = _clock_us(tokens, count, at)
+            if clock_us == MISSING:
+                return nothing
+            offset_s, at = _offset_s(tokens, count, at)
+        elif numbers == len(parts):
+            return nothing
+        else:
+            parts[numbers, _VALUE], parts[numbers, _DIGITS] = value, tokens[at, _DIGITS]
+            numbers += 1
+            at += 1
+    if not numbers:
+        return (
+            nothing if month or clock_us == MISSING else (CLOCK_ONLY, clock_us, clock_us, offset_s)
+        )
+    month_first, day_first = _dates_us(parts, numbers, month)
+    if month_first == MISSING and day_first == MISSING:
+        return nothing
+    if clock_us == MISSING:
+        return DATE_ONLY, month_first, day_first, NO_OFFSET
+    month_first += clock_us * (month_first != MISSING)
+    day_first += clock_us * (day_first != MISSING)
+    return DATE_TIME, month_first, day_first, offset_s
+
+
+@kernel
+def read_times(text: Bytes, bounds: Ints) -> tuple[Ints, Ints, Ints, Ints]:
+    """For each text: its form, its clock read month first and day first, and its offset.
+
+    Clocks are microseconds since 1970 as written, before any offset; the two readings differ only
+    for dates like 03/04/2012. O(bytes).
+    """
+    n = len(bounds) - 1
+    form, offset_s = np.empty(n, np.int32), np.empty(n, np.int32)
+    month_first, day_first = np.empty(n, np.int64), np.empty(n, np.int64)
+    tokens = np.zeros((_MAX_TOKENS + 1, 3), np.int64)
+    parts = np.zeros((3, 2), np.int64)
+    for i in range(n):
+        count = _tokenize(text[bounds[i] : bounds[i + 1]], tokens)
+        form[i], month_first[i], day_first[i], offset_s[i] = _read(tokens, count, parts)
+    return form, month_first, day_first, offset_s

@@ -1,0 +1,1 @@
+"""Temporal activity motifs: their counts, and the counts that chance would give."""

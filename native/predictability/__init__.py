@@ -1,0 +1,1 @@
+"""Entropies, their bounds on predictability, and wavelet rhythms."""

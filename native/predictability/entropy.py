@@ -1,0 +1,127 @@
+"""Entropies in bits, and the predictabilities that Fano's inequality allows them."""
+
+import math
+
+import numpy as np
+
+from habitus.native.shared.arrays import group_into, longest
+from habitus.native.shared.jit import Floats, Ints, as_int, kernel
+
+WEEK_HOURS = 168
+# Sums of fractions are kept as whole multiples of 1 / FIXED_POINT, so they add in any order.
+FIXED_POINT = 2**32
+_MEMO_SLOTS = 4096
+_TABULATED = 1024
+
+
+@kernel
+def fano(entropy: float, places: int) -> float:
+    """The p in [1/N, 1] with H(p) + (1 - p) log(N - 1) = entropy, by Newton's method."""
+    if math.isnan(entropy):
+        return np.nan
+    if places == 1 or entropy <= 0:
+        return 1.0
+    # The curve is flat at log N, where the entropy's rounding error would be magnified.
+    if entropy >= math.log2(places) - 1e-12:
+        return 1 / places
+    others = math.log2(places - 1)
+    miss = (1 - 1 / places) * (1 - math.sqrt(1 - entropy / math.log2(places)))
+    for _ in range(60):
+        log_hit = math.log2(1 - miss)
+        slope = others + log_hit - math.log2(miss)
+        step = (miss * slope - log_hit - entropy) / slope
+        miss = miss - step if step < miss else miss / 4
+        if abs(step) < 1e-9:
+            break
+    return 1 - miss
+
+
+@kernel
+def predictabilities(entropies: Floats, places: Ints) -> Floats:
+    """`fano` for each user."""
+    result = np.empty(len(places))
+    for u in range(len(places)):
+        result[u] = fano(entropies[u], as_int(places[u]))
+    return result
+
+
+@kernel
+def _count_log_counts(most: int) -> Floats:
+    table = np.zeros(most + 1)
+    for count in range(2, most + 1):
+        table[count] = count * math.log2(count)
+    return table
+
+
+@kernel
+def _count_log_count(count: int, table: Floats) -> float:
+    return float(table[count]) if count < len(table) else count * math.log2(count)
+
+
+@kernel
+def shannon_entropies(place: Ints, bounds: Ints, places: Ints) -> Floats:
+    """-sum p log p over each user's places, which are numbered below `places[u]`. O(n)."""
+    most = longest(bounds)
+    table = _count_log_counts(min(most, _TABULATED))
+    counts = np.zeros(most, np.int32)
+    entropies = np.empty(len(places))
+    for u in range(len(places)):
+        n = bounds[u + 1] - bounds[u]
+        for i in range(bounds[u], bounds[u + 1]):
+            counts[place[i]] += 1
+        total = _count_log_count(as_int(n), table)
+        for p in range(places[u]):
+            total -= _count_log_count(as_int(counts[p]), table)
+            counts[p] = 0
+        entropies[u] = total / n
+    return entropies
+
+
+@kernel
+def _slot_pi(place: Ints, counts: Ints, count_log_count: Ints, memo: Ints) -> int:
+    """Fixed-point predictability of one slot. `memo` recalls the few count patterns that recur."""
+    for p in place:
+        counts[p] += 1
+    n, places, total, most = len(place), 0, 0, 0
+    for p in place:
+        places += counts[p] > 0
+        total += count_log_count[counts[p]]
+        most = max(most, counts[p])
+        counts[p] = 0
+    if most * places == n:
+        return FIXED_POINT // places
+    at = (total + total // 65521 + n * 131 + places * 8191) & (_MEMO_SLOTS - 1)
+    if memo[at, 0] != n or memo[at, 1] != places or memo[at, 2] != total:
+        entropy = (count_log_count[n] - total) / n / FIXED_POINT
+        memo[at, 0], memo[at, 1], memo[at, 2] = n, places, total
+        memo[at, 3] = round(fano(entropy, places) * FIXED_POINT)
+    return int(memo[at, 3])
+
+
+@kernel
+def add_slot_predictabilities(
+    hour: Ints, place: Ints, bounds: Ints, bin_hours: Ints, group: Ints, min_visits: int, sums: Ints
+) -> None:
+    """Add each user's predictability in each slot of the week to their group's sums.
+
+    `hour` is the hour of the week. `sums[group, width, slot]` holds the number of users with
+    `min_visits` in the slot, and the fixed-point sum of their predictabilities, each from the
+    slot's own Shannon entropy and places. O(n * widths).
+    """
+    most = longest(bounds)
+    count_log_count = (_count_log_counts(most) * FIXED_POINT + 0.5).astype(np.int64)
+    counts = np.zeros(most, np.int32)
+    memo = np.zeros((_MEMO_SLOTS, 4), np.int64)
+    by_hour = np.empty(most, np.int32)
+    starts = np.empty(WEEK_HOURS + 1, np.int32)
+    for u in range(len(bounds) - 1):
+        group_into(hour[bounds[u] : bounds[u + 1]], by_hour, starts)
+        for i in range(bounds[u + 1] - bounds[u]):
+            by_hour[i] = place[bounds[u] + by_hour[i]]
+        for w, width in enumerate(bin_hours):
+            for slot in range(WEEK_HOURS // width):
+                first, last = starts[slot * width], starts[(slot + 1) * width]
+                if last - first >= min_visits:
+                    pi = _slot_pi(by_hour[first:last], counts, count_log_count, memo)
+                    sums[group[u], w, slot, 0] += 1
+                    sums[group[u], w, slot, 1] += pi

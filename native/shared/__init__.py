@@ -1,0 +1,1 @@
+"""The kernels that several analyses use, and the decorator that compiles them."""

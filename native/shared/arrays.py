@@ -1,0 +1,147 @@
+"""Grouping and numbering of flat arrays, shared by the other kernels."""
+
+import numpy as np
+
+from habitus.native.shared.jit import Ints, kernel
+
+
+@kernel
+def longest(bounds: Ints) -> int:
+    """The length of the longest slice."""
+    most = 0
+    for u in range(len(bounds) - 1):
+        most = max(most, bounds[u + 1] - bounds[u])
+    return most
+
+
+@kernel
+def group_into(codes: Ints, order: Ints, bounds: Ints) -> None:
+    """Counting sort: `order[bounds[c]:bounds[c + 1]]` become the positions of code c, rising.
+
+    `bounds` has one entry more than there are codes. O(values + codes).
+    """
+    bounds[:] = 0
+    for code in codes:
+        bounds[code] += 1
+    for code in range(1, len(bounds)):
+        bounds[code] += bounds[code - 1]
+    for position in range(len(codes) - 1, -1, -1):
+        bounds[codes[position]] -= 1
+        order[bounds[codes[position]]] = position
+
+
+@kernel
+def is_sorted(values: Ints) -> bool:
+    """Whether no value is less than the one before it."""
+    falls = 0
+    for i in range(1, len(values)):
+        falls += values[i] < values[i - 1]
+    return falls == 0
+
+
+@kernel
+def rises_within(groups: Ints, values: Ints) -> bool:
+    """Whether rows are in order of group and then of value already, with no ties."""
+    falls = 0
+    for i in range(1, len(groups)):
+        same_group = groups[i] == groups[i - 1]
+        falls += (groups[i] < groups[i - 1]) | (same_group & (values[i] <= values[i - 1]))
+    return falls == 0
+
+
+@kernel
+def order_within(groups: Ints, values: Ints, group_count: int) -> tuple[Ints, Ints]:
+    """The order of the rows by group and then by value, and the bounds of the groups.
+
+    O(n) when each group's values already rise, O(n log longest) otherwise.
+    """
+    order = np.empty(len(groups), np.int32)
+    bounds = np.empty(group_count + 1, np.int32)
+    group_into(groups, order, bounds)
+    scratch = np.empty(longest(bounds), np.int64)
+    for group in range(group_count):
+        rows = order[bounds[group] : bounds[group + 1]]
+        own = scratch[: len(rows)]
+        for i in range(len(rows)):
+            own[i] = values[rows[i]]
+        if not is_sorted(own):
+            rank = np.argsort(own, kind="mergesort")
+            for i in range(len(rows)):
+                own[i] = rows[rank[i]]
+            for i in range(len(rows)):
+                rows[i] = own[i]
+    return order, bounds
+
+
+@kernel
+def tied_rows(values: Ints, bounds: Ints) -> tuple[Ints, Ints]:
+    """The rows that share their value with a neighbour in their slice, and each one's tie.
+
+    A tie is named by its first row. O(n).
+    """
+    rows = np.empty(len(values), np.int32)
+    ties = np.empty(len(values), np.int32)
+    found = 0
+    for u in range(len(bounds) - 1):
+        for i in range(bounds[u] + 1, bounds[u + 1]):
+            if values[i] == values[i - 1]:
+                if found == 0 or rows[found - 1] != i - 1:
+                    rows[found] = ties[found] = i - 1
+                    found += 1
+                rows[found] = i
+                ties[found] = ties[found - 1]
+                found += 1
+    return rows[:found], ties[:found]
+
+
+@kernel
+def renumber(codes: Ints, bounds: Ints, code_count: int) -> tuple[Ints, Ints, Ints]:
+    """Number each slice's codes 0, 1, 2, ... in order of first appearance; -1 stays -1.
+
+    Returns the new codes, each slice's distinct old codes, and the bounds of those. O(n).
+    """
+    renumbered = np.empty(len(codes), np.int32)
+    distinct = np.empty(len(codes) + 1, np.int32)
+    distinct_bounds = np.zeros(len(bounds), np.int32)
+    listed_at = np.full(code_count, -1, np.int32)
+    listed = 0
+    for u in range(len(bounds) - 1):
+        first = listed
+        for i in range(bounds[u], bounds[u + 1]):
+            code = codes[i]
+            if code < 0:
+                renumbered[i] = -1
+                continue
+            # Written without a branch, which a new place would mispredict.
+            new = listed_at[code] < first
+            at = listed if new else listed_at[code]
+            listed_at[code] = at
+            distinct[listed] = code
+            listed += new
+            renumbered[i] = at - first
+        distinct_bounds[u + 1] = listed
+    return renumbered, distinct[:listed], distinct_bounds
+
+
+@kernel
+def count_distinct(values: Ints, bounds: Ints, min_repeats: int) -> Ints:
+    """How many values occur at least `min_repeats` times in each slice. O(n) if they rise."""
+    counts = np.zeros(len(bounds) - 1, np.int32)
+    for u in range(len(counts)):
+        own = values[bounds[u] : bounds[u + 1]].copy()
+        if not is_sorted(own):
+            own.sort()
+        repeats = 0
+        for i in range(len(own)):
+            repeats = repeats + 1 if i > 0 and own[i] == own[i - 1] else 1
+            counts[u] += repeats == min_repeats
+    return counts
+
+
+@kernel
+def find_root(parent: Ints, node: int) -> int:
+    """Union-find's root of `node`, halving the path to it."""
+    while parent[node] != node:
+        parent[node] = parent[parent[node]]
+        node = parent[node]
+    return node

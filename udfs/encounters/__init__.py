@@ -1,0 +1,1 @@
+"""Pairs, their communities, and encounters derived from visits."""

@@ -1,0 +1,1 @@
+"""Lines into fields, texts into times, and the keys that occur twice."""

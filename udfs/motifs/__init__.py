@@ -1,0 +1,1 @@
+"""Days, candidates and topologies."""

@@ -1,0 +1,186 @@
+"""Days out of trajectories, candidates out of days, and which days hold which motifs.
+
+Most days are short and alike, so a day travels as the bytes of its activity codes with the number
+of times that it occurred, and is examined once.
+"""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy import sparse
+
+from habitus.model.units import DAY_US, HOUR_US, MINUTE_US
+from habitus.native.motifs import candidates as kernels
+from habitus.native.shared.jit import Ints
+from habitus.udfs.motifs.topology import describe
+from habitus.udfs.shared.arrow import (
+    as_binary,
+    bounds_of,
+    cuts,
+    flat,
+    from_binary,
+    local_us,
+    numbers,
+    owners,
+    shared_codes,
+)
+
+if TYPE_CHECKING:
+    from habitus.jobs.motifs.spec import MotifSettings
+
+USER_DAYS = "user_id string, sequences binary, lengths binary, longest_day int"
+DAYS = "sequence binary, days bigint"
+CANDIDATES = "candidate bigint, days bigint"
+TALLIES = "tally int, first int, second int, days bigint"
+COVERAGE = "label int, days bigint"
+MOTIF_USERS = "motif_id int, users bigint"
+# What a row of TALLIES counts.
+LENGTH, FIRST_ACTIVITY, TRANSITION = range(3)
+
+_STEP = np.int16
+_MAX_CANDIDATES_IN_MEMORY = 2_000_000
+_DAYS_AT_ONCE = 4096
+_HELD_AT_ONCE = 20_000_000
+
+
+def _kept_activities(users: pa.RecordBatch, activities: list[str]) -> Ints:
+    """Each visit's position in `activities`, or -1 where it has none or its place is rare."""
+    codes = numbers(pc.index_in(users["activities"].flatten(), pa.array(activities, pa.string())))
+    activity = np.append(codes, -1).astype(np.int32)[shared_codes(users, "activity", "activities")]
+    rare, bounds = users["rare_places"], bounds_of(users["place"])
+    if len(rare.flatten()):
+        # A user's places are numbered below their visits, so `bounds` has room for them.
+        is_rare = np.zeros(len(activity), bool)
+        is_rare[flat(rare) + bounds[owners(bounds_of(rare))]] = True
+        activity[is_rare[shared_codes(users, "place", "place")]] = -1
+    return activity
+
+
+def user_days(
+    users: pa.RecordBatch, activities: list[str], settings: "MotifSettings"
+) -> pa.RecordBatch:
+    """Each user's day sequences end to end, and their lengths, as bytes."""
+    steps, day_bounds, user_bounds = kernels.day_sequences(
+        flat(users["time_us"]),
+        (local_us(users) - round(settings.day_start_hour * HOUR_US)) // DAY_US,
+        _kept_activities(users, activities),
+        bounds_of(users["activity"]),
+        round(settings.min_gap_minutes * MINUTE_US),
+    )
+    lengths, longest = np.diff(day_bounds), np.zeros(len(users), np.int32)
+    np.maximum.at(longest, owners(user_bounds), lengths)
+    columns = {
+        "user_id": users["user_id"],
+        "sequences": as_binary(steps, day_bounds[user_bounds]),
+        "lengths": as_binary(lengths, user_bounds),
+        "longest_day": longest,
+    }
+    return pa.record_batch(columns).filter(longest > 0)
+
+
+def _distinct_days(users: pa.RecordBatch) -> tuple[pa.Array, Ints, Ints]:
+    """The batch's distinct days, which of them each day is, and each user's bounds in days."""
+    steps, _ = from_binary(users["sequences"], _STEP)
+    lengths, user_bounds = from_binary(users["lengths"], np.int32)
+    days = as_binary(steps, np.append(0, lengths.cumsum())).dictionary_encode()
+    return days.dictionary, numbers(days.indices), user_bounds
+
+
+def count_days(users: pa.RecordBatch) -> pa.RecordBatch:
+    """How often each distinct day occurs in a batch of `user_days`."""
+    distinct, day, _ = _distinct_days(users)
+    return pa.record_batch(
+        {"sequence": distinct, "days": np.bincount(day, minlength=len(distinct))}
+    )
+
+
+def tally_days(days: pa.RecordBatch) -> pa.RecordBatch:
+    """Days by length, days by first activity, and transitions by pair of activities."""
+    steps, bounds = from_binary(days["sequence"], _STEP)
+    weight, day = numbers(days["days"]), owners(bounds)
+    inside = day[1:] == day[:-1]
+    nothing = np.zeros(len(weight))
+    tallies = {
+        LENGTH: (np.diff(bounds), nothing, weight),
+        FIRST_ACTIVITY: (steps[bounds[:-1]], nothing, weight),
+        TRANSITION: (steps[:-1][inside], steps[1:][inside], weight[day[1:][inside]]),
+    }
+    rows = np.hstack([[np.full(len(parts[0]), tally), *parts] for tally, parts in tallies.items()])
+    names = ["tally", "first", "second"]
+    table = pa.table([*rows[:3].astype(np.int32), rows[3].astype(np.int64)], [*names, "days"])
+    sums = table.group_by(names, use_threads=False).aggregate([("days", "sum")])
+    return sums.rename_columns([*names, "days"]).combine_chunks().to_batches()[0]
+
+
+def count_candidates(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """Partial counts of the days that hold each candidate."""
+    for days in batches:
+        steps, bounds = from_binary(days["sequence"], _STEP)
+        weights = numbers(days["days"])
+        while len(weights):
+            candidates, counts, read = kernels.count_candidates(
+                steps, bounds, weights, _MAX_CANDIDATES_IN_MEMORY
+            )
+            yield pa.record_batch({"candidate": candidates, "days": counts})
+            bounds, weights = bounds[read:], weights[read:]
+
+
+def describe_candidates(counts: pa.RecordBatch, activities: list[str]) -> pa.RecordBatch:
+    """The `motif_candidates` table."""
+    columns = describe(numbers(counts["candidate"]), activities)
+    return pa.record_batch(columns | {"days": counts["days"]})
+
+
+def covered_days(days: pa.RecordBatch, motifs: Ints, labels: Ints) -> pa.RecordBatch:
+    """For each label, the days that hold at least one motif that bears it."""
+    totals = np.zeros(labels.max(initial=-1) + 1, np.int64)
+    for start in range(0, len(days), _DAYS_AT_ONCE):
+        some = days.slice(start, _DAYS_AT_ONCE)
+        held, bounds = kernels.held_motifs(*from_binary(some["sequence"], _STEP), motifs.copy())
+        kernels.add_covered_days(held, bounds, numbers(some["days"]), labels, totals)
+    return pa.record_batch({"label": np.arange(len(totals), dtype=np.int32), "days": totals})
+
+
+def _shares(users: pa.RecordBatch, motifs: Ints) -> pa.RecordBatch:
+    """Each user's days with each motif, as (users × distinct days) times (days × motifs)."""
+    distinct, day, user_bounds = _distinct_days(users)
+    lived = sparse.csr_array(
+        (np.ones(len(day), np.int32), day.copy(), user_bounds), shape=(len(users), len(distinct))
+    )
+    held, bounds = kernels.held_motifs(*from_binary(distinct, _STEP), motifs.copy())
+    holds = sparse.csr_array(
+        (np.ones(len(held), np.int32), held, bounds), shape=(len(distinct), len(motifs))
+    )
+    days = lived @ holds
+    user = owners(days.indptr)
+    return pa.record_batch(
+        {
+            "user_id": users["user_id"].take(user),
+            "motif_id": days.indices.astype(np.int32) + 1,
+            "days": days.data,
+            "share": days.data / np.diff(user_bounds)[user],
+        }
+    )
+
+
+def user_motifs(batches: Iterator[pa.RecordBatch], motifs: Ints) -> Iterator[pa.RecordBatch]:
+    """The `user_motifs` table, for a bounded number of held motifs at a time."""
+    for users in batches:
+        lengths, bounds = from_binary(users["lengths"], np.int32)
+        # A day of n edges has at most 2^n candidates.
+        most = np.append(0, np.minimum(2.0 ** np.minimum(lengths - 1, 40), len(motifs)).cumsum())[
+            bounds
+        ]
+        for first, last in cuts(most.astype(np.int64), _HELD_AT_ONCE):
+            yield _shares(users[first:last], motifs)
+
+
+def motif_users(batches: Iterator[pa.RecordBatch], motifs: Ints) -> Iterator[pa.RecordBatch]:
+    """How many of the partition's users have each motif."""
+    users = np.zeros(len(motifs) + 1, np.int64)
+    for shares in user_motifs(batches, motifs):
+        users += np.bincount(numbers(shares["motif_id"]), minlength=len(users))
+    yield pa.record_batch({"motif_id": np.arange(len(users), dtype=np.int32), "users": users})

@@ -1,0 +1,1 @@
+"""Entropies, their states through the week, and the regression on activities."""

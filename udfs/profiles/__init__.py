@@ -1,0 +1,1 @@
+"""The features of location graphs, and the fitted model of profiles."""

@@ -1,0 +1,1 @@
+"""What several analyses use: Arrow columns as flat arrays, and the local clock."""

@@ -1,0 +1,142 @@
+"""Between Arrow columns and the flat arrays that kernels take, without copying where possible."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from habitus.model.units import SECOND_US
+from habitus.native.shared.chance import Keys, text_keys
+from habitus.native.shared.jit import Floats, Ints
+
+
+def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
+    """A column in one piece."""
+    if not isinstance(column, pa.ChunkedArray):
+        return column
+    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+
+
+def numbers(column: pa.Array | pa.ChunkedArray) -> NDArray[Any]:
+    """A numeric column; null floats become NaN."""
+    return np.asarray(whole(column).to_numpy(zero_copy_only=False))
+
+
+def flat(lists: pa.ListArray) -> NDArray[Any]:
+    """The elements of a list column, end to end."""
+    return numbers(lists.flatten())
+
+
+def bounds_of(lists: pa.ListArray) -> Ints:
+    """Where each list begins in `flat(lists)`, and where the last one ends."""
+    offsets: Ints = lists.offsets.to_numpy()
+    bounds: Ints = offsets - offsets[0]
+    return bounds
+
+
+def bounds_from(lengths: Ints) -> Ints:
+    """The bounds of slices of these lengths."""
+    return np.concatenate([[0], np.cumsum(lengths)]).astype(np.int32)
+
+
+def cuts(bounds: Ints, size: int) -> Iterator[tuple[int, int]]:
+    """Ranges of whole, non-empty slices that each hold about `size` elements."""
+    return pairwise(
+        np.unique(np.searchsorted(bounds, [*range(0, bounds[-1], size), bounds[-1]])).tolist()
+    )
+
+
+def owners(bounds: Ints) -> Ints:
+    """For each element, the slice that it is in."""
+    return np.repeat(np.arange(len(bounds) - 1, dtype=np.int32), np.diff(bounds))
+
+
+def as_lists(values: pa.Array | NDArray[Any], bounds: Ints) -> pa.ListArray:
+    """The list column with these elements and bounds."""
+    return pa.ListArray.from_arrays(pa.array(bounds, pa.int32()), values)
+
+
+def as_binary(values: Ints, bounds: Ints) -> pa.Array:
+    """Each slice as its bytes, which Spark moves and caches far faster than an array."""
+    offsets = (bounds * values.itemsize).astype(np.int32)
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(np.ascontiguousarray(values))]
+    return pa.Array.from_buffers(pa.binary(), len(bounds) - 1, buffers)
+
+
+def from_binary(column: pa.Array, dtype: type[np.signedinteger]) -> tuple[Ints, Ints]:
+    """The inverse of `as_binary`."""
+    _, offsets, data = column.buffers()
+    bounds = np.frombuffer(offsets, np.int32, len(column) + 1, 4 * column.offset)
+    values = np.frombuffer(data or b"", np.uint8)[bounds[0] : bounds[-1]].copy().view(dtype)
+    return values, (bounds - bounds[0]) // values.itemsize
+
+
+def nullable(values: Floats) -> pa.Array:
+    """NaN becomes null."""
+    return pa.array(values, mask=np.isnan(values))
+
+
+def look_up(labels: pa.Array, codes: Ints) -> pa.Array:
+    """The label of each code; -1 becomes null."""
+    return labels.take(pa.array(codes, mask=codes < 0))
+
+
+def encode(column: pa.Array | pa.ChunkedArray) -> tuple[Ints, pa.Array]:
+    """Each value's code (null is -1), and the value of each code. Some codes may be unused."""
+    if pa.types.is_signed_integer(column.type) and len(column) and not column.null_count:
+        values = numbers(column)
+        low, high = int(values.min()), int(values.max())
+        if high - low < len(values):
+            codes = np.subtract(values, low, dtype=np.int32 if abs(low) < 2**30 else np.int64)
+            labels = pa.array(low + np.arange(high - low + 1), column.type)
+            return codes.astype(np.int32, copy=False), labels
+    if pa.types.is_null(column.type):
+        column = column.cast(pa.string())
+    if pa.types.is_dictionary(column.type):
+        column = column.cast(column.type.value_type)
+    encoded = whole(pc.dictionary_encode(column))
+    return numbers(encoded.indices.fill_null(-1)), encoded.dictionary
+
+
+def encode_in_order(column: pa.Array | pa.ChunkedArray) -> tuple[Ints, pa.Array]:
+    """Like `encode`, with codes in the order of their values."""
+    codes, labels = encode(column)
+    order = numbers(pc.sort_indices(labels))
+    return np.append(np.argsort(order), -1).astype(np.int32)[codes], labels.take(order)
+
+
+def text_bytes(texts: pa.Array) -> tuple[NDArray[np.uint8], Ints]:
+    """The UTF-8 bytes of a text column, and each text's bounds in them."""
+    texts = texts.cast(pa.string())
+    _, offsets, data = texts.buffers()
+    bounds = np.frombuffer(offsets, np.int32, len(texts) + 1, 4 * texts.offset)
+    return np.frombuffer(data or b"", np.uint8), bounds
+
+
+def user_keys(user_ids: pa.Array, seed: int) -> Keys:
+    """Each user's own stream of random numbers."""
+    return text_keys(*text_bytes(user_ids), seed)
+
+
+def on_local_clock(time_us: Ints, utc_offset_s: Ints) -> Ints:
+    """What the local clock read at each instant."""
+    clock: Ints = utc_offset_s.astype(np.int64)
+    clock *= SECOND_US
+    clock += time_us
+    return clock
+
+
+def local_us(users: pa.RecordBatch) -> Ints:
+    """The local clock of every visit of a batch of trajectories."""
+    return on_local_clock(flat(users["time_us"]), flat(users["utc_offset_s"]))
+
+
+def shared_codes(users: pa.RecordBatch, codes: str, labels: str) -> Ints:
+    """Each visit's position in the flat `labels`, from its per-user code; -1 stays -1."""
+    own = flat(users[codes])
+    first = np.repeat(bounds_of(users[labels])[:-1], np.diff(bounds_of(users[codes])))
+    return np.where(own < 0, np.int32(-1), own + first)

@@ -1,0 +1,1 @@
+"""Synthetic visits, taps, encounters and usage for a batch of people."""

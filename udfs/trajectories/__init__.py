@@ -1,0 +1,1 @@
+"""From rows in any order to one packed row a user."""

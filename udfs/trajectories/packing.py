@@ -1,0 +1,145 @@
+"""Packs ordered visits into one row a user."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from habitus.model.units import DAY_US
+from habitus.native.shared import sphere
+from habitus.native.shared.arrays import count_distinct, renumber
+from habitus.native.shared.jit import Ints
+from habitus.udfs.shared.arrow import (
+    as_lists,
+    bounds_of,
+    encode_in_order,
+    flat,
+    look_up,
+    nullable,
+    on_local_clock,
+    owners,
+)
+from habitus.udfs.trajectories.ordering import NO_END, Visits, ordered
+from habitus.udfs.trajectories.stays import as_visits
+
+if TYPE_CHECKING:
+    from habitus.jobs.trajectories.spec import TrajectorySettings
+
+_ENGAGEMENT_DAYS = 30
+_ACTIVE_DAY_VISITS = 2
+
+
+def sequences(visits: Visits) -> dict[str, pa.Array]:
+    """The columns of `trajectories` that need only users, times and places.
+
+    `place_ids` is left dictionary-encoded, so that no text is copied until it is needed.
+    """
+    names = visits.labels["location_id"]
+    place, distinct, place_bounds = renumber(visits["location_id"], visits.bounds, len(names))
+    columns = {
+        "user_id": visits.user_ids,
+        "visits": pa.array(np.diff(visits.bounds)),
+        "locations": pa.array(np.diff(place_bounds)),
+        "place": as_lists(place, visits.bounds),
+        "place_ids": as_lists(
+            pa.DictionaryArray.from_arrays(distinct, names, safe=False), place_bounds
+        ),
+    }
+    for name in {"time_us", "utc_offset_s"} & set(visits.columns):
+        columns[name] = as_lists(visits[name], visits.bounds)
+    return columns
+
+
+def positions(visits: Visits, place: Ints, place_bounds: Ints) -> dict[str, pa.Array]:
+    """Each user's radius of gyration, and the centroid of their visits to each place."""
+    points = sphere.unit_vectors(visits["lat"], visits["lon"])
+    centres = sphere.centroids(points, owners(visits.bounds), len(visits.user_ids))
+    lat, lon = sphere.degrees(sphere.centroids(points, place, int(place_bounds[-1])))
+    return {
+        "radius_of_gyration_m": nullable(
+            sphere.radius_of_gyration_m(points, visits.bounds, centres)
+        ),
+        "place_lat": as_lists(nullable(lat), place_bounds),
+        "place_lon": as_lists(nullable(lon), place_bounds),
+    }
+
+
+def batch_places(visits: Visits, columns: dict[str, pa.Array]) -> tuple[Ints, Ints]:
+    """Each visit's position among all users' places, and each user's bounds among those."""
+    place_bounds = bounds_of(columns["place_ids"])
+    first = np.repeat(place_bounds[:-1], np.diff(visits.bounds))
+    return flat(columns["place"]) + first, place_bounds
+
+
+def _calendar(visits: Visits) -> dict[str, pa.Array]:
+    day = (on_local_clock(visits["time_us"], visits["utc_offset_s"]) // DAY_US).astype(np.int32)
+    first = np.minimum.reduceat(day, visits.bounds[:-1])
+    last = np.maximum.reduceat(day, visits.bounds[:-1])
+    active_days = count_distinct(day, visits.bounds, _ACTIVE_DAY_VISITS)
+    return {
+        "first_day": pa.array(first, pa.date32()),
+        "last_day": pa.array(last, pa.date32()),
+        "engagement": pa.array(active_days * _ENGAGEMENT_DAYS / (last - first + 1)),
+    }
+
+
+def _activities(visits: Visits) -> dict[str, pa.Array]:
+    names = visits.labels["activity"]
+    activity, distinct, bounds = renumber(visits["activity"], visits.bounds, len(names))
+    return {
+        "activity": as_lists(activity, visits.bounds),
+        "activities": as_lists(names.take(distinct), bounds),
+    }
+
+
+def _greatest_label(visits: Visits, name: str, place: Ints, places: int) -> pa.Array:
+    rank, labels = encode_in_order(visits.labels[name])
+    greatest = np.full(places, -1)
+    np.maximum.at(greatest, place, np.append(rank, -1)[visits[name]])
+    return look_up(labels, greatest)
+
+
+def _ends(visits: Visits) -> pa.Array:
+    missing = visits["end_us"] == NO_END
+    if missing.all():
+        return pa.nulls(len(visits.user_ids), pa.list_(pa.int64()))
+    ends = as_lists(pa.array(visits["end_us"], mask=missing), visits.bounds)
+    return pc.if_else(np.logical_and.reduceat(missing, visits.bounds[:-1]), None, ends)
+
+
+def pack(visits: Visits) -> dict[str, pa.Array]:
+    """Every column of `trajectories`."""
+    columns = sequences(visits)
+    place, place_bounds = batch_places(visits, columns)
+    places = int(place_bounds[-1])
+    category = pc.coalesce(
+        _greatest_label(visits, "category", place, places),
+        _greatest_label(visits, "activity", place, places),
+    )
+    return (
+        columns
+        | positions(visits, place, place_bounds)
+        | _calendar(visits)
+        | _activities(visits)
+        | {
+            "end_us": _ends(visits),
+            "place_ids": as_lists(columns["place_ids"].values.dictionary_decode(), place_bounds),
+            "place_categories": as_lists(category, place_bounds),
+            "place_visits": as_lists(np.bincount(place).astype(np.int32), place_bounds),
+        }
+    )
+
+
+def pack_partition(
+    batches: Iterator[pa.RecordBatch],
+    meaning: str,
+    settings: "TrajectorySettings",
+    names: list[str],
+) -> Iterator[pa.RecordBatch]:
+    """Pack a partition that holds all the rows of its users, in any order."""
+    if rows := list(batches):
+        visits = as_visits(ordered(pa.Table.from_batches(rows)), meaning, settings)
+        if len(visits.user_ids):
+            yield pa.record_batch(pack(visits)).select(names)

@@ -1,0 +1,73 @@
+"""From ordered rows to ordered visits at named places."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pyarrow as pa
+
+from habitus.model.units import HOUR_US, MINUTE_US
+from habitus.native import trajectories as stays
+from habitus.native.shared import sphere
+from habitus.native.shared.jit import Ints
+from habitus.udfs.shared.arrow import encode
+from habitus.udfs.trajectories.ordering import Visits
+
+if TYPE_CHECKING:
+    from habitus.jobs.trajectories.spec import TrajectorySettings
+
+
+def as_visits(rows: Visits, meaning: str, settings: "TrajectorySettings") -> Visits:
+    """`meaning` says what a row is: one of `visits`, `scans` and `fixes`."""
+    if meaning == "fixes":
+        rows = _stays(rows, settings)
+    rows = _with_places(rows, settings.place_radius_m)
+    if meaning == "scans":
+        gap_us = round(settings.scan_gap_minutes * MINUTE_US)
+        runs = stays.scan_runs(rows["time_us"], rows["location_id"], rows.bounds, gap_us)
+        rows = _merged(rows, *runs)
+    return rows
+
+
+def _merged(rows: Visits, first: Ints, last: Ints) -> Visits:
+    """Each run as its first row, ending with its last. A run of one keeps its own end."""
+    end_us = rows["end_us"][last]
+    end_us = np.where(last > first, np.maximum(end_us, rows["time_us"][last]), end_us)
+    return rows.take(first).with_columns(end_us=end_us)
+
+
+def _stays(fixes: Visits, settings: "TrajectorySettings") -> Visits:
+    fixes = fixes.take(np.flatnonzero(~np.isnan(fixes["lat"] + fixes["lon"])))
+    points = sphere.unit_vectors(fixes["lat"], fixes["lon"])
+    first, last = stays.stay_runs(
+        fixes["time_us"],
+        points,
+        fixes.bounds,
+        float(settings.stay_radius_m),
+        round(settings.stay_minutes * MINUTE_US),
+        round(settings.stay_gap_hours * HOUR_US),
+    )
+    fix = np.arange(len(points))
+    begun, ended = np.searchsorted(first, fix, "right"), np.searchsorted(last, fix, "left")
+    stay = np.where(begun > ended, ended, -1).astype(np.int32)
+    lat, lon = sphere.degrees(sphere.centroids(points, stay, len(first)))
+    unnamed = np.full(len(first), -1, np.int32)
+    return _merged(fixes, first, last).with_columns(lat=lat, lon=lon, location_id=unnamed)
+
+
+def _with_places(visits: Visits, radius_m: float) -> Visits:
+    """Cluster each user's visits that have no place; a cluster is named by its first position."""
+    unnamed = np.flatnonzero(visits["location_id"] < 0)
+    if not len(unnamed):
+        return visits
+    lat, lon = visits["lat"][unnamed], visits["lon"][unnamed]
+    bounds = np.searchsorted(unnamed, visits.bounds).astype(np.int32)
+    first = stays.first_of_place(sphere.unit_vectors(lat, lon), bounds, float(radius_m))
+    founders, cluster = np.unique(first, return_inverse=True)
+    names = pa.array([f"{lat[i]:.6f},{lon[i]:.6f}" for i in founders])
+    given = visits.labels["location_id"].cast(pa.string())
+    codes, labels = encode(pa.concat_arrays([given, names]))
+    place = visits["location_id"].copy()
+    place[unnamed] = codes[len(given) + cluster]
+    labelled = replace(visits, labels=visits.labels | {"location_id": labels})
+    return labelled.with_columns(location_id=place)
