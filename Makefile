@@ -7,7 +7,7 @@ INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/pyth
 
 .PHONY: demo test lint bench docs install java pins
 
-demo: install java  ## A synthetic city through every job
+demo: install  ## A synthetic city through every job
 	$(BIN)/habitus demo
 
 test: install java  ## All tests

@@ -18,6 +18,11 @@ if TYPE_CHECKING:
 # HABITUS_BENCH_SCALE=0.1 shrinks every Spark benchmark's input, for a quick look.
 SCALE = float(os.environ.get("HABITUS_BENCH_SCALE", "1"))
 
+PHOENIX = (
+    *("--clock", "utc", "--map", "user=UserId", "--map", "time=Local_Time"),
+    *("--map", "offset=TimeZone", "--map", "location=VenueId"),
+)
+
 
 class Cost(NamedTuple):
     seconds: float
@@ -42,18 +47,20 @@ def computed(frame: "DataFrame") -> None:
 
 
 def process(module: str, *arguments: object) -> Cost:
+    return command(sys.executable, "-m", module, *arguments)
+
+
+def command(*arguments: object, **options: object) -> Cost:
     """A whole process, with the peak resident memory of it with all its children, and alone."""
     start, peak, own = time.perf_counter(), 0, 0
     with tempfile.TemporaryFile() as log:
-        child = psutil.Popen(
-            [sys.executable, "-m", module, *map(str, arguments)], stdout=log, stderr=log
-        )
+        child = psutil.Popen(list(map(str, arguments)), stdout=log, stderr=log, **options)
         while child.poll() is None:
             with suppress(psutil.Error, subprocess.TimeoutExpired):
                 family = [child, *child.children(recursive=True)]
                 peak = max(peak, sum(each.memory_info().rss for each in family))
                 own = max(own, child.memory_info().rss)
-                child.wait(0.25)
+                child.wait(0.05 if time.perf_counter() - start < 10 else 0.25)
         if child.returncode:
             log.seek(0)
             sys.exit(log.read().decode())

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 import deltalake
 import numpy as np
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from twins.visits import Visit
 
@@ -82,3 +83,13 @@ def stored_tables(lake, with_runs=False):
     names = {name for run in runs for name, _ in run["versions_written"]} - {"ingested"}
     tables = {name: sorted(read(name), key=repr) for name in names}
     return tables | ({"runs": runs} if with_runs else {})
+
+
+def files_that_hold(root, text):
+    """The files below `root` that hold `text` in their name, their bytes or a decoded value."""
+
+    def content(path):
+        decoded = pq.read_table(path).to_pylist() if path.suffix == ".parquet" else ""
+        return f"{path.relative_to(root)}{decoded}".encode() + path.read_bytes()
+
+    return [path for path in root.rglob("*") if path.is_file() and text.encode() in content(path)]

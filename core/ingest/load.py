@@ -191,9 +191,9 @@ def _write(
         merged = merge(lake, _batch(table, rows, prepared, tally, context), swap, context)
     if merged.change:
         changes[table.name] = merged.change
-    unfit = rows.where(F.col("reason").isNotNull() & F.col("fresh"))
+    unfit = prepared.as_rejects(survey.fresh & ~survey.left_out)
     if change := new_rejects(
-        lake, table, unfit if new and tally.rejected else None, prepared, context
+        lake, table, unfit if new and tally.rejected else None, prepared, tally, context
     ):
         changes[REJECTS.name] = change
     if new:

@@ -9,6 +9,7 @@ from pyspark.sql import functions as F
 from habitus.engine.delta.store import APPEND
 from habitus.engine.frames import conform, each_batch, empty_frame
 from habitus.ingest.records.prepare import Prepared
+from habitus.ingest.tally import Tally
 from habitus.lake.forgotten import Forgotten, searched
 from habitus.lake.lake import Change, Lake
 from habitus.model.inputs import REJECTS
@@ -17,7 +18,12 @@ from habitus.pipeline.context import Context
 
 
 def new_rejects(
-    lake: Lake, table: Table, unfit: DataFrame | None, prepared: Prepared, context: Context
+    lake: Lake,
+    table: Table,
+    unfit: DataFrame | None,
+    prepared: Prepared,
+    tally: Tally,
+    context: Context,
 ) -> Change | None:
     """The `unfit` records that the lake does not hold yet from the same file."""
     exists = lake.has(REJECTS.name)
@@ -26,12 +32,13 @@ def new_rejects(
     rows = unfit.withColumn("kind", F.lit(table.name)).select(*REJECTS.names)
     rows = each_batch(rows, _with_paths, REJECTS.ddl(), prepared.read.path_of)
     if (forgotten := Forgotten.of(lake)).digests:
-        # A row that did not split properly, or its file's name, may tell of a forgotten person.
-        clean = F.size("named") == 0
+        # A row that did not split or has no user may be a forgotten person's, as may a file's name.
+        near_them = F.col("in_source") | F.lit(tally.left_out > 0)
+        safe = (F.size("named") == 0) & ~(F.col("unowned") & near_them)
         rows = searched(rows, forgotten.people).withColumns(
             {
-                "raw": F.when(clean & ~(F.col("unowned") & F.col("in_source")), F.col("raw")),
-                "source": F.when(clean & ~F.col("in_source"), F.col("source")),
+                "raw": F.when(safe, F.col("raw")),
+                "source": F.when(safe & ~F.col("in_source"), F.col("source")),
             }
         )
     rows = conform(rows, REJECTS)

@@ -88,7 +88,7 @@ def too_many_rejects(prepared: Prepared, tally: Tally) -> HabitusError | None:
     if rejected <= MAX_REJECTED_SHARE * tally.records:
         return None
     [(reason, _)] = tally.rejected.most_common(1)
-    [(raw, source)] = prepared.rows.where(F.col("reason") == reason).select("raw", "source").take(1)
+    [(source, raw, _)] = prepared.as_rejects(F.col("reason") == reason).take(1)
     cause, _, fix = reason.partition("; ")
     return HabitusError(
         f"Nothing was written, as {rejected:,} of {counted(tally.records, 'row')} would be "

@@ -9,12 +9,11 @@ from habitus.model.errors import unknown
 _FIXED_OFFSET = re.compile(r"[+-](0\d|1[0-4]):[0-5]\d")
 
 
-def region_zones() -> list[str]:
-    """The zones that are named like Europe/London."""
-    return [name for name in pytz.all_timezones if "/" in name]
+def is_zone(name: str) -> bool:
+    """Whether it is a zone's name, or an offset such as +05:30."""
+    return bool(_FIXED_OFFSET.fullmatch(name)) or name in pytz.all_timezones_set
 
 
 def require_zone(zone: str | None) -> None:
-    """Refuse what is neither a zone's name nor an offset such as +05:30."""
-    if zone and not _FIXED_OFFSET.fullmatch(zone) and zone not in pytz.all_timezones_set:
+    if zone and not is_zone(zone):
         raise unknown("time zone", zone, pytz.all_timezones)

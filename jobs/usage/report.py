@@ -1,7 +1,6 @@
 """The usage figures: a service or scene is named where it is frequent for enough people."""
 
 from collections.abc import Iterator
-from hashlib import md5
 from textwrap import fill
 
 import pandas as pd
@@ -67,12 +66,11 @@ def charts(source: Source) -> Iterator[Chart]:
         "A bar well past its tick means real groups. Cohorts stand side by side within each view.",
         _modularity(mined),
     )
-    # A cohort is the user's text, so the query holds only its digest.
-    digests = ", ".join(
-        f"'{md5(cohort.encode(), usedforsecurity=False).hexdigest()}'"
-        for cohort in set(mined["cohort"])
+    # A cohort is the user's text, so the query holds only its bytes in hexadecimal.
+    cohorts = ", ".join(
+        f"CAST(X'{name.encode().hex()}' AS STRING)" for name in set(mined["cohort"])
     )
-    shown = f"md5(cohort) IN ({digests}) AND community < {_COMMUNITIES}"
+    shown = f"cohort IN ({cohorts}) AND community < {_COMMUNITIES}"
     patterns = source.whole("usage_patterns", shown, _MAX_PATTERN_ROWS)
     groups = source.shareable("usage_groups")
     for number, row in enumerate(mined[mined["structured"]].itertuples(), 1):

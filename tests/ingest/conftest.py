@@ -2,6 +2,7 @@ import gzip
 from datetime import timedelta
 
 import pytest
+from pyspark.sql import functions as F
 
 from habitus.engine.choice import engine_of
 from habitus.ingest.options import make_options
@@ -35,9 +36,11 @@ def read(spark, write):
         source = write(source) if isinstance(source, str | bytes) else source
         source = source if hasattr(source, "sparkSession") else [str(source)]
         with Context() as context:
-            table = prepare(
-                engine_of(spark), kind, source, make_options(kind, **options), context
-            ).rows.toArrow()
+            table = (
+                prepare(engine_of(spark), kind, source, make_options(kind, **options), context)
+                .rows.withColumn("raw", F.to_json("raw"))
+                .toArrow()
+            )
         rows = Rows(table.to_pylist())
         for row in rows:
             clock = None if row["reason"] else row["time"] + timedelta(seconds=row["utc_offset_s"])

@@ -111,11 +111,11 @@ def test_a_time_with_no_zone_is_the_local_clock(read):
     ("clock", "local"), [("utc", "2012-04-03 11:09"), ("local", "2012-04-03 18:09")]
 )
 def test_an_offset_column_takes_minutes_clock_forms_and_zone_names(read, clock, local):
-    offsets = "-420", "-07:00", "-0700", "UTC-7", "America/Phoenix", "", "soon"
+    offsets = "-420", "-07:00", "-0700", "UTC-7", "America/Phoenix", "", "soon", "Mars/Olympus"
     rows = read(
         visits(*(f"2012-04-03 18:09,{offset}" for offset in offsets), more="offset"), clock=clock
     )
-    assert rows["local"] == [*[local] * 5, None, None]
+    assert rows["local"] == [*[local] * 5, None, None, None]
 
 
 def test_zones_come_from_coordinates_and_a_row_without_any_takes_its_users(read):

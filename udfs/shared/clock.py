@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from habitus.model.units import DAY_US, SECOND_US
+from habitus.model.zones import is_zone
 
 Floats = NDArray[np.float64]
 
@@ -47,7 +48,7 @@ def settle_columns(
     not_before_us: pd.Series,
     zone: pd.Series,
 ) -> pd.DataFrame:
-    """`settle`, where each row has a zone of its own or none."""
+    """`settle`, where each row has a zone of its own or none. An unknown zone gives no offset."""
     codes, zones = pd.factorize(zone)
     found = np.empty((2, len(codes)))
     for code in np.unique(codes):
@@ -56,7 +57,9 @@ def settle_columns(
             column.to_numpy(float)[own] for column in (clock_us, written_s, stated_s, not_before_us)
         )
         name = zones[code] if code >= 0 else None
-        found[:, own] = settle(clock, written, stated, name, not_before)
+        known = name is None or is_zone(name)
+        found[:, own] = settle(clock, written, stated, name if known else None, not_before)
+        found[1, own & (not known)] = np.nan
     return pd.DataFrame({"instant_us": found[0], "offset_s": found[1]})
 
 

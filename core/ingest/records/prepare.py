@@ -28,12 +28,18 @@ _LISTED_FILES = 3
 class Prepared:
     """`rows` has the table's columns, and source, raw, reason and the counted flags.
 
-    With `in_order`, its `position` rises through each file.
+    `raw` is a struct of the mapped fields, which `as_rejects` writes as JSON for the few rows that
+    need it. With `in_order`, `position` rises through each file.
     """
 
     rows: DataFrame
     key: list[Column]
     read: Input
+
+    def as_rejects(self, which: Column) -> DataFrame:
+        """Columns source, raw and reason, of the records that have a reason and fit `which`."""
+        unfit = self.rows.where(F.col("reason").isNotNull() & which)
+        return unfit.select("source", F.to_json("raw").alias("raw"), "reason")
 
 
 def prepare(
@@ -85,8 +91,8 @@ def prepare(
         "source",
         "position",
         "raw",
-        # Spark cannot push a filter through this, which would copy every parse into every check.
-        F.when(F.spark_partition_id() >= 0, reason).alias("reason"),
+        # No engine pushes a filter through this, which would copy every parse into every check.
+        F.when(F.rand() >= 0, reason).alias("reason"),
     )
     return Prepared(final, records.key, read)
 
@@ -109,9 +115,7 @@ def _with_raw(rows: DataFrame, kind: str) -> DataFrame:
         user = F.when(garbled, hosts.host_of(F.col("user"))).otherwise(F.col("user"))
         kept |= {"host": hosts.host_of(F.col("host"))} if "host" in kept else {}
         kept = {name: F.when(~garbled, value) for name, value in kept.items()} | {"user": user}
-    rows = rows.withColumn(
-        "raw", F.to_json(F.struct(*(value.alias(name) for name, value in kept.items())))
-    )
+    rows = rows.withColumn("raw", F.struct(*(value.alias(name) for name, value in kept.items())))
     return rows.withColumn("host", hosts.host_of(F.col("host"))) if "host" in kept else rows
 
 

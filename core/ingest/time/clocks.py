@@ -13,7 +13,6 @@ from habitus.ingest.options import Options
 from habitus.ingest.time.evidence import Evidence
 from habitus.model.units import SECOND_US
 from habitus.model.wording import counted
-from habitus.model.zones import region_zones
 from habitus.native.ingest import DATE_ONLY, DATE_TIME
 from habitus.pipeline.context import Context
 from habitus.udfs.ingest.timestamps import zones_at
@@ -100,7 +99,7 @@ def _with_zone_and_offset(
     if "offset" not in rows.columns:
         return rows.withColumns({"stated_s": stated_s, "lacks_offset": F.lit(False)})
     text = F.col("offset")
-    named = F.when(F.col("offset_number").isNull() & text.isin(region_zones()), text)
+    named = F.when(F.col("offset_number").isNull() & text.rlike("^[A-Z].*/"), text)
     stated_s = F.coalesce("offset_s", F.when(named.isNull() | (written_s != 0), stated_s))
     unreadable = F.col("offset_s").isNull() & text.isNotNull() & named.isNull()
     zone = F.coalesce(named, zone)
