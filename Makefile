@@ -3,15 +3,23 @@ BIN := .venv/bin
 # The editable install links each file, so it is redone when the list of files changes.
 FILES := $(shell find conf core jobs native udfs -type f ! -name '*.pyc' | sort | cksum | cut -d' ' -f1)
 INSTALLED := .venv/installed-$(FILES)
-INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --constraint constraints.txt
+RUNNABLE := .venv/runnable-$(FILES)
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt
+EDITABLE := --reinstall-package habitus --config-settings-package habitus:editable_mode=strict
 
-.PHONY: demo test lint bench docs install java pins
+.PHONY: demo quick test test-spark lint bench docs install java pins
 
-demo: install  ## A synthetic city through every job
+demo: $(RUNNABLE)  ## A synthetic city through every job
 	$(BIN)/habitus demo
 
-test: install java  ## All tests
-	$(BIN)/pytest -q
+quick: install  ## The suite on the embedded engine alone, with no Java
+	$(BIN)/pytest -q --numprocesses 2
+
+test: quick java  ## That, and then the comparison of the engines and the tests of Spark itself
+	HABITUS_ENGINE=spark $(BIN)/pytest -q -m spark
+
+test-spark: install java  ## The whole suite on Apache Spark
+	HABITUS_ENGINE=spark $(BIN)/pytest -q
 
 lint: install  ## ruff, mypy and the import rule
 	$(BIN)/ruff check .
@@ -39,11 +47,16 @@ $(BIN)/uv:
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet uv
 
-$(INSTALLED): pyproject.toml constraints.txt | $(BIN)/uv
-	$(INSTALL) --editable '.[dev]' --reinstall-package habitus \
-		--config-settings-package habitus:editable_mode=strict
-	@rm -f .venv/installed-*
+# habitus alone, without the tools that test it.
+$(RUNNABLE): pyproject.toml constraints.txt | $(BIN)/uv
+	$(INSTALL) --editable . $(EDITABLE)
+	@rm -f .venv/runnable-*
 	@touch $@
+
+$(INSTALLED): pyproject.toml constraints.txt | $(BIN)/uv
+	$(INSTALL) --compile-bytecode --editable '.[dev]' $(EDITABLE)
+	@rm -f .venv/installed-* .venv/runnable-*
+	@touch $@ $(RUNNABLE)
 
 # ---- Deployment. The checks take minutes and make environments of their own, so `make test` skips them.
 
@@ -55,8 +68,8 @@ dist: $(BIN)/uv  ## The wheel and the sdist, in dist/
 
 env: dist  ## dist/habitus-env.tar: what executors need beside Spark, for this platform and Python
 	rm -rf build/env
-	$(INSTALL) --target build/env --link-mode copy dist/habitus-*.whl
-	rm -rf build/env/pyspark* build/env/py4j*
+	$(INSTALL) --compile-bytecode --target build/env --link-mode copy dist/habitus-*.whl
+	rm -rf build/env/pyspark* build/env/py4j* build/env/pysail* build/env/deltalake*
 	cd build/env && tar -cf ../../dist/habitus-env.tar *
 
 check-install check-spark-4.0 check-airflow: dist

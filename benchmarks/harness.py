@@ -15,7 +15,7 @@ import psutil
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
 
-# HABITUS_BENCH_SCALE=0.1 shrinks every Spark benchmark's input, for a quick look.
+# HABITUS_BENCH_SCALE=0.1 shrinks the large inputs, for a quick look.
 SCALE = float(os.environ.get("HABITUS_BENCH_SCALE", "1"))
 
 PHOENIX = (

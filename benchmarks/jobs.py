@@ -1,4 +1,4 @@
-"""The three visit jobs on 10M visits, against their kernels called once a user."""
+"""The three visit jobs on 10M visits on Apache Spark, against their kernels called once a user."""
 
 from collections.abc import Callable
 from functools import partial
@@ -12,10 +12,9 @@ from pyspark.sql import functions as F
 import habitus
 from benchmarks.harness import SCALE, computed, faster, heading, scratch, seconds
 from habitus.engine.columns import local_clock_us
+from habitus.jobs import registry
 from habitus.jobs.motifs import days
 from habitus.jobs.motifs.spec import MotifSettings
-from habitus.jobs.predictability import job as predictability_job
-from habitus.jobs.regularity import job as regularity_job
 from habitus.model.units import DAY_US, HOUR_US, MINUTE_US, midnight_us
 from habitus.native import regularity
 from habitus.native import synth as city
@@ -75,6 +74,10 @@ def candidates(users: DataFrame, context: Context) -> DataFrame:
     )
 
 
+def per_user_step(job: str, users: DataFrame, context: Context) -> DataFrame:
+    return registry.JOBS[job].per_user({"trajectories": users}, context)
+
+
 def per_batch(users: DataFrame, main_table: Callable[[DataFrame, Context], DataFrame]) -> None:
     with Context() as context:
         computed(main_table(users, context))
@@ -82,12 +85,12 @@ def per_batch(users: DataFrame, main_table: Callable[[DataFrame, Context], DataF
 
 JOBS = {
     "motifs": (one_users_motifs, candidates),
-    "predictability": (one_users_predictability, predictability_job.score),
-    "regularity": (one_users_regularity, regularity_job.score),
+    "predictability": (one_users_predictability, partial(per_user_step, "predictability")),
+    "regularity": (one_users_regularity, partial(per_user_step, "regularity")),
 }
 
 with scratch() as folder:
-    spark = habitus.session()
+    spark = habitus.session("spark")
     for name, users in ("warm-up", 2000), ("lake", round(200_000 * SCALE)):
         lake = habitus.open_lake(Path(folder) / name)
         count = lake.ingest("visits", generate(spark, "taps", Population(users, 28, 0))).row_counts[

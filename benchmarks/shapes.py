@@ -110,7 +110,10 @@ def steps(table: pd.DataFrame, folder: Path) -> Iterator[Step]:
     inputs = {kind: habitus.open_lake(folder / "lake").table(kind) for kind in COLUMNS}
     visits = inputs["visits"]
     for name in MEASURES:
-        yield f"`habitus.{name}`, Spark", lambda name=name: computed(getattr(habitus, name)(visits))
+        yield (
+            f"`habitus.{name}`, DataFrame",
+            lambda name=name: computed(getattr(habitus, name)(visits)),
+        )
     for name in list(JOBS)[1:]:
         yield f"`habitus.{name}`", partial(analysis, name, inputs.get(name, visits))
     yield "`habitus.location_graph`", lambda: computed(habitus.location_graph(visits).edges)

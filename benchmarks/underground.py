@@ -1,6 +1,5 @@
 """58M taps of 1.17M cards over 28 days, through `ingest` and `run` with default settings."""
 
-import os
 from pathlib import Path
 
 import numpy as np
@@ -12,10 +11,6 @@ from benchmarks.harness import SCALE, Cost, floor, habitus, heading, memory, scr
 from habitus.udfs.synth.visits import when
 
 CARDS, DAYS = round(1_170_000 * SCALE), 28
-PHOENIX = (
-    "--clock utc --map user=UserId --map time=Local_Time --map offset=TimeZone --map "
-    "location=VenueId"
-)
 
 
 def through(lake: Path, *source: object) -> tuple[Cost, Cost]:
@@ -64,16 +59,6 @@ with scratch() as folder:
     for name, cards, days in ("taps", CARDS, DAYS), ("tenth", CARDS // 10, DAYS), ("day", CARDS, 1):
         habitus("synth", "taps", "--users", cards, "--days", days, "--out", root / name)
 
-    if real_data := os.environ.get("HABITUS_REAL_DATA"):
-        source = Path(real_data) / "foursquare_phoenix"
-        least = floor("csv", source, root / "phoenix-floor", "UserId")
-        slower(
-            "Phoenix, ingest and run",
-            through(root / "phoenix", source, *PHOENIX.split())[1].seconds,
-            least.seconds,
-            5,
-        )
-
     label = (
         f"{sum(pq.read_metadata(path).num_rows for path in (root / 'taps').glob('*.parquet')):,} "
         "taps"
@@ -92,7 +77,7 @@ with scratch() as folder:
     one_day = floor("parquet", root / "next.parquet", root / "day-floor", "card_id")
     slower("the floor of that day, against the full ingest", one_day.seconds, ingest.seconds, None)
     first, *_, last = durations(root / "lake")
-    slower("adding a day once Spark runs and the lake is open", last[1], first[1], None)
+    slower("adding a day once the engine runs and the lake is open", last[1], first[1], None)
 
     _, tenth = through(root / "tenth-lake", root / "tenth")
     slower("against a tenth of the taps", whole.seconds, tenth.seconds, 11)

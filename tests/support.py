@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 import deltalake
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from twins.visits import Visit
@@ -85,11 +86,25 @@ def stored_tables(lake, with_runs=False):
     return tables | ({"runs": runs} if with_runs else {})
 
 
-def files_that_hold(root, text):
-    """The files below `root` that hold `text` in their name, their bytes or a decoded value."""
+def contents(root):
+    """For each file below `root`: its name, its bytes and its decoded values, as bytes."""
 
     def content(path):
-        decoded = pq.read_table(path).to_pylist() if path.suffix == ".parquet" else ""
+        decoded = pq.read_table(path).to_pydict() if path.suffix == ".parquet" else ""
         return f"{path.relative_to(root)}{decoded}".encode() + path.read_bytes()
 
-    return [path for path in root.rglob("*") if path.is_file() and text.encode() in content(path)]
+    return {path: content(path) for path in root.rglob("*") if path.is_file()}
+
+
+def files_that_hold(root, *texts):
+    return [
+        path
+        for path, data in contents(root).items()
+        if any(text.encode() in data for text in texts)
+    ]
+
+
+def in_one_order(table):
+    """An Arrow table in an order that depends on its rows alone, whatever their types."""
+    texts = pa.array(map(repr, table.to_pylist()), pa.string())
+    return table.take(pc.sort_indices(texts))

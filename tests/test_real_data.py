@@ -99,3 +99,24 @@ def test_hourly_app_counts(ingest, lake):
     assert found.communities in (4, 5)
     assert found.modularity >= 0.183 - 0.005
     assert found.modularity_null == pytest.approx(0.11, abs=0.015)
+
+
+@pytest.mark.parametrize(
+    ("path", "options", "said"),
+    [
+        (
+            "gowalla_snap_nyc/gowalla_events.csv.gz",
+            "--preset gowalla",
+            "138,957 visits of 7,115 users",
+        ),
+        (
+            "geolife_sample",
+            "--rows fixes --clock utc",
+            "visits of 2 users",
+        ),
+    ],
+    ids=["Gowalla", "GeoLife"],
+)
+def test_visits_with_their_zone_from_coordinates(cli, ingest, lake, path, options, said):
+    assert "Local time comes from the coordinates" in ingest("visits", path, options)
+    assert said in cli("trajectories", "--lake", lake.root)

@@ -8,6 +8,7 @@ from habitus.ingest.options import presets
 from habitus.ingest.read.fields import FIELDS, KIND_FIELDS
 from habitus.jobs.registry import JOBS
 from habitus.model.inputs import INPUTS
+from habitus.model.schema import People
 from habitus.model.settings import declared
 
 FOLDER = Path(__file__).parents[1] / "docs" / "reference"
@@ -20,10 +21,24 @@ def table(header: str, rows: Iterable[Iterable[str]]) -> str:
     )
 
 
+def about_people(people: People) -> str:
+    declared = {
+        "People are named in": people.named_in,
+        "Places or labels are in": people.labels,
+        "People are counted in": [people.counted_in] if people.counted_in else [],
+    }
+    return "".join(
+        f" {what} {', '.join(f'`{name}`' for name in names)}."
+        for what, names in declared.items()
+        if names
+    )
+
+
 def tables() -> str:
     return "\n".join(
         f"## {name}\n\n{each.comment}."
         + (f" Written by `habitus {JOBS.writer_of[name].name}`." if name in JOBS.writer_of else "")
+        + about_people(each.people)
         + "\n\n"
         + table(
             "Column,Type,Meaning", ((f"`{c.name}`", f"`{c.type}`", c.comment) for c in each.columns)

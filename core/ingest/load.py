@@ -107,7 +107,11 @@ def preview(
     with Context() as context:
         prepared = prepare(lake.engine.start(), kind, source, options, context, in_order=True)
         survey = _survey(lake, table, prepared, options, swap)
-        shown = *table.names, local_clock_us().alias("local_time"), "reason"
+        shown: tuple[Column | str, ...] = (
+            *table.names,
+            local_clock_us().alias("local_time"),
+            "reason",
+        )
         rows = prepared.rows.orderBy("position").limit(_PREVIEW_ROWS).select(*shown).toArrow()
         at = rows.column_names.index("local_time")
         rows = rows.set_column(at, "local_time", pc.cast(rows[at], pa.timestamp("us")))
@@ -188,7 +192,7 @@ def _write(
         _require_no_lost_runs(lake, table)
         run.remembered[ledger.created_key(table.name)] = str(number)
     if tally.fit["source"].isin(new).any():
-        merged = merge(lake, _batch(table, rows, prepared, tally, context), swap, context)
+        merged = merge(lake, _batch(table, rows, prepared, survey, context), swap, context)
     if merged.change:
         changes[table.name] = merged.change
     unfit = prepared.as_rejects(survey.fresh & ~survey.left_out)
@@ -235,11 +239,14 @@ def _require_no_lost_runs(lake: Lake, table: Table) -> None:
 
 
 def _batch(
-    table: Table, rows: DataFrame, prepared: Prepared, tally: Tally, context: Context
+    table: Table, rows: DataFrame, prepared: Prepared, survey: _Survey, context: Context
 ) -> Batch:
+    tally = survey.tally
     fit = rows.where(F.col("reason").isNull()) if tally.rejected else rows
     if table is USAGE:
-        fit = context.cache(usage_sums.summed(fit, len(tally.fit), context))
+        seen, path_of = set(survey.seen), prepared.read.path_of
+        sources = sorted(tally.fit["source"], key=lambda each: (each not in seen, path_of(each)))
+        fit = context.cache(usage_sums.summed(fit, sources, context))
     else:
         fit = fit.where("fresh").withColumn("records", F.lit(1))
     first_us, last_us = int(tally.fit["first_us"].min()), int(tally.fit["last_us"].max())

@@ -1,5 +1,6 @@
 """Adds up the usage records of an ingest that have one key, however they are split over files."""
 
+import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
@@ -11,10 +12,11 @@ from habitus.udfs.ingest.overlaps import OVERLAPS, overlaps
 _KEY = ("time", "user_id", "service", "scene")
 
 
-def summed(records: DataFrame, files: int, context: Context) -> DataFrame:
+def summed(records: DataFrame, sources: list[str], context: Context) -> DataFrame:
     """A row for each key that has a `fresh` record, with the number of `records` that it adds up.
 
-    Files that agree on every key that they share are overlapping copies, and count once.
+    Files that agree on every key that they share are overlapping copies, and count once. Of
+    those, the rows of the first among `sources` stand.
     """
     by_file = records.groupBy(*_KEY, "source").agg(
         F.max("utc_offset_s").alias("utc_offset_s"),
@@ -23,8 +25,8 @@ def summed(records: DataFrame, files: int, context: Context) -> DataFrame:
         F.collect_list("count").alias("parts"),
         F.count_if("fresh").alias("records"),
     )
-    if files > 1:
-        by_file = _without_copies(context.cache(by_file), context)
+    if len(sources) > 1:
+        by_file = _without_copies(_numbered(by_file, sources, context), context)
         by_file = by_file.groupBy(*_KEY).agg(
             *(F.max(name).alias(name) for name in ("utc_offset_s", "cohort")),
             *(F.sum(name).alias(name) for name in ("count", "records")),
@@ -34,6 +36,13 @@ def summed(records: DataFrame, files: int, context: Context) -> DataFrame:
     return by_file.where(F.col("records") > 0).withColumn("parts", parts)
 
 
+def _numbered(by_file: DataFrame, sources: list[str], context: Context) -> DataFrame:
+    """With `file`, the position of the row's source, in place of that."""
+    numbers = pa.table({"source": sources, "file": pa.array(range(len(sources)), pa.int32())})
+    files = F.broadcast(by_file.sparkSession.createDataFrame(numbers))
+    return context.cache(by_file.join(files, "source", "inner").drop("source"))
+
+
 def _without_copies(by_file: DataFrame, context: Context) -> DataFrame:
     """Without each row whose key an earlier copy of its file has."""
     # Two hashes, as those of different keys must never be equal.
@@ -41,17 +50,17 @@ def _without_copies(by_file: DataFrame, context: Context) -> DataFrame:
     rows = by_file.withColumns(
         {"key": F.xxhash64(*_KEY, *flags), "check": F.xxhash64(*flags, *reversed(_KEY))}
     )
-    pairs = context.by_key(rows.select("key", "source", "count"), "key").each(overlaps, OVERLAPS)
-    totals = pairs.groupBy("earlier", "source").agg(
+    pairs = context.by_key(rows.select("key", "file", "count"), "key").each(overlaps, OVERLAPS)
+    totals = pairs.groupBy("earlier", "file").agg(
         F.sum(F.col("shared") - F.col("agreed")).alias("differ")
     )
     copies = context.cache(totals.where(F.col("differ") == 0).drop("differ"))
-    if not (count := copies.select("source").distinct().count()):
+    if not (count := copies.select("file").distinct().count()):
         return by_file
     context.notes.append(
         f"{counted(count, 'file agrees', 'files agree')} with another on every record that they "
         "share, so those count once."
     )
-    in_earlier = rows.select("key", "check", F.col("source").alias("earlier"))
+    in_earlier = rows.select("key", "check", F.col("file").alias("earlier"))
     copied = in_earlier.join(copies, "earlier", "inner").drop("earlier")
-    return rows.join(copied, ["key", "check", "source"], "left_anti")
+    return rows.join(copied, ["key", "check", "file"], "left_anti")

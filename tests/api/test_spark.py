@@ -25,6 +25,7 @@ def test_spark_and_memory_give_equal_results(spark, table, measure):
     assert rows(on_spark) == as_rows(in_memory)
 
 
+@pytest.mark.spark
 def test_they_agree_on_numbered_ids_zoneless_times_and_named_zones(spark, table):
     frame = table.to_pandas().assign(card=lambda f: f["user_id"].str[1:].astype(int))[
         ["card", "time", "location_id"]
@@ -45,6 +46,7 @@ def test_they_agree_on_numbered_ids_zoneless_times_and_named_zones(spark, table)
         habitus.regularity(instants.withColumnRenamed("card", "user_id"))
 
 
+@pytest.mark.spark
 def test_a_large_frame_gets_more_partitions_and_the_session_keeps_its_settings(
     spark, table, monkeypatch
 ):
@@ -83,6 +85,7 @@ def test_the_sql_entropy_equals_the_table_function(spark, table):
     assert rows(found) == as_rows(habitus.entropy(table))
 
 
+@pytest.mark.spark
 def test_the_sql_functions_give_the_check_values_and_null_for_nothing(spark):
     habitus.register_udfs(spark, settings={"regularity.min_window_visits": 1})
     found = spark.sql("""

@@ -70,6 +70,9 @@ def test_every_job_gives_the_tables_of_local_mode_though_an_executor_is_killed(
 ):
     master, python, worker = cluster
     subprocess.run([sys.executable, "-m", "habitus", *DEMO, tmp_path / "local"], check=True)
+    subprocess.run(
+        [sys.executable, "-c", "import habitus; habitus.session('spark')"], check=True
+    )  # The jars.
     conf = {
         "spark.driver.bindAddress": "127.0.0.1",
         "spark.driver.host": "127.0.0.1",
@@ -99,9 +102,7 @@ def test_every_job_gives_the_tables_of_local_mode_though_an_executor_is_killed(
     )
     try:
         wait_for(
-            lambda: (
-                (tmp_path / "cluster/lake/motif_candidates").exists() or submit.poll() is not None
-            )
+            lambda: (tmp_path / "cluster/lake/trajectories").exists() or submit.poll() is not None
         )
         # The script that started the worker can leave it a dead shell as another child.
         [executor] = [child for child in worker.children() if child.name() == "java"]

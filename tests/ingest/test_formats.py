@@ -28,6 +28,7 @@ def test_invalid_bytes_are_an_error_that_names_the_option(read, content):
         read(content)
 
 
+@pytest.mark.spark
 def test_a_folder_of_mixed_files_under_an_awkward_name(read, write):
     folder = "it's [2] 100% é+/"
     write(CLEAN, f"{folder}a.csv.gz")
@@ -79,6 +80,7 @@ def test_the_first_of_many_files_that_is_at_fault_is_named_and_too_many_are_refu
         read(folder)
 
 
+@pytest.mark.spark
 def test_records_that_span_lines_survive_any_split_of_the_file(spark, read):
     text = "user,time,location\n" + "".join(
         f'{user},2012-04-03 18:09,"a\nb"\n' for user in range(60)
@@ -91,6 +93,7 @@ def test_records_that_span_lines_survive_any_split_of_the_file(spark, read):
     )
 
 
+@pytest.mark.spark
 @pytest.mark.parametrize("unit", ["us", "ns"])
 def test_parquet_tells_instants_from_local_clocks(read, tmp_path, unit):
     clock = datetime(2012, 4, 3, 18, 9)
@@ -111,6 +114,7 @@ def test_parquet_tells_instants_from_local_clocks(read, tmp_path, unit):
     assert instant["location_id"] == ["9007199254740993"]
 
 
+@pytest.mark.spark
 def test_a_dataframe_a_delta_table_and_partitioned_parquet(spark, read, tmp_path):
     frame = spark.sql(
         "SELECT '007' AS `Card ID`, 1333476540L AS time, 3600 AS utc_offset_s, 'a' AS `stop.id`"

@@ -1,23 +1,18 @@
 """No result depends on row order, partition count, Arrow batch size or Spark's code generation."""
 
-import pyarrow as pa
 import pytest
 from chispa import assert_df_equality
 from pyspark.sql import functions as F
 
 from habitus.api.analyses import analyse
 from habitus.engine.sizing import configured
+from support import in_one_order
 
 
 def results(job, frame):
     found = analyse(job, frame, settings={"profiles.min_users": 10})
-    tables = {}
-    for name, table in found.items():
-        rows = table.toArrow()
-        order = sorted(range(len(rows)), key=list(map(repr, rows.to_pylist())).__getitem__)
-        tables[name] = frame.sparkSession.createDataFrame(
-            rows.take(pa.array(order, pa.int64())), table.schema
-        )
+    create = frame.sparkSession.createDataFrame
+    tables = {name: create(in_one_order(t.toArrow()), t.schema) for name, t in found.items()}
     found.unpersist()
     return tables
 

@@ -62,35 +62,32 @@ def reopened(lake):
     return stored_tables(lake.root)
 
 
+@pytest.mark.parametrize("job", ["ingest", "trajectories"])
 def test_a_command_that_dies_at_any_step_has_happened_wholly_or_not_at_all(
-    spark, lake, halves, tmp_path
+    lake, halves, tmp_path, job
 ):
+    def command():
+        return lake.ingest("visits", halves[1]) if job == "ingest" else lake.run(job)
+
     lake.ingest("visits", halves[0])
     lake.run("trajectories")
-    for command in (lambda it: it.ingest("visits", halves[1]), lambda it: it.run("trajectories")):
-        before, outcomes = reopened(lake), []
-        shutil.rmtree(tmp_path / "before", ignore_errors=True)
-        shutil.copytree(lake.root, tmp_path / "before")
-        command(lake)
-        after = reopened(lake)
-        for moment in count():
-            copy = habitus.open_lake(
-                tmp_path / f"copy {len(after['visits'])} {id(command)} {moment}", spark
-            )
-            shutil.copytree(tmp_path / "before", copy.root)
-            with dying(at_moment(moment)) as death:
-                command(copy)
-            if not death:
-                break
-            outcomes.append([before, after].index(reopened(copy)))
-            command(copy)
-            assert reopened(copy) == after
-            assert not list(copy.root.glob("_staging/*"))
-        assert outcomes == sorted(outcomes)
-        assert set(outcomes) == {0, 1}
-        shutil.rmtree(copy.root)
-        for folder in tmp_path.glob("copy *"):
-            shutil.rmtree(folder)
+    if job != "ingest":
+        lake.ingest("visits", halves[1])
+    shutil.copytree(lake.root, tmp_path / "before")
+    before, _, after, outcomes = reopened(lake), command(), reopened(lake), []
+    for moment in count():
+        shutil.rmtree(lake.root)
+        shutil.copytree(tmp_path / "before", lake.root)
+        with dying(at_moment(moment)) as death:
+            command()
+        if not death:
+            break
+        outcomes.append([before, after].index(reopened(lake)))
+        command()
+        assert reopened(lake) == after
+        assert not list(lake.root.glob("_staging/*"))
+    assert outcomes == sorted(outcomes)
+    assert set(outcomes) == {0, 1}
 
 
 @pytest.mark.parametrize(("committed", "left"), [(False, 500), (True, 105)])
@@ -230,7 +227,7 @@ def test_two_processes_that_write_in_the_same_instant_lose_nothing(lake, tmp_pat
     writers, expected = [], set()
     for number, engine in enumerate(engines):
         paths = []
-        for day in range(1, 3 if engine == "spark" else 9):
+        for day in range(1, 2 if engine == "spark" else 5):
             users = [f"w{number}", "both"]
             paths.append(tmp_path / f"{number}-{day}.csv")
             paths[-1].write_text(

@@ -11,7 +11,7 @@ import pytest
 from habitus import HabitusError
 from habitus.jobs.registry import JOBS
 from mishaps import at, dying
-from support import files_that_hold, rows
+from support import contents, files_that_hold, rows
 
 PERSON = "zz-secret-person"
 HOME = 12.3456, 65.4321
@@ -27,7 +27,6 @@ SECRETS = {
 }
 
 
-@pytest.mark.spark
 def test_after_forget_the_id_is_in_no_file_and_everyone_else_is_whole(cli, lake, tmp_path):
     good = [
         f"{user},2012-04-{day:02} 12:00,a" for user in (PERSON, "other") for day in range(1, 31)
@@ -108,8 +107,12 @@ def secretive(tmp_path):
 
 
 def leaks(root):
-    words = [*SECRETS.values(), *map(str, HOME), f"{HOME[0]:.3f}"[:-1] + "5999"]
-    return {word: {path.parent.name for path in files_that_hold(root, word)} for word in words}
+    """For each of their words, the tables that hold it."""
+    files = contents(root)
+    return {
+        word: {path.parent.name for path, data in files.items() if word.encode() in data}
+        for word in [*SECRETS.values(), *map(str, HOME), "12.3455999", "65.4320999"]
+    }
 
 
 def test_nothing_that_was_one_persons_alone_is_left_by_any_job(cli, lake, secretive):

@@ -10,6 +10,9 @@ import pyarrow as pa
 import pytest
 from deltalake import CommitProperties, write_deltalake
 
+from habitus.engine.choice import choose
+from habitus.jobs.registry import JOBS
+from habitus.lake.lake import Lake
 from habitus.lake.runs import FORMAT_VERSION
 from mishaps import age, at_moment, dying
 from support import files_that_hold, rows, stored_tables
@@ -25,8 +28,9 @@ def unpack(version, root):
 def test_a_stored_lake_opens_whole_and_takes_new_rows(lake, tmp_path, version):
     unpack(version, lake.root)
     stored = stored_tables(lake.root)
+    opened = Lake(lake.root, JOBS.catalog, choose(None, lake.spark))
     for name in stored:
-        assert lake.table(name).count() == len(stored[name])
+        assert len(opened.read(name).toArrow()) == len(stored[name])
     for name in "visits", "encounters", "usage", "rejects", "motifs", "pecs", "profile_model":
         assert stored[name]
 
@@ -61,6 +65,9 @@ def with_dead_runs(root):
 
 def test_the_migration_keeps_what_was_in_force_wherever_it_is_killed(lake, add):
     in_force = with_dead_runs(lake.root.with_name("original"))
+    # What is neither moved nor written only makes each try slower.
+    for name in set(in_force) - {"visits", "rejects", "motifs"}:
+        shutil.rmtree(lake.root.with_name("original") / name)
     for moment in count():
         shutil.rmtree(lake.root, ignore_errors=True)
         shutil.copytree(lake.root.with_name("original"), lake.root)

@@ -122,8 +122,8 @@ class History:
         assert Counter(visits) == Counter(self.model.visits.values())
         packed = {row["user_id"]: row["visits"] for row in stored.get("trajectories", [])}
         assert packed == (self.model.packed or {})
-        for user in self.model.forgotten:
-            assert files_that_hold(self.lake.root, user) == []
+        if self.model.forgotten:
+            assert files_that_hold(self.lake.root, *self.model.forgotten) == []
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -5,19 +5,19 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
-from habitus.udfs.shared.arrow import encode_in_order, numbers
+from habitus.udfs.shared.arrow import numbers
 
-OVERLAPS = "earlier string, source string, shared bigint, agreed bigint"
+OVERLAPS = "earlier int, file int, shared bigint, agreed bigint"
 
 
 def overlaps(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    """From columns key, source and count, with all the rows of a key, and one for each source."""
+    """From columns key, file and count, with all the rows of a key, and one for each file."""
     from scipy import sparse
 
     if not (parts := list(batches)):
         return
     rows = pa.Table.from_batches(parts)
-    file, sources = encode_in_order(rows["source"])
+    file = numbers(rows["file"])
 
     def in_common(*columns: str) -> sparse.csr_array:
         """For each two files, the values of these columns that both hold."""
@@ -30,8 +30,8 @@ def overlaps(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     if shared.nnz:
         yield pa.record_batch(
             {
-                "earlier": sources.take(shared.row),
-                "source": sources.take(shared.col),
+                "earlier": shared.row.astype(np.int32),
+                "file": shared.col.astype(np.int32),
                 "shared": shared.data,
                 "agreed": in_common("key", "count")[shared.row, shared.col],
             }

@@ -138,7 +138,7 @@ class LocalStore(Store):
             return
         schema = pa.schema(stored.schema().to_arrow())
         joined = data_files.rewrite([home / file.name for file in small], home, schema)
-        actions = [
+        actions: list[Any] = [
             *(data_files.add_action(file, changes_rows=False) for file in joined),
             *(data_files.remove_action(file, changes_rows=False) for file in small),
         ]

@@ -1,0 +1,129 @@
+"""The embedded engine: closed to other accounts, tidy, and clear about what needs the JVM."""
+
+import gc
+import os
+import socket
+import stat
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from filelock import FileLock
+
+import habitus
+from habitus.engine import scratch
+from habitus.engine.choice import engine_of
+from habitus.engine.embedded import files, working_files
+from habitus.engine.embedded.port import close_port
+from habitus.engine.sizing import PARTITIONS, configured
+from habitus.pipeline.context import Context
+from support import as_table, random_visits, rows
+
+pytestmark = pytest.mark.only("embedded")
+
+
+def test_nothing_can_connect_to_its_port_and_the_session_works(spark):
+    with pytest.raises(ConnectionRefusedError):
+        socket.create_connection(spark._server.listening_address)
+    assert spark.range(3).count() == 3
+
+
+def test_a_connection_that_got_in_first_is_noticed_and_cut():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        port = listener.getsockname()[1]
+        program = (
+            f"import socket; assert socket.create_connection(('127.0.0.1', {port})).recv(1) == b''"
+        )
+        stranger = subprocess.Popen([sys.executable, "-c", program])
+        with listener.accept()[0]:
+            assert not close_port(port)
+            assert stranger.wait(30) == 0
+
+
+def test_only_its_owner_can_enter_the_scratch_folder_and_files_go_with_their_frames(spark):
+    folder = scratch.scratch_folder()
+    assert stat.S_IMODE(folder.stat().st_mode) == 0o700
+    gc.collect()
+    before = set(folder.iterdir())
+    with Context() as context:
+        derived = context.cache(spark.range(5)).where("id > 1")
+    assert derived.count() == 3
+    assert set(folder.iterdir()) - before
+    del derived
+    assert set(folder.iterdir()) - before == set()
+
+
+def test_a_view_outlives_the_result_that_it_was_made_from(spark):
+    found = habitus.regularity(spark.createDataFrame(as_table(random_visits(0))))
+    count = found.regularity.count()
+    found.regularity.createOrReplaceTempView("scores")
+    found.unpersist()
+    del found
+    gc.collect()
+    assert spark.sql("SELECT * FROM scores").count() == count > 0
+
+
+def test_the_next_process_removes_an_abandoned_scratch_folder_and_no_live_one(tmp_path):
+    abandoned, live = (tmp_path / f"habitus-scratch-{name}" for name in ("dead", "live"))
+    for folder in abandoned, live:
+        folder.mkdir()
+        (folder / "rows").touch()
+    with FileLock(live / "lock"):
+        for folder in abandoned, live:
+            os.utime(folder, (time.time() - 3600,) * 2)
+        program = "from habitus.engine.scratch import scratch_folder; scratch_folder()"
+        subprocess.run(
+            [sys.executable, "-c", program], env=os.environ | {"TMPDIR": str(tmp_path)}, check=True
+        )
+    assert list(tmp_path.iterdir()) == [live]
+
+
+def test_what_needs_the_jvm_names_the_engine_to_ask_for(spark):
+    graph = habitus.location_graph(spark.createDataFrame(as_table(random_visits(0))))
+    assert graph.degrees.count() == graph.vertices.count()
+    for call in (
+        lambda: graph.connectedComponents().count(),
+        lambda: graph.pageRank(maxIter=1),
+        lambda: spark.sparkContext,
+        lambda: graph.edges.rdd,
+        lambda: habitus.session(engine="spark"),
+        lambda: habitus.open_lake("s3a://bucket/lake"),
+    ):
+        with pytest.raises(habitus.HabitusError, match='engine="spark"') as error:
+            call()
+        assert "\n" not in str(error.value)
+
+
+def test_rows_in_parts_keep_each_key_whole_however_often_they_are_written_out(spark, monkeypatch):
+    def keys_of(batches):
+        ids = [batch["id"].to_numpy() for batch in batches]
+        if ids:
+            yield pa.record_batch(
+                {"keys": [np.unique(np.concatenate(ids) % 50)], "rows": [sum(map(len, ids))]}
+            )
+
+    monkeypatch.setattr(working_files, "_BYTES_AT_ONCE", 10_000)
+    with Context() as context, configured(spark, {PARTITIONS: "7"}):
+        parts = context.by_key(spark.range(20_000).selectExpr("id", "id % 50 AS key"), "key")
+    found = rows(parts.each(keys_of, "keys array<bigint>, rows bigint"))
+    assert len(found) == 7
+    assert sorted(key for keys, _ in found for key in keys) == list(range(50))
+    assert sum(count for _, count in found) == 20_000
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_each_line_is_read_once_wherever_a_file_is_cut(spark, tmp_path, monkeypatch, seed):
+    rng = np.random.default_rng(seed)
+    lines = [f"{number}{'x' * rng.integers(30)}".encode() for number in range(200)]
+    (tmp_path / "a.txt").write_bytes(
+        [b"\n", b"\r\n", b"\r"][seed % 3].join(lines) + b"\n" * (seed % 2)
+    )
+    monkeypatch.setattr(files, "_STRETCH_BYTES", int(rng.integers(5, 200)))
+    monkeypatch.setattr(files, "_BLOCK_BYTES", int(rng.integers(3, 90)))
+    found = engine_of(spark).files.read_lines([str(tmp_path / "a.txt")], whole=False)
+    assert [line for (line,) in rows(found, "line")] == sorted(
+        lines, key=lambda line: repr((line,))
+    )
