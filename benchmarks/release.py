@@ -32,6 +32,7 @@ def phoenix(checkout: Path, source: Path, variables: dict[str, str]) -> tuple[fl
     return ingest + run, show
 
 
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Users' Python keeps what it compiles.
 heading(f"Whole processes with default settings. Other: commit {RELEASED}.")
 with scratch() as folder:
     checkouts = {Path(folder, "ours"): "HEAD", Path(folder, "released"): RELEASED}

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from habitus.cli import output, report
+from habitus.cli.compiling import compiling_ahead
 from habitus.cli.jobs import run_and_print
 from habitus.cli.options import EngineOption, open_lake
 from habitus.engine.choice import choose
@@ -70,10 +71,11 @@ def demo(
     population = Population(users, days, seed)
     with output.progress():
         lake = open_lake(f"{out}/lake", engine, must_exist=False)
-    for kind in ("visits", "encounters", "usage"):
-        with output.progress():
-            rows = generate.generate(lake.spark, kind, population)
-            run = ingest(lake, kind, rows, make_options(kind), Span())
-        output.say_run(kind, run)
-    run_and_print(lake, [], Settings(), Span())
+    with compiling_ahead(lake.engine):
+        for kind in ("visits", "encounters", "usage"):
+            with output.progress():
+                rows = generate.generate(lake.spark, kind, population)
+                run = ingest(lake, kind, rows, make_options(kind), Span())
+            output.say_run(kind, run)
+        run_and_print(lake, [], Settings(), Span())
     report.write(lake, (on_this_disk(out) or Path()) / "report.html")

@@ -25,6 +25,11 @@ _CACHE_ROOT = Path(numba.config.CACHE_DIR or user_cache_path("habitus") / "kerne
 _CACHE_FOLDER = str(_CACHE_ROOT / package_digest("habitus.native"))
 
 
+def is_cache_empty() -> bool:
+    """Whether no kernel of this version has been compiled on this machine."""
+    return not any(Path(_CACHE_FOLDER).glob("*/*.nbi"))
+
+
 def kernel(function: Function) -> Function:
     """Compile `function` on its first call. It releases the GIL and starts no threads."""
     compiled = numba.njit(nogil=True, error_model="numpy")(function)
