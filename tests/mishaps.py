@@ -14,9 +14,7 @@ from habitus.engine.delta.local import LocalStore
 
 # Each way in which habitus changes what is stored.
 STEPS = "stage", "write", "publish", "restore", "compact", "vacuum", "remove"
-_LOGGED_TIME = re.compile(
-    r'("(?:timestamp|deletionTimestamp|modificationTime|createdTime|lastUpdated)":)(\d+)'
-)
+_LOGGED_TIME = re.compile(r'("(?:timestamp|deletionTimestamp|modificationTime|lastUpdated)":)(\d+)')
 
 
 class Died(BaseException):

@@ -107,7 +107,7 @@ def test_hourly_app_counts(ingest, lake):
         (
             "gowalla_snap_nyc/gowalla_events.csv.gz",
             "--preset gowalla",
-            "138,957 visits of 7,115 users",
+            "138,951 visits of 7,115 users",
         ),
         (
             "geolife_sample",

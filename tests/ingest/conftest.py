@@ -32,15 +32,14 @@ class Rows(list):
 def read(spark, write):
     """The records of a text, a path or a DataFrame, before any is written; `local` is its clock."""
 
-    def read(source, kind="visits", **options):
+    def read(source, kind="visits", *, in_order=True, **options):
         source = write(source) if isinstance(source, str | bytes) else source
         source = source if hasattr(source, "sparkSession") else [str(source)]
         with Context() as context:
-            table = (
-                prepare(engine_of(spark), kind, source, make_options(kind, **options), context)
-                .rows.withColumn("raw", F.to_json("raw"))
-                .toArrow()
-            )
+            arguments = engine_of(spark), kind, source, make_options(kind, **options), context
+            records = prepare(*arguments, in_order=in_order).rows
+            table = records.withColumn("raw", F.to_json("raw")).toArrow()
+        table = table.sort_by([("is_exit", "ascending"), ("position", "ascending")])
         rows = Rows(table.to_pylist())
         for row in rows:
             clock = None if row["reason"] else row["time"] + timedelta(seconds=row["utc_offset_s"])

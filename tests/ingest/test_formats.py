@@ -64,7 +64,7 @@ def test_the_lines_of_a_gzipped_file_are_shared_among_tasks_and_none_is_lost(
     monkeypatch.setattr("habitus.ingest.read.text._STRETCH_LINES", 7)
     text = "user,time,location\n" + "".join(f"{user},2012-04-03 18:09,a\n" for user in range(60))
     with configured(spark, {"spark.sql.shuffle.partitions": "3"}):
-        users = list(map(int, read(write(text, "rows.csv.gz"))["user_id"]))
+        users = list(map(int, read(write(text, "rows.csv.gz"), in_order=False)["user_id"]))
     assert users != sorted(users) == list(range(60))
 
 

@@ -19,7 +19,7 @@ from habitus.lake.lake import Lake
 from habitus.lake.runs import Run
 from habitus.model.errors import BusyLakeError
 from mishaps import age, at, at_moment, dying, optimize_and_vacuum
-from support import as_table, random_visits, rows, stored_tables
+from support import ENGINE, as_table, random_visits, rows, stored_tables
 
 # Dies like a killed driver, with no clean-up, just before the step argv[1] of the store.
 DYING = """
@@ -33,10 +33,10 @@ main(sys.argv[2:])
 # Starts its engine, says so, and ingests each of its files as soon as it is told to.
 WRITER = """
 import sys, habitus
-lake = habitus.open_lake(sys.argv[1], engine=sys.argv[2])
+lake = habitus.open_lake(sys.argv[1], engine="embedded")
 print("ready", flush=True)
 sys.stdin.readline()
-for path in sys.argv[3:]:
+for path in sys.argv[2:]:
     lake.ingest("visits", path)
 """
 SWAP = {"replace": True, "since": "2012-04-02", "until": "2012-04-09"}
@@ -126,7 +126,7 @@ def test_a_killed_process_leaves_a_lake_that_the_next_completes_and_no_scratch(
     source.write_text("user,time,location\nu,2012-04-01 12:00,a\n")
     scratch.mkdir()
     command = [sys.executable, "-c", DYING, step, "ingest", "visits", source, "--lake", lake.root]
-    variables = os.environ | {"TMPDIR": str(scratch)}
+    variables = os.environ | {"TMPDIR": str(scratch), "HABITUS_ENGINE": "embedded"}
     assert subprocess.run(command, start_new_session=True, env=variables).returncode == -9
     assert list(lake.root.glob("_staging/*/visits/*.parquet"))
     if kept:
@@ -221,26 +221,23 @@ def test_two_ingests_at_once_lose_no_row_and_double_none(lake, halves):
     assert sum(run.row_counts["visits"] for run in runs) == len(everything)
 
 
-@pytest.mark.only("embedded")
-@pytest.mark.parametrize("engines", [("embedded", "embedded"), ("embedded", "spark")], ids="+".join)
-def test_two_processes_that_write_in_the_same_instant_lose_nothing(lake, tmp_path, engines):
-    writers, expected = [], set()
-    for number, engine in enumerate(engines):
-        paths = []
-        for day in range(1, 2 if engine == "spark" else 5):
-            users = [f"w{number}", "both"]
-            paths.append(tmp_path / f"{number}-{day}.csv")
-            paths[-1].write_text(
-                "user,time,location\n"
-                + "".join(f"{user},2012-04-{day:02} 12:00,a\n" for user in users)
-            )
-            expected |= {(user, day) for user in users}
-        command = [sys.executable, "-c", WRITER, lake.root, engine, *paths]
-        writers.append(subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE))
-    assert [writer.stdout.readline() for writer in writers] == [b"ready\n"] * 2
-    for writer in writers:
-        writer.stdin.close()
-    assert [writer.wait() for writer in writers] == [0, 0]
+@pytest.mark.spark
+def test_two_processes_that_write_in_the_same_instant_lose_nothing(lake, tmp_path):
+    """The other process runs the embedded engine, and this one the suite's."""
+    paths, expected = {"here": [], "there": []}, set()
+    for writer, own in paths.items():
+        for day in range(1, 2 if (writer, ENGINE) == ("here", "spark") else 5):
+            lines = "".join(f"{user},2012-04-{day:02} 12:00,a\n" for user in (writer, "both"))
+            own.append(tmp_path / f"{writer}-{day}.csv")
+            own[-1].write_text(f"user,time,location\n{lines}")
+            expected |= {(writer, day), ("both", day)}
+    command = [sys.executable, "-c", WRITER, lake.root, *paths["there"]]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as other:
+        assert other.stdout.readline() == b"ready\n"
+        other.stdin.close()
+        for path in paths["here"]:
+            lake.ingest("visits", path)
+    assert other.returncode == 0
     stored = [(user, time.day) for user, time in rows(lake.table("visits"), "user_id", "time")]
     assert sorted(stored) == sorted(expected)
     assert sum(
