@@ -127,3 +127,30 @@ def test_each_line_is_read_once_wherever_a_file_is_cut(spark, tmp_path, monkeypa
     assert [line for (line,) in rows(found, "line")] == sorted(
         lines, key=lambda line: repr((line,))
     )
+
+
+def test_a_table_too_large_for_one_message_becomes_the_same_dataframe(spark):
+    table = as_table(random_visits(0))
+    for given in table, table.to_pandas():
+        small = spark.createDataFrame(given)
+        with configured(spark, {"spark.sql.session.localRelationCacheThreshold": "1"}):
+            large = spark.createDataFrame(given)
+        assert (large.dtypes, rows(large)) == (small.dtypes, rows(small))
+    assert spark.createDataFrame(pa.table({"n": np.arange(20_000_000)})).count() == 20_000_000
+
+
+def test_ctrl_c_during_a_query_is_an_interruption_that_leaves_the_engine_running():
+    program = """
+import os, signal, time, habitus
+signal.signal(signal.SIGINT, signal.default_int_handler)
+def interrupting(batches):
+    time.sleep(0.25)
+    os.kill(os.getpid(), signal.SIGINT)
+    time.sleep(0.5)
+    yield from batches
+try:
+    habitus.session().range(1, numPartitions=1).mapInArrow(interrupting, "id bigint").collect()
+except KeyboardInterrupt:
+    raise SystemExit(habitus.session().range(130).count())
+"""
+    assert subprocess.run([sys.executable, "-c", program], timeout=60).returncode == 130

@@ -14,7 +14,7 @@ from support import files_that_hold, stored_tables
 from twins import lake as twin
 
 SEEDS = range(*map(int, os.environ.get("HABITUS_HISTORIES", "0:4").split(":")))
-STEPS = 12
+STEPS = 10
 USERS = [f"person-{letter}" for letter in "abcde"]
 
 

@@ -22,6 +22,8 @@ from habitus.pipeline.context import Context
 log = logging.getLogger("habitus")
 
 _LISTED_FILES = 3
+# So few rows are cached sooner than their checks are planned again for each pass.
+_ROWS_KEPT_CHECKED = 100_000
 
 
 @dataclass(frozen=True)
@@ -74,9 +76,10 @@ def prepare(
         label = "The DataFrame" if isinstance(source, DataFrame) else ", ".join(source)
         raise NoInputError(f"{label} has a header but no rows; give an input with rows.")
     _note_files(read, found, context)
-    context.held.enter_context(sized_for(engine.spark, sum(found.records.values())))
+    total = sum(found.records.values())
+    context.held.enter_context(sized_for(engine.spark, total))
 
-    log.info("Checking %s rows", f"{sum(found.records.values()):,}")
+    log.info("Checking %s rows", f"{total:,}")
     records = kinds.KINDS[kind](with_instants(rows, found, options, context), options, context)
     reason = F.coalesce("fault", *(F.when(fits, text) for text, fits in records.checks.items()))
     renamed = {"time": F.timestamp_micros("time_us"), "lat": F.col("north"), "lon": F.col("east")}
@@ -94,7 +97,9 @@ def prepare(
         # No engine pushes a filter through this, which would copy every parse into every check.
         F.when(F.rand() >= 0, reason).alias("reason"),
     )
-    return Prepared(final, records.key, read)
+    return Prepared(
+        context.cache(final) if total <= _ROWS_KEPT_CHECKED else final, records.key, read
+    )
 
 
 def _matcher(kind: str, options: Options) -> Matcher:
