@@ -7,7 +7,7 @@ RUNNABLE := .venv/runnable-$(FILES)
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt
 EDITABLE := --reinstall-package habitus --config-settings-package habitus:editable_mode=strict
 
-.PHONY: demo quick test test-spark lint bench docs install java pins
+.PHONY: demo quick test lint bench docs install java pins
 
 demo: $(RUNNABLE)  ## A synthetic city through every job
 	$(BIN)/habitus demo
@@ -17,9 +17,6 @@ quick: install  ## The suite on the embedded engine alone, with no Java
 
 test: quick java  ## That, and then the comparison of the engines and the tests of Spark itself
 	HABITUS_ENGINE=spark $(BIN)/pytest -q -m spark
-
-test-spark: install java  ## The whole suite on Apache Spark
-	HABITUS_ENGINE=spark $(BIN)/pytest -q
 
 lint: install  ## ruff, mypy and the import rule
 	$(BIN)/ruff check .

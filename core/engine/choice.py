@@ -56,7 +56,9 @@ class Choice:
 
     def store(self, root: str) -> "Store":
         """What keeps the tables of the lake at `root`. One on this disk starts no engine."""
-        if self.name == EMBEDDED or (self.is_ours and not is_uri(root)):
+        # A user's own properties may put Spark's executors or its default file system elsewhere.
+        on_this_disk = self.is_ours and not is_uri(root) and "HABITUS_SPARK_CONF" not in os.environ
+        if self.name == EMBEDDED or on_this_disk:
             from habitus.engine.delta.local import LocalStore
 
             return LocalStore(root, self.start)

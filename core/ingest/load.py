@@ -4,8 +4,6 @@ import logging
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import reduce
-from operator import or_
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -20,17 +18,16 @@ from habitus.ingest.merge import Batch, Merged, merge
 from habitus.ingest.options import Options
 from habitus.ingest.records.prepare import Prepared, prepare
 from habitus.ingest.rejects import new_rejects
-from habitus.ingest.tally import Tally, count, too_many_rejects
-from habitus.lake.forgotten import Forgotten, users_among
-from habitus.lake.lake import Change, Lake
+from habitus.ingest.survey import Survey, survey_of
+from habitus.lake.lake import Lake
 from habitus.lake.runs import RUNS, Run
+from habitus.lake.staging import Change
 from habitus.model.errors import BusyLakeError, HabitusError
 from habitus.model.inputs import INGESTED, INPUTS, REJECTS, USAGE
 from habitus.model.schema import Table
 from habitus.model.span import Span
 from habitus.model.wording import counted
 from habitus.pipeline.context import Context
-from habitus.udfs.ingest.people import Digests
 
 log = logging.getLogger("habitus")
 
@@ -48,23 +45,6 @@ class Preview:
     refusal: HabitusError | None
 
 
-@dataclass(frozen=True)
-class _Survey:
-    """An input against the lake as it was at run number `as_of`."""
-
-    as_of: int
-    tally: Tally
-    entries: dict[str, ledger.Entry]
-    # The sources that were ingested before with the same content and options.
-    seen: list[str]
-    # Whether some of those hold rows of a person whose forgetting has been lifted since.
-    has_lifted: bool
-    # Which records are of forgotten people, and which have not been ingested before.
-    left_out: Column
-    fresh: Column
-    refusal: HabitusError | None
-
-
 def ingest(
     lake: Lake, kind: str, source: Sequence[str] | DataFrame, options: Options, swap: Span
 ) -> Run:
@@ -75,7 +55,7 @@ def ingest(
     with Context() as context:
         prepared = prepare(lake.engine.start(), kind, source, options, context)
         # A refused input waits for no lock, and makes no lake.
-        survey = _survey(lake, INPUTS[kind], prepared, options, swap)
+        survey = survey_of(lake, INPUTS[kind], prepared, options, swap)
 
         def write() -> Run:
             nonlocal survey
@@ -84,7 +64,7 @@ def ingest(
             with lake.writing():
                 _with_remembered_rows(lake, kind, options)
                 if survey.as_of != len(lake.runs):
-                    survey = _survey(lake, INPUTS[kind], prepared, options, swap)
+                    survey = survey_of(lake, INPUTS[kind], prepared, options, swap)
                     return write()
                 # `--files` may be a person's id.
                 settings = options.model_dump_json(exclude_defaults=True, exclude={"files"})
@@ -106,7 +86,7 @@ def preview(
     options, table = _with_remembered_rows(lake, kind, options), INPUTS[kind]
     with Context() as context:
         prepared = prepare(lake.engine.start(), kind, source, options, context, in_order=True)
-        survey = _survey(lake, table, prepared, options, swap)
+        survey = survey_of(lake, table, prepared, options, swap)
         shown: tuple[Column | str, ...] = (
             *table.names,
             local_clock_us().alias("local_time"),
@@ -115,7 +95,7 @@ def preview(
         rows = prepared.rows.orderBy("position").limit(_PREVIEW_ROWS).select(*shown).toArrow()
         at = rows.column_names.index("local_time")
         rows = rows.set_column(at, "local_time", pc.cast(rows[at], pa.timestamp("us")))
-        summary = [*survey.tally.describe(f"{survey.tally.fit_records:,} fit"), *_seen_note(survey)]
+        summary = [*survey.tally.describe(f"{survey.tally.fit_records:,} fit"), *survey.notes]
         if swap:
             going = lake.read(kind).where(within(swap)).count() if lake.has(kind) else 0
             summary.append(f"It would remove {_stored_rows(going, swap)}.")
@@ -135,50 +115,11 @@ def _with_remembered_rows(lake: Lake, kind: str, options: Options) -> Options:
     return options.model_copy(update={"rows": remembered})
 
 
-def _survey(lake: Lake, table: Table, prepared: Prepared, options: Options, swap: Span) -> _Survey:
-    forgotten, named = Forgotten.of(lake), table.people.named_in
-    people = Digests(forgotten.salt, forgotten.digests | forgotten.lifted_by_run.keys())
-    present = users_among(prepared.rows, named, people) if people.digests else []
-    lifted = {
-        user: forgotten.lifted_by_run[people.of(user)]
-        for user in present
-        if user not in forgotten.people
-    }
-
-    def of_any(users: list[str]) -> Column:
-        tests = (F.coalesce(F.col(name).isin(users), F.lit(False)) for name in named)
-        return reduce(or_, tests) if users else F.lit(False)
-
-    left_out = of_any([user for user in present if user not in lifted])
-    tally = count(prepared, table, left_out, within(swap) if swap else F.lit(False))
-    entries, seen = ledger.entries(prepared.read, tally.groups, options), {}
-    refusal = too_many_rejects(prepared, tally) or _nothing_to_swap(tally, swap)
-    if not (refusal or swap):
-        try:
-            seen = ledger.ingested_before(lake, table.name, prepared.read, entries)
-        except HabitusError as other_keys:
-            refusal = other_keys
-    fresh, has_lifted = ~F.col("source").isin(list(seen)) if seen else F.lit(True), False
-    for user, lifted_in in lifted.items():
-        if earlier := [source for source, run in seen.items() if run < lifted_in]:
-            fresh, has_lifted = fresh | (F.col("source").isin(earlier) & of_any([user])), True
-    return _Survey(len(lake.runs), tally, entries, list(seen), has_lifted, left_out, fresh, refusal)
-
-
-def _nothing_to_swap(tally: Tally, swap: Span) -> HabitusError | None:
-    if not swap or tally.fit["in_swap"].sum():
-        return None
-    return HabitusError(
-        f"The input has no row from {swap.since} to {swap.until}, so --replace would only empty "
-        "those days; check --since, --until and the time zone."
-    )
-
-
 def _write(
     lake: Lake,
     table: Table,
     prepared: Prepared,
-    survey: _Survey,
+    survey: Survey,
     swap: Span,
     run: Run,
     context: Context,
@@ -218,7 +159,7 @@ def _write(
     }
     corrected = f"{merged.corrected:,} corrected, " if merged.corrected else ""
     outcome = f"{kept:,} kept, {corrected}{counted(duplicates, 'duplicate')}"
-    run.summary = [*tally.describe(outcome), *_seen_note(survey), *context.notes]
+    run.summary = [*tally.describe(outcome), *survey.notes, *context.notes]
     if swap:
         run.summary.append(f"Removed {_stored_rows(merged.removed, swap)}.")
     run.private_notes = context.private_notes
@@ -239,7 +180,7 @@ def _require_no_lost_runs(lake: Lake, table: Table) -> None:
 
 
 def _batch(
-    table: Table, rows: DataFrame, prepared: Prepared, survey: _Survey, context: Context
+    table: Table, rows: DataFrame, prepared: Prepared, survey: Survey, context: Context
 ) -> Batch:
     tally = survey.tally
     fit = rows.where(F.col("reason").isNull()) if tally.rejected else rows
@@ -252,15 +193,6 @@ def _batch(
     first_us, last_us = int(tally.fit["first_us"].min()), int(tally.fit["last_us"].max())
     records = fit.select(*table.names, "records")
     return Batch(table, records, prepared.key, tally.fit_records, first_us, last_us)
-
-
-def _seen_note(survey: _Survey) -> list[str]:
-    if not survey.seen or survey.has_lifted:
-        return []
-    return [
-        f"{counted(len(survey.seen), 'input was', 'inputs were')} ingested before with the same "
-        "content and options, which changes nothing; --replace puts such rows in again."
-    ]
 
 
 def _stored_rows(count: int, swap: Span) -> str:

@@ -11,7 +11,8 @@ from habitus.engine.columns import within
 from habitus.engine.delta.store import APPEND, OVERWRITE, replacing
 from habitus.engine.frames import conform, each_partition, with_columns
 from habitus.engine.sizing import sized_for, task_count
-from habitus.lake.lake import Change, Lake
+from habitus.lake.lake import Lake
+from habitus.lake.staging import Change
 from habitus.model.schema import Table
 from habitus.model.span import Span
 from habitus.model.units import DAY_US, midnight_us

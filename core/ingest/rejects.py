@@ -11,7 +11,8 @@ from habitus.engine.frames import conform, each_batch, empty_frame
 from habitus.ingest.records.prepare import Prepared
 from habitus.ingest.tally import Tally
 from habitus.lake.forgotten import Forgotten, searched
-from habitus.lake.lake import Change, Lake
+from habitus.lake.lake import Lake
+from habitus.lake.staging import Change
 from habitus.model.inputs import REJECTS
 from habitus.model.schema import Table
 from habitus.pipeline.context import Context

@@ -15,8 +15,9 @@ from pyspark.sql import functions as F
 from habitus.engine.frames import conform, empty_frame
 from habitus.engine.sizing import sized_for
 from habitus.lake.forgotten import Forgotten, searched, users_among
-from habitus.lake.lake import FORGET, Change, Lake, side_by_side
+from habitus.lake.lake import FORGET, Lake, side_by_side
 from habitus.lake.runs import Run
+from habitus.lake.staging import Change
 from habitus.model.errors import HabitusError
 from habitus.model.inputs import INPUTS, REJECTS
 from habitus.model.wording import counted
@@ -47,7 +48,7 @@ def forget(lake: Lake, users: Sequence[str]) -> Outcome:
     with lake.writing(), ExitStack() as held:
         held.enter_context(sized_for(lake.spark, sum(map(lake.count, INPUTS))))
         forgotten = Forgotten.of(lake)
-        people = Digests(forgotten.salt, frozenset(map(forgotten.people.of, users)))
+        people = Digests(forgotten.salt, frozenset(map(forgotten.people.of, users)), users)
         stored = [name for name in lake.catalog if lake.state(name) and lake.is_own(name)]
         # What cannot be read, or was never in force, cannot be searched.
         unusable = [name for name in stored if _is_unusable(lake, name)]
@@ -57,6 +58,9 @@ def forget(lake: Lake, users: Sequence[str]) -> Outcome:
         matched |= forgotten.digests & set(people.digests)
         unmatched = [user for user in users if people.of(user) not in matched]
         run = _rewrite(lake, found, unusable, forgotten.to_remember(matched)) if matched else None
+        if not run:  # Their rows may have been replaced, or staged by a command that died.
+            lake.delete_old_files()
+            lake.remove_dead_staging()
     return Outcome(run, _error("The lake has no rows of", unmatched))
 
 

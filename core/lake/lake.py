@@ -12,11 +12,12 @@ run's number, and a table takes no number twice, so any step can be repeated or 
 """
 
 import logging
+import math
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import pyarrow as pa
 from filelock import FileLock, Timeout
@@ -26,6 +27,7 @@ from habitus.engine.delta.store import APPEND, OVERWRITE, Mark, State
 from habitus.lake import formats
 from habitus.lake.catalog import Catalog
 from habitus.lake.runs import FORMAT_VERSION, RUNS, Run
+from habitus.lake.staging import Change, folder_of, is_staged, remove_staged
 from habitus.model.errors import BusyLakeError, HabitusError, foreign_folder, missing_lake
 from habitus.model.inputs import INPUTS
 from habitus.model.paths import PathLike, absolute
@@ -36,18 +38,11 @@ if TYPE_CHECKING:
 log = logging.getLogger("habitus")
 
 FORGET = "forget"
-_STAGING, _LOCK = "_staging", "_lock"
+_LOCK = "_lock"
 _AT_ONCE = 3
 _POLL_S = 0.05
 
 Result = TypeVar("Result")
-
-
-class Change(NamedTuple):
-    """Rows with a table's columns, and how they join it: see `engine.delta.store`."""
-
-    rows: "DataFrame"
-    how: str = OVERWRITE
 
 
 def side_by_side(work: Callable[[str], Result], names: Collection[str]) -> dict[str, Result]:
@@ -141,7 +136,7 @@ class Lake:
 
     def read(self, name: str) -> "DataFrame":
         """A table as it is now. Later runs do not change what the DataFrame holds."""
-        return self.engine.start().read_delta(self.store.path(name), self.require(name).version)
+        return self.engine.start().read_delta(self.store.uri(name), self.require(name).version)
 
     def count(self, name: str) -> int:
         return self.store.count(name) if self.has(name) else 0
@@ -204,22 +199,18 @@ class Lake:
         run.number = len(self.runs) + 1
 
         def stage(name: str) -> int:
-            return self.store.stage(changes[name].rows, f"{_folder(run)}/{name}")
+            return self.store.stage(changes[name].rows, f"{folder_of(run)}/{name}")
 
         try:
             counts = side_by_side(stage, changes)
         except Exception:
-            self.store.remove(_folder(run))
+            self.store.remove(folder_of(run))
             raise
         for name, change in changes.items():
             state = self.state(name)
             run.changes[name] = change.how
             run.versions_written[name] = state.version + 1 if state else 0
         return counts
-
-    def staged(self, run: Run) -> Mapping[str, "DataFrame"]:
-        """The rows that a run has staged for each table, each read when it is asked for."""
-        return _Staged(self, run)
 
     def commit(self, run: Run, rewritten_runs: list[Run] | None = None) -> None:
         """Make a run and what it staged happen. `rewritten_runs` replace the earlier runs."""
@@ -231,35 +222,39 @@ class Lake:
         whole = rewritten_runs or (self.runs and self.runs[-1].format_version < FORMAT_VERSION)
         rows, how = (runs, OVERWRITE) if whole else ([run], APPEND)
         if run.job == FORGET:  # It is unfinished while old files are left, whatever it staged.
-            self.store.stage(self.spark.range(1), f"{_folder(run)}/unfinished")
+            self.store.stage(self.spark.range(1), f"{folder_of(run)}/unfinished")
         mark = Mark(runs[0].run_id, run.number, run.run_id)
         if not self.store.write([each.as_row() for each in rows], RUNS, how, mark):
-            self.store.remove(_folder(run))
+            self.store.remove(folder_of(run))
             raise BusyLakeError(self.root)
         self.runs = runs
         self._finish(run)
 
+    def delete_old_files(self) -> None:
+        """Leave only the files of each table's newest version."""
+        log.info("Deleting old files")
+
+        def delete(name: str) -> None:
+            if self.state(name) and self.is_own(name):
+                self.store.vacuum(name, 0)
+
+        side_by_side(delete, self.catalog)
+
     def remove_dead_staging(self) -> None:
         """Remove what dead commands staged. Without a lock, those of the next number may live."""
-        for folder in self.store.subfolders(_STAGING):
-            number = folder.partition("-")[0]
-            if number.isdecimal() and (self._lock or int(number) <= len(self.runs)):
-                self.store.remove(f"{_STAGING}/{folder}")
+        remove_staged(self.store, math.inf if self._lock else len(self.runs))
 
     def _finish(self, run: Run) -> None:
         mark = Mark(self.runs[0].run_id, run.number, run.run_id)
 
         def publish(name: str) -> None:
-            folder = f"{_folder(run)}/{name}"
+            folder = f"{folder_of(run)}/{name}"
             self.store.publish(folder, self.catalog[name], run.changes[name], mark)
 
         side_by_side(publish, run.changes)
         self._states = {}
         if run.job == FORGET:
-            log.info("Deleting old files")
-            for name in self.catalog:
-                if self.state(name) and self.is_own(name):
-                    self.store.vacuum(name, 0)
+            self.delete_old_files()
         self.remove_dead_staging()
 
     def _is_unfinished(self) -> bool:
@@ -267,27 +262,8 @@ class Lake:
             return False
         if self.runs[-1].format_version < FORMAT_VERSION:
             return bool(formats.moved_by_dead_runs(self.store, self.runs))
-        return _folder(self.runs[-1]).rpartition("/")[2] in self.store.subfolders(_STAGING)
+        return is_staged(self.store, self.runs[-1])
 
     def _read_runs(self) -> None:
         self._states = {}
         self.runs = formats.read_runs(self.store) if self.state(RUNS.name) else []
-
-
-class _Staged(Mapping[str, "DataFrame"]):
-    def __init__(self, lake: Lake, run: Run) -> None:
-        self._lake, self._run = lake, run
-
-    def __getitem__(self, name: str) -> "DataFrame":
-        folder = self._lake.store.path(f"{_folder(self._run)}/{name}")
-        return self._lake.engine.start().read_parquet(folder, self._lake.catalog[name].ddl())
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._run.changes)
-
-    def __len__(self) -> int:
-        return len(self._run.changes)
-
-
-def _folder(run: Run) -> str:
-    return f"{_STAGING}/{run.number}-{run.run_id}"

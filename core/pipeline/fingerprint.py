@@ -4,7 +4,7 @@ import json
 from importlib.resources import files
 from typing import Any
 
-from habitus.lake.lake import Lake
+from habitus.lake.lake import Lake, side_by_side
 from habitus.lake.runs import Run
 from habitus.model.digest import code_digest, digest_of
 from habitus.model.span import Span
@@ -37,13 +37,14 @@ def describe(job: Job, plan: Plan, span: Span, lake: Lake, saved: Lake | None) -
 def is_done(job: Job, run: Run, lake: Lake) -> bool:
     """Whether the job's last run was the same as `run`, and all its tables can still be read."""
     last = lake.last_run(job.name)
-    return bool(last and last.fingerprint == run.fingerprint) and all(
-        lake.has(table.name)
-        and lake.writer_of(table.name) is last
-        and lake.changed_from_outside(table.name) is None
-        and lake.store.is_whole(table.name)
-        for table in job.writes
-    )
+
+    def stands(name: str) -> bool:
+        is_its_own = lake.writer_of(name) is last and lake.changed_from_outside(name) is None
+        return lake.has(name) and is_its_own and lake.store.is_whole(name)
+
+    if not last or last.fingerprint != run.fingerprint:
+        return False
+    return all(side_by_side(stands, [table.name for table in job.writes]).values())
 
 
 def _settings_used(chain: list[Job], plan: Plan) -> dict[str, Any]:

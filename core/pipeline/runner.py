@@ -7,8 +7,9 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from habitus.engine.choice import choose
-from habitus.lake.lake import Change, Lake
+from habitus.lake.lake import Lake
 from habitus.lake.runs import Run
+from habitus.lake.staging import Change, StagedRows
 from habitus.model.errors import HabitusError, NoInputError
 from habitus.model.inputs import INPUTS
 from habitus.model.settings import Settings
@@ -117,7 +118,8 @@ class _Runner:
             tables = job.run(inputs, context)
             log.info("%s: writing", job.name)
             run.row_counts = lake.stage(run, {name: Change(rows) for name, rows in tables.items()})
-            run.summary = [*job.findings(lake.staged(run)), *context.notes]
+            staged = StagedRows(run, lake.store, lake.catalog, lake.engine)
+            run.summary = [*job.findings(staged), *context.notes]
         run.private_notes = context.private_notes
         run.remembered = {} if self.span else context.remembered
         lake.commit(run)

@@ -202,3 +202,23 @@ def test_a_forget_that_dies_after_its_commit_is_finished_by_the_next_reader(lake
     assert files_that_hold(lake.root, PERSON)
     assert rows(lake.table("visits"), "user_id") == [("other",)]
     assert files_that_hold(lake.root, PERSON) == []
+
+
+def test_an_id_that_only_old_versions_and_dead_commands_hold_is_gone_too(lake, add):
+    add(f"{PERSON},2012-04-01 12:00,a,")
+    add("other,2012-04-01 12:00,a,", replace=True, since="2012-04-01", until="2012-04-01")
+    with dying(at("write", "runs", done=False)):
+        add(f"{PERSON},2012-04-02 12:00,a,")
+    assert len(files_that_hold(lake.root, PERSON)) == 2
+    with pytest.raises(HabitusError, match="no rows of"):
+        lake.forget(PERSON)
+    assert files_that_hold(lake.root, PERSON) == []
+
+
+def test_an_id_that_a_table_gave_with_a_decomposed_accent_is_found(spark, lake):
+    users = [unicodedata.normalize("NFD", "José"), "stays"]
+    table = pd.DataFrame({"user": users, "time": "2012-04-01 12:00", "location": "a"})
+    lake.ingest("visits", spark.createDataFrame(table))
+    lake.forget("José")
+    assert lake.ingest("visits", spark.createDataFrame(table[:1])).row_counts["left_out"] == 1
+    assert rows(lake.table("visits"), "user_id") == [("stays",)]

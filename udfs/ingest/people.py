@@ -8,6 +8,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from habitus.udfs.ingest.lines import NOT_JSON, OPEN_QUOTE, PADDING, WRONG_WIDTH
 
@@ -29,6 +30,8 @@ class Digests:
 
     salt: str
     digests: Collection[str] = frozenset()
+    # The ids themselves, if they are at hand. Comparing those is far faster.
+    ids: Collection[str] = ()
 
     def of(self, user: str) -> str:
         return hmac.digest(self.salt.encode(), as_ingested(user).encode(), "sha256").hex()
@@ -50,6 +53,9 @@ class Digests:
 
 def known_users(users: pa.RecordBatch, people: Digests) -> pa.RecordBatch:
     """The rows of a column of distinct ids that are among `people`."""
+    if people.ids:
+        tidy = pc.utf8_trim(pc.utf8_normalize(users[0], "NFC"), PADDING)
+        return users.filter(pc.is_in(tidy, pa.array(map(as_ingested, people.ids), pa.string())))
     return users.filter(pa.array([user in people for user in users[0].to_pylist()], pa.bool_()))
 
 

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 import pyarrow as pa
@@ -30,6 +31,8 @@ _SPARK_ERRORS = PySparkException, Py4JJavaError
 _CONFLICT = re.compile(r"DELTA_(CONCURRENT_|METADATA_CHANGED|PROTOCOL_CHANGED|PATH_EXISTS)")
 _MISSING_FILES = re.compile(r"FILE_NOT_EXIST|FileNotFound|RESTORE_MISSING|Not all files")
 _DELTA = "spark.databricks.delta"
+# These settings are the whole session's while they last.
+_ONE_AT_A_TIME = Lock()
 _VACUUM = {
     f"{_DELTA}.retentionDurationCheck.enabled": "false",
     f"{_DELTA}.vacuum.logging.enabled": "false",
@@ -115,7 +118,9 @@ class HadoopStore(Store):
             file_system.delete(path, True)
 
     def restore(self, name: str, version: int) -> bool:
-        at_any_age = {f"{_DELTA}.enforceTimeTravelWithinDeletedFileRetentionDuration": "false"}
+        at_any_age = {
+            f"{_DELTA}.vacuum.enforceTimeTravelWithinDeletedFileRetentionDuration": "false"
+        }
         try:
             with configured(self._spark, at_any_age):
                 self._table(name).restoreToVersion(version)
@@ -131,7 +136,7 @@ class HadoopStore(Store):
 
     def vacuum(self, name: str, keep_hours: int) -> None:
         if len(self._files(name)) != len(self._read(name).inputFiles()):
-            with configured(self._spark, _VACUUM):
+            with _ONE_AT_A_TIME, configured(self._spark, _VACUUM):
                 self._table(name).vacuum(keep_hours)
 
     def _table(self, name: str) -> DeltaTable:

@@ -44,6 +44,9 @@ class LocalStore(Store):
         self.root, self.folder = root, Path(without_file_scheme(root))
         self._start_engine = start_engine
 
+    def uri(self, name: str) -> str:
+        return f"file:{self.folder / name}"
+
     def state(self, name: str) -> State | None:
         if not (table := self._open(name)):
             return None
@@ -81,7 +84,7 @@ class LocalStore(Store):
 
     def stage(self, frame: "DataFrame", folder: str) -> int:
         (self.folder / folder).mkdir(parents=True)
-        self._start_engine().write_parquet(frame, str(self.folder / folder))
+        self._start_engine().write_parquet(frame, self.uri(folder))
         files = (self.folder / folder).glob("*.parquet")
         return sum(pq.read_metadata(file).num_rows for file in files)
 

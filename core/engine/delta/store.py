@@ -103,6 +103,10 @@ class Store(ABC):
     def path(self, name: str) -> str:
         return f"{self.root}/{name}"
 
+    def uri(self, name: str) -> str:
+        """The same as `path`, for an engine."""
+        return self.path(name)
+
     @abstractmethod
     def state(self, name: str) -> State | None:
         """None if there is no such table."""

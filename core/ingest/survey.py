@@ -1,0 +1,87 @@
+"""What an input is to a lake: which records are new to it, left out of it, or refused."""
+
+from dataclasses import dataclass
+from functools import reduce
+from operator import or_
+
+from pyspark.sql import Column
+from pyspark.sql import functions as F
+
+from habitus.engine.columns import within
+from habitus.ingest import ledger
+from habitus.ingest.options import Options
+from habitus.ingest.records.prepare import Prepared
+from habitus.ingest.tally import Tally, count, too_many_rejects
+from habitus.lake.forgotten import Forgotten, users_among
+from habitus.lake.lake import Lake
+from habitus.model.errors import HabitusError
+from habitus.model.schema import Table
+from habitus.model.span import Span
+from habitus.model.wording import counted
+from habitus.udfs.ingest.people import Digests
+
+
+@dataclass(frozen=True)
+class Survey:
+    """An input against the lake as it was at run number `as_of`."""
+
+    as_of: int
+    tally: Tally
+    entries: dict[str, ledger.Entry]
+    # The sources that were ingested before with the same content and options.
+    seen: list[str]
+    # Whether some of those hold rows of a person whose forgetting has been lifted since.
+    has_lifted: bool
+    # Which records are of forgotten people, and which have not been ingested before.
+    left_out: Column
+    fresh: Column
+    refusal: HabitusError | None
+
+    @property
+    def notes(self) -> list[str]:
+        if not self.seen or self.has_lifted:
+            return []
+        return [
+            f"{counted(len(self.seen), 'input was', 'inputs were')} ingested before with the same "
+            "content and options, which changes nothing; --replace puts such rows in again."
+        ]
+
+
+def survey_of(lake: Lake, table: Table, prepared: Prepared, options: Options, swap: Span) -> Survey:
+    """One pass over the records, and one over the input as it was written."""
+    forgotten, named = Forgotten.of(lake), table.people.named_in
+    people = Digests(forgotten.salt, forgotten.digests | forgotten.lifted_by_run.keys())
+    present = users_among(prepared.rows, named, people) if people.digests else []
+    lifted = {
+        user: forgotten.lifted_by_run[people.of(user)]
+        for user in present
+        if user not in forgotten.people
+    }
+
+    def of_any(users: list[str]) -> Column:
+        tests = (F.coalesce(F.col(name).isin(users), F.lit(False)) for name in named)
+        return reduce(or_, tests) if users else F.lit(False)
+
+    left_out = of_any([user for user in present if user not in lifted])
+    tally = count(prepared, table, left_out, within(swap) if swap else F.lit(False))
+    entries, seen = ledger.entries(prepared.read, tally.groups, options), {}
+    refusal = too_many_rejects(prepared, tally) or _nothing_to_swap(tally, swap)
+    if not (refusal or swap):
+        try:
+            seen = ledger.ingested_before(lake, table.name, prepared.read, entries)
+        except HabitusError as other_keys:
+            refusal = other_keys
+    fresh, has_lifted = ~F.col("source").isin(list(seen)) if seen else F.lit(True), False
+    for user, lifted_in in lifted.items():
+        if earlier := [source for source, run in seen.items() if run < lifted_in]:
+            fresh, has_lifted = fresh | (F.col("source").isin(earlier) & of_any([user])), True
+    return Survey(len(lake.runs), tally, entries, list(seen), has_lifted, left_out, fresh, refusal)
+
+
+def _nothing_to_swap(tally: Tally, swap: Span) -> HabitusError | None:
+    if not swap or tally.fit["in_swap"].sum():
+        return None
+    return HabitusError(
+        f"The input has no row from {swap.since} to {swap.until}, so --replace would only empty "
+        "those days; check --since, --until and the time zone."
+    )

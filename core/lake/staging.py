@@ -1,0 +1,59 @@
+"""Where a run keeps its new rows until they are committed to their tables."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+from habitus.engine.choice import Choice
+from habitus.engine.delta.store import OVERWRITE, Store
+from habitus.lake.catalog import Catalog
+from habitus.lake.runs import Run
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame
+
+_STAGING = "_staging"
+
+
+class Change(NamedTuple):
+    """Rows with a table's columns, and how they join it: see `engine.delta.store`."""
+
+    rows: "DataFrame"
+    how: str = OVERWRITE
+
+
+def folder_of(run: Run) -> str:
+    """It holds a folder for each table."""
+    return f"{_STAGING}/{run.number}-{run.run_id}"
+
+
+def is_staged(store: Store, run: Run) -> bool:
+    return folder_of(run) in (f"{_STAGING}/{name}" for name in store.subfolders(_STAGING))
+
+
+def remove_staged(store: Store, up_to_number: float) -> None:
+    """Remove what runs have staged, whether they were committed or died."""
+    for name in store.subfolders(_STAGING):
+        number = name.partition("-")[0]
+        if number.isdecimal() and int(number) <= up_to_number:
+            store.remove(f"{_STAGING}/{name}")
+
+
+@dataclass(frozen=True)
+class StagedRows(Mapping[str, "DataFrame"]):
+    """The rows that a run has staged for each table, each read when it is asked for."""
+
+    run: Run
+    store: Store
+    catalog: Catalog
+    engine: Choice
+
+    def __getitem__(self, name: str) -> "DataFrame":
+        folder = self.store.uri(f"{folder_of(self.run)}/{name}")
+        return self.engine.start().read_parquet(folder, self.catalog[name].ddl())
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.run.changes)
+
+    def __len__(self) -> int:
+        return len(self.run.changes)
