@@ -1,1 +1,1 @@
-"""What several analyses use: Arrow columns as flat arrays, and the local clock."""
+"""What several analyses use: Arrow columns and batches, and the local clock."""

@@ -22,6 +22,7 @@ from habitus.engine.embedded.working_files import BATCH_ROWS
 from habitus.engine.machine import cores
 from habitus.model.errors import unreadable_parquet
 from habitus.model.paths import without_file_scheme
+from habitus.udfs.shared.gathering import gathered
 
 _STRETCH_BYTES = 64 * 2**20
 _BLOCK_BYTES = 2 * 2**20
@@ -103,9 +104,8 @@ class LocalFiles(Files):
 
     def _on_all_cores(self, pieces: list[partial[Batches]], schema: object) -> DataFrame:
         def read(numbers: Batches) -> Batches:
-            for batch in numbers:
-                for number in batch["id"].to_pylist():
-                    yield from pieces[number]()
+            own = (pieces[number] for batch in numbers for number in batch["id"].to_pylist())
+            return gathered(batch for piece in own for batch in piece())
 
         numbers = self._spark.range(len(pieces), numPartitions=max(min(len(pieces), cores()), 1))
         return numbers.mapInArrow(read, schema)  # type: ignore[arg-type]

@@ -15,6 +15,7 @@ from pyspark.sql import DataFrame
 from habitus.engine.base import Batches, Parts
 from habitus.engine.machine import cores
 from habitus.engine.scratch import new_scratch_path
+from habitus.udfs.shared.gathering import gathered
 
 BATCH_ROWS = 32_768
 PART = "habitus part"
@@ -55,7 +56,7 @@ def in_parts(frame: DataFrame, count: int) -> Parts:
 def _write_parts(batches: Batches, folder: Path) -> Batches:
     """Append an Arrow stream to this task's file in each part, for each few rows."""
     name, options = uuid.uuid4().hex, pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
-    for rows in _gathered(batches):
+    for rows in gathered(batches, _BYTES_AT_ONCE):
         part = rows[PART].to_numpy()
         # numpy sorts narrow integers by radix, in linear time.
         order = np.argsort(part.astype(np.min_scalar_type(part.max())), kind="stable")
@@ -68,18 +69,6 @@ def _write_parts(batches: Batches, folder: Path) -> Batches:
             ):
                 stream.write_batch(rows.slice(starts[number], sizes[number]))
     return iter(())
-
-
-def _gathered(batches: Batches) -> Batches:
-    waiting, size = [], 0
-    for batch in filter(len, batches):
-        waiting.append(batch)
-        size += batch.nbytes
-        if size >= _BYTES_AT_ONCE:
-            yield pa.concat_batches(waiting)
-            waiting, size = [], 0
-    if waiting:
-        yield pa.concat_batches(waiting)
 
 
 def _read_parts(numbers: Batches, folder: Path) -> Iterator[Batches]:

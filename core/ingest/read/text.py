@@ -21,6 +21,7 @@ from habitus.ingest.time.written import TIME_FIELDS, parts_schema
 from habitus.model.errors import HabitusError
 from habitus.udfs.ingest import lines
 from habitus.udfs.ingest.timestamps import with_times
+from habitus.udfs.shared.gathering import gathered
 
 _STRETCH_LINES = 20_000
 
@@ -62,7 +63,7 @@ def read_text(
 
     def read(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         split = lines.read_fields(batches, layouts, users, fields, encoding)
-        return with_times(split, times, pattern)
+        return with_times(gathered(split), times, pattern)
 
     schema = ", ".join(
         [
