@@ -69,7 +69,7 @@ def inputs() -> str:
             f"`{name}`",
             ", ".join(kind for kind in INPUTS if name in KIND_FIELDS[kind]),
             field.meaning,
-            ", ".join(field.synonyms.split()),
+            ", ".join(f"{field.synonyms} {field.last_resort}".split()),
         )
         for name, field in FIELDS.items()
     )

@@ -12,6 +12,7 @@ from habitus.api.options import Day, span_between
 from habitus.engine.choice import choose
 from habitus.ingest.load import ingest
 from habitus.ingest.options import make_options, swapped_span
+from habitus.ingest.read.frames import is_table
 from habitus.jobs.registry import JOBS
 from habitus.lake import forget, upkeep
 from habitus.lake.lake import Lake
@@ -34,24 +35,33 @@ class OpenLake:
     def ingest(
         self,
         kind: str,
-        source: PathLike | Sequence[PathLike] | DataFrame,
+        source: PathLike | Sequence[PathLike] | DataFrame | Any,
         *,
         replace: bool = False,
         since: Day = None,
         until: Day = None,
         **options: Any,
     ) -> Run:
-        """Add paths or a DataFrame. Options are the command's, as in `map={"user": "card"}`."""
+        """Add paths, or a table of Spark, pandas, polars or Arrow.
+
+        Options are the command's, as in `map={"user": "card"}` and `keep={"mode": "metro.*"}`.
+        """
         swap = swapped_span(replace, span_between(since, until))
         plain = {
             key: os.fspath(value) if isinstance(value, os.PathLike) else value
             for key, value in options.items()
         }
         checked = make_options(kind, **plain)
-        if isinstance(source, DataFrame):
+        if is_table(source):
             return ingest(self._now(), kind, source, checked, swap)
-        given = [source] if isinstance(source, str | os.PathLike) else source
-        paths = [os.fspath(path) for path in given]
+        given: Any = [source] if isinstance(source, str | os.PathLike) else source
+        try:
+            paths = [os.fspath(path) for path in given]
+        except TypeError:
+            raise HabitusError(
+                f"The type {type(source).__name__} cannot be ingested; give paths, or a table of "
+                "Spark, pandas, polars or Arrow."
+            ) from None
         return ingest(
             self._now(*paths, *filter(None, [checked.places])), kind, paths, checked, swap
         )

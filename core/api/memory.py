@@ -14,6 +14,7 @@ from habitus.model.errors import HabitusError
 from habitus.model.zones import require_zone
 from habitus.udfs.shared.arrow import bounds_of, nullable, numbers
 from habitus.udfs.shared.clock import Floats, settle
+from habitus.udfs.shared.coordinates import are_possible
 
 _VISITS_PER_THREAD = 100_000
 
@@ -56,7 +57,7 @@ def to_arrow(table: Any, names: Mapping[str, str]) -> pa.Table:
         )
     if "lat" in columns:
         lat, lon = (numbers(columns[axis].cast(pa.float64())) for axis in ("lat", "lon"))
-        possible = (abs(lat) <= 90) & (abs(lon) <= 180) & ((lat != 0) | (lon != 0))
+        possible = are_possible(lat, lon)
         columns |= {"lat": np.where(possible, lat, np.nan), "lon": np.where(possible, lon, np.nan)}
     return pa.table(columns)
 

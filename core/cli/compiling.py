@@ -35,7 +35,8 @@ def _run_the_last_jobs() -> None:
     from pyspark.sql import functions as F
 
     import habitus
-    from habitus.synth.generate import Population, generate
+    from habitus.synth.generate import generate
+    from habitus.udfs.synth.visits import Population
 
     spark, population = habitus.session(EMBEDDED), Population(users=60, days=28, seed=0)
     for kind, job in ("encounters", habitus.encounters), ("visits", habitus.profiles):

@@ -1,6 +1,5 @@
 """`habitus ingest`."""
 
-from datetime import datetime
 from enum import StrEnum
 from typing import Annotated
 
@@ -13,7 +12,6 @@ from habitus.cli.options import (
     LakePath,
     Since,
     Until,
-    date_option,
     open_lake,
     span_of,
 )
@@ -21,7 +19,7 @@ from habitus.ingest.options import make_options, presets, swapped_span
 from habitus.model.errors import missing_path
 from habitus.model.inputs import INPUTS
 from habitus.model.paths import on_this_disk
-from habitus.model.settings import split_pairs
+from habitus.model.settings import split_pair, split_pairs
 from habitus.model.taxonomy import load_taxonomy
 
 Kind = StrEnum("Kind", list(INPUTS))  # type: ignore[misc]
@@ -33,14 +31,20 @@ def _option(metavar: str, help_text: str, *names: str) -> object:
 
 def ingest(
     kind: Annotated[Kind, typer.Argument(help="What the rows are.")],
-    paths: Annotated[list[str], typer.Argument(help="Files, folders, globs or Delta tables.")],
+    paths: Annotated[
+        list[str], typer.Argument(help="Files, archives, folders, globs or Delta tables.")
+    ],
     lake: LakePath,
     preset: Annotated[
         str | None, _option("NAME", f"A known data set: {', '.join(presets())}.")
     ] = None,
     columns: Annotated[
         list[str] | None,
-        _option("FIELD=COLUMN", "The column of a field, by name or number.", "--map"),
+        _option(
+            "FIELD=COLUMN",
+            "A field's column, by name or number; A+B to join two; or nothing, to ignore it.",
+            "--map",
+        ),
     ] = None,
     places: Annotated[str | None, _option("FILE", "Categories or coordinates by place id.")] = None,
     taxonomy: Annotated[
@@ -57,7 +61,7 @@ def ingest(
         str | None, _option("FORMAT", "How times are written, as '%d/%m/%Y %H:%M'.")
     ] = None,
     origin: Annotated[
-        datetime | None, date_option("The midnight that relative times count from.")
+        str | None, _option("'DATE [TIME]'", "The local time that relative times count from.")
     ] = None,
     encoding: Annotated[str | None, _option("NAME", "The text encoding, if not UTF-8.")] = None,
     unit: Annotated[
@@ -65,6 +69,40 @@ def ingest(
     ] = None,
     user_from_filename: Annotated[
         str | None, _option("REGEX", "Finds the user in each file's name.")
+    ] = None,
+    user: Annotated[
+        str | None, _option("NAME", "The user of all the rows, as in a GPX file.")
+    ] = None,
+    missing: Annotated[
+        list[str] | None,
+        _option("VALUE", "A value that means none, in any field. '' keeps NULL, NA and -1 as ids."),
+    ] = None,
+    keep: Annotated[
+        list[str] | None, _option("COLUMN=REGEX", "Leave out the rows that do not match in full.")
+    ] = None,
+    max_rejected: Annotated[
+        str | None, _option("SHARE", "The share of rows that may be rejected, if not 0.05.")
+    ] = None,
+    entry_words: Annotated[
+        list[str] | None,
+        _option("VALUE", "The direction of a tap in, or a contact's start.", "--entry"),
+    ] = None,
+    exit_words: Annotated[
+        list[str] | None,
+        _option("VALUE", "The direction of a tap out, or a contact's end.", "--exit"),
+    ] = None,
+    delimiter: Annotated[
+        str | None, _option("MARK|tab|space", "What separates fields, if it is not found.")
+    ] = None,
+    header: Annotated[
+        bool | None,
+        typer.Option(
+            "--header/--no-header",
+            help="Whether the first line names the columns, if that is not found.",
+        ),
+    ] = None,
+    skip_lines: Annotated[
+        int | None, _option("N", "Lines to pass over at the top of each text file or sheet.")
     ] = None,
     services: Annotated[
         str | None, _option("FILE", "Your own keywords and services, for `host`.")
@@ -79,7 +117,7 @@ def ingest(
         ),
     ] = None,
     files: Annotated[
-        str | None, _option("GLOB", "Which files of a folder to read, as '*.csv'.")
+        str | None, _option("GLOB", "Which files of a folder or an archive to read, as '*.csv'.")
     ] = None,
     replace: Annotated[
         bool,
@@ -95,10 +133,13 @@ def ingest(
 ) -> None:
     """Add files to the lake. Adding the same file again changes nothing."""
     swap = swapped_span(replace, span_of(since, until))
+    kept_by: dict[str, list[str]] = {}
+    for column, pattern in (split_pair(pair, "--keep", may_be_empty=True) for pair in keep or []):
+        kept_by.setdefault(column, []).append(pattern)
     options = make_options(
         kind.value,
         preset,
-        map=split_pairs(columns or [], "--map"),
+        map=split_pairs(columns or [], "--map", may_be_empty=True),
         unit=split_pairs(unit or [], "--unit"),
         places=places,
         taxonomy=taxonomy,
@@ -107,11 +148,20 @@ def ingest(
         timezone=timezone,
         clock=clock,
         time_format=time_format,
-        origin=origin and origin.date(),
+        origin=origin,
         encoding=encoding,
         user_from_filename=user_from_filename,
         rows=rows,
         files=files,
+        user=user,
+        missing=missing,
+        keep=kept_by,
+        max_rejected=max_rejected,
+        entry=entry_words,
+        exit=exit_words,
+        delimiter=delimiter,
+        header=header,
+        skip_lines=skip_lines,
     )
     if options.taxonomy:
         load_taxonomy(options.taxonomy)

@@ -10,13 +10,9 @@ from typing import Any
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 
-from habitus.engine import listing
-from habitus.model.paths import is_remote
+from habitus.engine.files import Files
 
 Batches = Iterator[pa.RecordBatch]
-
-# The column that says which file a row of a table came from.
-SOURCE = "habitus source"
 
 
 def _as_one_part(batches: Batches) -> Iterator[Batches]:
@@ -40,49 +36,11 @@ class Parts:
         )
 
 
-class Files(ABC):
-    """Finds and reads input files. A row's source is a short text that `path_of` explains."""
-
-    # From a source to its path as people type it. It can be sent to the executors.
-    path_of: Callable[[str], str]
-
-    @abstractmethod
-    def list_files(self, pattern: str) -> list[str] | None:
-        """The files at or below a glob, or None if it matches nothing.
-
-        Files and folders whose names start with a dot or an underscore are not listed.
-        """
-
-    def hidden_files(self, pattern: str) -> list[str]:
-        """The files that `list_files` leaves out for an underscore, where this disk shows them."""
-        return listing.underscored_files(pattern) if not is_remote(pattern) else []
-
-    @abstractmethod
-    def has_delta_log(self, folder: str) -> bool:
-        """Whether Delta has begun a table in `folder`, even one with no commit yet."""
-
-    @abstractmethod
-    def read_lines(self, files: list[str], *, whole: bool, holding: str = "") -> DataFrame:
-        """Columns source, block and line (bytes). Block 0 holds a file's first lines, in order.
-
-        With `whole`, each file is one line. Compressed files are told by their endings. A line
-        beyond block 0 that is not `holding` a character may be left out.
-        """
-
-    @abstractmethod
-    def read_parquet(
-        self, root: str, files: list[str], wanted: Callable[[list[str]], list[str]]
-    ) -> DataFrame:
-        """The files found under `root` as one table: SOURCE, and the columns that `wanted` picks.
-
-        Folders named like `day=...` give columns, which are kept as text.
-        """
-
-
 class Engine(ABC):
     """A running engine. What a method keeps is released when the stack `held` is closed."""
 
     spark: SparkSession
+    # The engine's own view of files. Only its reading of those on this disk is left to Python.
     files: Files
     # Whether habitus started it on this machine, and so may tune it.
     is_ours: bool
@@ -116,6 +74,14 @@ class Engine(ABC):
     @abstractmethod
     def read_parquet(self, folder: str, schema: str) -> DataFrame:
         """The rows that `write_parquet` wrote."""
+
+    def files_at(self, path: str) -> Files:
+        """What finds and opens an input."""
+        return Files()
+
+    @abstractmethod
+    def reading_tasks(self, size: int) -> int:
+        """The most tasks among which to share the reading of so many bytes."""
 
     def settings_for(self, rows: int) -> dict[str, str]:
         """The settings, besides partitions, that suit queries of at most so many rows."""

@@ -9,6 +9,7 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 from pyspark.sql.pandas.functions import pandas_udf
 
+from habitus.engine.choice import EMBEDDED, choose
 from habitus.model.span import Span
 from habitus.model.units import DAY_US, EPOCH, HOUR_US, MINUTE_US, SECOND_US
 from habitus.udfs.shared.clock import settle_columns
@@ -21,6 +22,16 @@ _SETTLED = T.StructType(
 def quoted(name: str) -> Column:
     """The column of exactly this name, whatever characters it holds."""
     return F.col(f"`{name.replace('`', '``')}`")
+
+
+def hash_of(*columns: str | Column) -> Column:
+    """`xxhash64`, for a `select` or a `withColumn`.
+
+    Sail takes a column that has one value throughout a file for a literal, and fails to hash
+    literals alone. It cannot take a random null for one, and a null leaves a hash as it is.
+    """
+    null = [(F.rand() + 1e300).try_cast("int")] if choose().name == EMBEDDED else []
+    return F.xxhash64(*columns, *null)
 
 
 def steady(aggregate: Column) -> Column:

@@ -1,6 +1,6 @@
 """The DataFrame idioms that jobs and ingest share."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import partial, reduce
 from typing import Any
 
@@ -65,6 +65,12 @@ def spread(frame: DataFrame, *keys: str | Column) -> DataFrame:
 def with_columns(frame: DataFrame, columns: dict[str, Column]) -> DataFrame:
     """`withColumns`, which Spark Connect refuses to do with no columns."""
     return frame.withColumns(columns) if columns else frame
+
+
+def with_nulls(frame: DataFrame, table: Table, names: Collection[str]) -> DataFrame:
+    """With these columns of the table, all null."""
+    kinds = {name: kind for name, kind, _ in table.columns if name in names}
+    return with_columns(frame, {name: F.lit(None).cast(kind) for name, kind in kinds.items()})
 
 
 def union_of(frames: Iterable[DataFrame]) -> DataFrame:

@@ -16,7 +16,6 @@ from pyspark.sql import functions as F
 
 from habitus.ingest.options import Options
 from habitus.ingest.read.reader import Input
-from habitus.ingest.read.text import user_in_name
 from habitus.lake.lake import Lake
 from habitus.model.digest import digest_of
 from habitus.model.errors import HabitusError
@@ -34,15 +33,15 @@ class Entry(NamedTuple):
     row_values: str
 
 
-def digest_parts(name: str, hashed: Column) -> list[Column]:
-    """The aggregates from which `entries` makes a digest."""
-    total = F.sum(F.shiftright(hashed, _BITS_DROPPED))
-    return [total.alias(f"{name}_sum"), F.bit_xor(hashed).alias(f"{name}_xor")]
+def digest_parts(name: str) -> list[Column]:
+    """The aggregates from which `entries` makes a digest of a column of hashes."""
+    total = F.sum(F.shiftright(name, _BITS_DROPPED))
+    return [total.alias(f"{name}_sum"), F.bit_xor(name).alias(f"{name}_xor")]
 
 
-def _digests(groups: pd.DataFrame, name: str) -> dict[str, str]:
+def _digests(groups: pd.DataFrame, name: str) -> dict[int, str]:
     """Each source's digest, from its groups' parts."""
-    parts: dict[str, list[tuple[int, int]]] = {}
+    parts: dict[int, list[tuple[int, int]]] = {}
     for source, *part in groups[["source", f"{name}_sum", f"{name}_xor"]].itertuples(index=False):
         parts.setdefault(source, []).append((int(part[0]), int(part[1])))
     return {
@@ -51,17 +50,19 @@ def _digests(groups: pd.DataFrame, name: str) -> dict[str, str]:
     }
 
 
-def entries(read: Input, groups: pd.DataFrame, options: Options) -> dict[str, Entry]:
+def entries(read: Input, groups: pd.DataFrame, options: Options) -> dict[int, Entry]:
     """The entry of each source that has records, which `groups` has counted."""
-    hashes = read.hashes().groupBy("source").agg(*digest_parts("content", F.col("hash")))
-    content = _digests(hashes.toArrow().to_pandas(), "content")
+    content = read.census.contents()
     keys, values = _digests(groups, "row_keys"), _digests(groups, "row_values")
 
-    def entry(source: str) -> Entry:
-        # Two people's files may hold the same lines, and differ in their names alone.
-        pattern = options.user_from_filename
-        user = user_in_name(read.path_of(source), pattern) if pattern else ""
-        texts = f"{content[source]} {user}", keys[source], values[source]
+    def entry(source: int) -> Entry:
+        # Two people's files may hold the same lines, and `--keep` may pick other rows of a file.
+        user = read.sources[source].user if options.user_from_filename else None
+        texts = (
+            f"{content[source]} {user} {sorted(options.keep.items())}",
+            keys[source],
+            values[source],
+        )
         return Entry(*(digest_of([text.encode()]) for text in texts))
 
     return {source: entry(source) for source in keys}
@@ -72,7 +73,7 @@ def created_key(kind: str) -> str:
     return f"{kind}_begun"
 
 
-def ingested_before(lake: Lake, kind: str, read: Input, new: Mapping[str, Entry]) -> dict[str, int]:
+def ingested_before(lake: Lake, kind: str, read: Input, new: Mapping[int, Entry]) -> dict[int, int]:
     """The sources that went in with the same values before, and the last run in which they did.
 
     The same content with other keys would be stored twice, so it is refused.
@@ -89,13 +90,13 @@ def ingested_before(lake: Lake, kind: str, read: Input, new: Mapping[str, Entry]
     for source, entry in new.items():
         if entry.content in known_contents and entry[:2] not in known_keys:
             raise HabitusError(
-                f"{read.path_of(source)} was ingested before under options that gave its rows "
+                f"{read.sources[source].path} was ingested before under options that gave its rows "
                 "other users, times or places, so they would be stored twice; give the same "
                 "options, or swap the stored rows with --replace --since DATE --until DATE."
             )
     return {source: runs[entry] for source, entry in new.items() if entry in runs}
 
 
-def as_rows(kind: str, run_number: int, new: Mapping[str, Entry]) -> pd.DataFrame:
+def as_rows(kind: str, run_number: int, new: Mapping[int, Entry]) -> pd.DataFrame:
     """Rows for the table `ingested`."""
     return pd.DataFrame(sorted(set(new.values()))).assign(kind=kind, run=run_number)

@@ -1,7 +1,6 @@
 """Ingest: account for every record of an input, and add them to the lake wholly or not at all."""
 
 import logging
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -16,6 +15,8 @@ from habitus.engine.frames import local_frame
 from habitus.ingest import ledger, usage_sums
 from habitus.ingest.merge import Batch, Merged, merge
 from habitus.ingest.options import Options
+from habitus.ingest.read.reader import Given
+from habitus.ingest.records import directions
 from habitus.ingest.records.prepare import Prepared, prepare
 from habitus.ingest.rejects import new_rejects
 from habitus.ingest.survey import Survey, survey_of
@@ -23,7 +24,7 @@ from habitus.lake.lake import Lake
 from habitus.lake.runs import RUNS, Run
 from habitus.lake.staging import Change
 from habitus.model.errors import BusyLakeError, HabitusError
-from habitus.model.inputs import INGESTED, INPUTS, REJECTS, USAGE
+from habitus.model.inputs import ENCOUNTERS, INGESTED, INPUTS, REJECTS, USAGE, VISITS
 from habitus.model.schema import Table
 from habitus.model.span import Span
 from habitus.model.wording import counted
@@ -33,6 +34,7 @@ log = logging.getLogger("habitus")
 
 _PREVIEW_ROWS = 10
 _RETRIES = 3
+_MAY_NAME_PEOPLE = {"files", "keep", "missing", "user"}
 
 
 @dataclass(frozen=True)
@@ -45,17 +47,16 @@ class Preview:
     refusal: HabitusError | None
 
 
-def ingest(
-    lake: Lake, kind: str, source: Sequence[str] | DataFrame, options: Options, swap: Span
-) -> Run:
+def ingest(lake: Lake, kind: str, source: Given, options: Options, swap: Span) -> Run:
     """Add an input to the lake, in place of the stored rows on the dates of `swap`."""
     options = _with_remembered_rows(lake, kind, options)
     lake.require_own(kind, REJECTS.name, INGESTED.name, RUNS.name)
     started = Run("ingest", "{}").finished
     with Context() as context:
         prepared = prepare(lake.engine.start(), kind, source, options, context)
+        options = prepared.options
         # A refused input waits for no lock, and makes no lake.
-        survey = survey_of(lake, INPUTS[kind], prepared, options, swap)
+        survey = survey_of(lake, INPUTS[kind], prepared, swap)
 
         def write() -> Run:
             nonlocal survey
@@ -64,10 +65,9 @@ def ingest(
             with lake.writing():
                 _with_remembered_rows(lake, kind, options)
                 if survey.as_of != len(lake.runs):
-                    survey = survey_of(lake, INPUTS[kind], prepared, options, swap)
+                    survey = survey_of(lake, INPUTS[kind], prepared, swap)
                     return write()
-                # `--files` may be a person's id.
-                settings = options.model_dump_json(exclude_defaults=True, exclude={"files"})
+                settings = options.model_dump_json(exclude_defaults=True, exclude=_MAY_NAME_PEOPLE)
                 run = Run("ingest", settings, finished=started)
                 run.remembered = {"rows": options.rows or "visits"} if kind == "visits" else {}
                 _write(lake, INPUTS[kind], prepared, survey, swap, run, context)
@@ -79,23 +79,23 @@ def ingest(
         return write()
 
 
-def preview(
-    lake: Lake, kind: str, source: Sequence[str] | DataFrame, options: Options, swap: Span
-) -> Preview:
+def preview(lake: Lake, kind: str, source: Given, options: Options, swap: Span) -> Preview:
     """Read and check all of an input, and write nothing."""
     options, table = _with_remembered_rows(lake, kind, options), INPUTS[kind]
     with Context() as context:
         prepared = prepare(lake.engine.start(), kind, source, options, context, in_order=True)
-        survey = survey_of(lake, table, prepared, options, swap)
+        survey = survey_of(lake, table, prepared, swap)
         shown: tuple[Column | str, ...] = (
             *table.names,
             local_clock_us().alias("local_time"),
             "reason",
         )
-        rows = prepared.rows.orderBy("position").limit(_PREVIEW_ROWS).select(*shown).toArrow()
+        wanted = prepared.rows.where(survey.left_out.isNull())
+        rows = wanted.orderBy("source", "position").limit(_PREVIEW_ROWS).select(*shown).toArrow()
         at = rows.column_names.index("local_time")
         rows = rows.set_column(at, "local_time", pc.cast(rows[at], pa.timestamp("us")))
         summary = [*survey.tally.describe(f"{survey.tally.fit_records:,} fit"), *survey.notes]
+        summary += _trips(table, wanted, prepared, context)
         if swap:
             going = lake.read(kind).where(within(swap)).count() if lake.has(kind) else 0
             summary.append(f"It would remove {_stored_rows(going, swap)}.")
@@ -127,18 +127,19 @@ def _write(
     log.info("Writing %s", table.name)
     tally, number = survey.tally, len(lake.runs) + 1
     new = {s: e for s, e in survey.entries.items() if survey.has_lifted or s not in survey.seen}
-    rows = prepared.rows.withColumn("fresh", survey.fresh).where(~survey.left_out)
-    merged, changes = Merged(), {}
+    rows = prepared.rows.withColumn("fresh", survey.fresh).where(survey.left_out.isNull())
+    merged, paired, changes = Merged(), 0, {}
     if not lake.has(table.name):
         _require_no_lost_runs(lake, table)
         run.remembered[ledger.created_key(table.name)] = str(number)
     if tally.fit["source"].isin(new).any():
-        merged = merge(lake, _batch(table, rows, prepared, survey, context), swap, context)
+        batch, paired = _batch(table, rows, prepared, survey, context)
+        merged = merge(lake, batch, swap, context)
     if merged.change:
         changes[table.name] = merged.change
-    unfit = prepared.as_rejects(survey.fresh & ~survey.left_out)
+    unfit = prepared.as_rejects(survey.fresh & survey.left_out.isNull())
     if change := new_rejects(
-        lake, table, unfit if new and tally.rejected else None, prepared, tally, context
+        lake, table, unfit if new and tally.rejected else None, tally, context
     ):
         changes[REJECTS.name] = change
     if new:
@@ -147,19 +148,22 @@ def _write(
     staged = lake.stage(run, changes)
 
     kept = staged[table.name] if merged.kept is None else merged.kept
-    duplicates = tally.fit_records - kept - merged.corrected
+    duplicates = tally.fit_records - kept - merged.corrected - paired
     run.row_counts = {
         "read": tally.records,
         table.name: kept,
         "corrected": merged.corrected,
         "duplicates": duplicates,
         REJECTS.name: tally.rejected.total(),
-        "left_out": tally.left_out,
+        "left_out": tally.left_out.total(),
+        "paired": paired,
         "removed": merged.removed,
     }
     corrected = f"{merged.corrected:,} corrected, " if merged.corrected else ""
-    outcome = f"{kept:,} kept, {corrected}{counted(duplicates, 'duplicate')}"
-    run.summary = [*tally.describe(outcome), *survey.notes, *context.notes]
+    ends = f"{paired:,} paired as the end of a contact, " if paired else ""
+    outcome = f"{kept:,} kept, {ends}{corrected}{counted(duplicates, 'duplicate')}"
+    trips = _trips(table, rows, prepared, context)
+    run.summary = [*tally.describe(outcome), *survey.notes, *trips, *context.notes]
     if swap:
         run.summary.append(f"Removed {_stored_rows(merged.removed, swap)}.")
     run.private_notes = context.private_notes
@@ -181,18 +185,28 @@ def _require_no_lost_runs(lake: Lake, table: Table) -> None:
 
 def _batch(
     table: Table, rows: DataFrame, prepared: Prepared, survey: Survey, context: Context
-) -> Batch:
-    tally = survey.tally
+) -> tuple[Batch, int]:
+    """The fit records as rows of the table, and how many of them only end a contact."""
+    tally, paired = survey.tally, 0
     fit = rows.where(F.col("reason").isNull()) if tally.rejected else rows
     if table is USAGE:
-        seen, path_of = set(survey.seen), prepared.read.path_of
-        sources = sorted(tally.fit["source"], key=lambda each: (each not in seen, path_of(each)))
+        seen, files = set(survey.seen), prepared.read.sources
+        sources = sorted(tally.fit["source"], key=lambda at: (at not in seen, files[at].path))
         fit = context.cache(usage_sums.summed(fit, sources, context))
+    elif table is ENCOUNTERS and prepared.options.has_directions:
+        contacts, paired = directions.paired_contacts(fit, context)
+        fit = contacts.withColumn("records", F.lit(1))
     else:
         fit = fit.where("fresh").withColumn("records", F.lit(1))
     first_us, last_us = int(tally.fit["first_us"].min()), int(tally.fit["last_us"].max())
     records = fit.select(*table.names, "records")
-    return Batch(table, records, prepared.key, tally.fit_records, first_us, last_us)
+    return Batch(table, records, prepared.key, tally.fit_records, first_us, last_us), paired
+
+
+def _trips(table: Table, rows: DataFrame, prepared: Prepared, context: Context) -> list[str]:
+    if not (table is VISITS and prepared.options.has_directions):
+        return []
+    return [directions.describe_trips(rows.where(F.col("reason").isNull()), context)]
 
 
 def _stored_rows(count: int, swap: Span) -> str:

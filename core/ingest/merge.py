@@ -7,7 +7,7 @@ from operator import or_
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
-from habitus.engine.columns import within
+from habitus.engine.columns import hash_of, within
 from habitus.engine.delta.store import APPEND, OVERWRITE, replacing
 from habitus.engine.frames import conform, each_partition, with_columns
 from habitus.engine.sizing import sized_for, task_count
@@ -116,7 +116,7 @@ def _standing(rows: DataFrame, batch: Batch, context: Context) -> DataFrame:
     Few keys repeat, so only the keys' hashes are shuffled to find those, and only their rows are
     sorted.
     """
-    digest = F.xxhash64(*batch.key)
+    digest = hash_of(*batch.key)
     buckets = each_partition(
         rows.select(digest.alias("digest")),
         duplicate_keys.scatter,
@@ -137,7 +137,12 @@ def _standing(rows: DataFrame, batch: Batch, context: Context) -> DataFrame:
 def _resolved(rows: DataFrame, batch: Batch) -> DataFrame:
     """The greatest new row of each key, with the stored value of each field that it lacks."""
     names = batch.table.names
-    new_first = Window.partitionBy(*batch.key).orderBy(
+    key = batch.key
+    if "direction" in names:
+        # An exit and an entry at one instant are two visits. One with no direction is either.
+        either = F.coalesce("direction", F.min("direction").over(Window.partitionBy(*key)))
+        rows, key = rows.withColumn("either", either), [*key, F.col("either")]
+    new_first = Window.partitionBy(*key).orderBy(
         "stored", *map(F.desc_nulls_last, [*names, "records"])
     )
     whole = new_first.rowsBetween(Window.unboundedPreceding, Window.unboundedFollowing)

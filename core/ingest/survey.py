@@ -9,16 +9,18 @@ from pyspark.sql import functions as F
 
 from habitus.engine.columns import within
 from habitus.ingest import ledger
-from habitus.ingest.options import Options
 from habitus.ingest.records.prepare import Prepared
-from habitus.ingest.tally import Tally, count, too_many_rejects
+from habitus.ingest.tally import Tally, count, too_few_fit
 from habitus.lake.forgotten import Forgotten, users_among
 from habitus.lake.lake import Lake
 from habitus.model.errors import HabitusError
+from habitus.model.reasons import FORGOTTEN
 from habitus.model.schema import Table
 from habitus.model.span import Span
 from habitus.model.wording import counted
+from habitus.udfs.ingest.labels import WHOLE_FLOAT
 from habitus.udfs.ingest.people import Digests
+from habitus.udfs.ingest.signs import Sign
 
 
 @dataclass(frozen=True)
@@ -27,12 +29,12 @@ class Survey:
 
     as_of: int
     tally: Tally
-    entries: dict[str, ledger.Entry]
+    entries: dict[int, ledger.Entry]
     # The sources that were ingested before with the same content and options.
-    seen: list[str]
+    seen: list[int]
     # Whether some of those hold rows of a person whose forgetting has been lifted since.
     has_lifted: bool
-    # Which records are of forgotten people, and which have not been ingested before.
+    # Why a record is left out, if it is; and which records have not been ingested before.
     left_out: Column
     fresh: Column
     refusal: HabitusError | None
@@ -47,8 +49,8 @@ class Survey:
         ]
 
 
-def survey_of(lake: Lake, table: Table, prepared: Prepared, options: Options, swap: Span) -> Survey:
-    """One pass over the records, and one over the input as it was written."""
+def survey_of(lake: Lake, table: Table, prepared: Prepared, swap: Span) -> Survey:
+    """One pass over the records."""
     forgotten, named = Forgotten.of(lake), table.people.named_in
     people = Digests(forgotten.salt, forgotten.digests | forgotten.lifted_by_run.keys())
     present = users_among(prepared.rows, named, people) if people.digests else []
@@ -62,20 +64,47 @@ def survey_of(lake: Lake, table: Table, prepared: Prepared, options: Options, sw
         tests = (F.coalesce(F.col(name).isin(users), F.lit(False)) for name in named)
         return reduce(or_, tests) if users else F.lit(False)
 
-    left_out = of_any([user for user in present if user not in lifted])
+    is_forgotten = of_any([user for user in present if user not in lifted])
+    left_out = F.coalesce(F.when(is_forgotten, FORGOTTEN), "left_out")
     tally = count(prepared, table, left_out, within(swap) if swap else F.lit(False))
-    entries, seen = ledger.entries(prepared.read, tally.groups, options), {}
-    refusal = too_many_rejects(prepared, tally) or _nothing_to_swap(tally, swap)
+    entries, seen = ledger.entries(prepared.read, tally.groups, prepared.options), {}
+    refusal = too_few_fit(prepared, tally) or _nothing_to_swap(tally, swap)
     if not (refusal or swap):
         try:
             seen = ledger.ingested_before(lake, table.name, prepared.read, entries)
         except HabitusError as other_keys:
             refusal = other_keys
+    if not (refusal or swap) and entries.keys() - seen.keys():
+        refusal = _mistaken_identity(lake, table, prepared)
     fresh, has_lifted = ~F.col("source").isin(list(seen)) if seen else F.lit(True), False
     for user, lifted_in in lifted.items():
         if earlier := [source for source, run in seen.items() if run < lifted_in]:
             fresh, has_lifted = fresh | (F.col("source").isin(earlier) & of_any([user])), True
     return Survey(len(lake.runs), tally, entries, list(seen), has_lifted, left_out, fresh, refusal)
+
+
+def _mistaken_identity(lake: Lake, table: Table, prepared: Prepared) -> HabitusError | None:
+    """Refuses an input whose ids may merge two people with the lake's, or split one in two."""
+
+    def is_stored(test: Column) -> bool:
+        return lake.has(table.name) and not lake.read(table.name).where(test).isEmpty()
+
+    ids = [F.col(name) for name in table.names if name in (*table.people.named_in, "location_id")]
+    if (user := prepared.read.guessed_user(prepared.options)) and is_stored(ids[0] == user):
+        return HabitusError(
+            f"The file names no user, and the lake has one called {user} already; give --user "
+            f"{user} if this is the same person, or else another name."
+        )
+    # Format 1 kept such ids as they were typed.
+    if prepared.read.census.count(Sign.FLOAT_ID) and is_stored(
+        reduce(or_, (each.rlike(WHOLE_FLOAT) for each in ids))
+    ):
+        return HabitusError(
+            "The lake holds ids such as 7.0, which are now read as 7; move its rows to a new lake "
+            f"with `habitus ingest {table.name} {lake.store.path(table.name)} --lake NEW`, and "
+            "go on there."
+        )
+    return None
 
 
 def _nothing_to_swap(tally: Tally, swap: Span) -> HabitusError | None:

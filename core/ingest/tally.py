@@ -7,13 +7,14 @@ import pandas as pd
 from pyspark.sql import Column
 from pyspark.sql import functions as F
 
+from habitus.engine.columns import hash_of
 from habitus.ingest.ledger import digest_parts
 from habitus.ingest.records.prepare import Prepared
-from habitus.model.errors import HabitusError
+from habitus.model.errors import HabitusError, NoInputError
+from habitus.model.reasons import FORGOTTEN
 from habitus.model.schema import Table
 from habitus.model.wording import counted
 
-MAX_REJECTED_SHARE = 0.05
 _FLAGS = {
     "bad_coordinates": "Dropped the impossible coordinates of {}, and kept the rest.",
     "unlisted": "The places file does not list the place of {}.",
@@ -24,7 +25,7 @@ _FLAGS = {
 class Tally:
     """The records of an input. A journey's exit is a record, but not a row of its own.
 
-    `groups` has a row for each source, reason and whether its records are `left_out`.
+    `groups` has a row for each source, reason to reject, and reason to have records `left_out`.
     """
 
     groups: pd.DataFrame
@@ -34,12 +35,12 @@ class Tally:
         return int(self.groups["records"].sum())
 
     @property
-    def left_out(self) -> int:
-        return int(self.groups["records"][self.groups["left_out"]].sum())
+    def left_out(self) -> Counter[str]:
+        return _records_by(self.groups, "left_out")
 
     @property
     def fit(self) -> pd.DataFrame:
-        return self.groups[self.groups["reason"].isna() & ~self.groups["left_out"]]
+        return self.groups[self.groups["reason"].isna() & self.groups["left_out"].isna()]
 
     @property
     def fit_records(self) -> int:
@@ -47,51 +48,65 @@ class Tally:
 
     @property
     def rejected(self) -> Counter[str]:
-        counts = self.groups[~self.groups["left_out"]].groupby("reason")["records"].sum()
-        return Counter({reason: int(count) for reason, count in counts.items()})
+        return _records_by(self.groups[self.groups["left_out"].isna()], "reason")
 
     def describe(self, outcome: str) -> list[str]:
         """`outcome` says what became of the fit records."""
         exits = int(self.groups["is_exit"].sum())
         rows = counted(self.records - exits, "row")
         read = f"{rows}, with their exits {self.records:,} visits" if exits else rows
-        left_out = f", {self.left_out:,} left out" if self.left_out else ""
+        left_out = f", {self.left_out.total():,} left out" if self.left_out else ""
         lines = [f"Read {read}: {outcome}, {self.rejected.total():,} rejected{left_out}."]
         lines += [f"Rejected, {count:,}: {why}." for why, count in self.rejected.most_common()]
-        if self.left_out:
-            lines.append(
-                f"Left out, {self.left_out:,}: the person has been forgotten; `habitus forget "
-                "--lift USER` lets their rows in again."
-            )
+        lines += [f"Left out, {count:,}: {why}." for why, count in self.left_out.most_common()]
         flagged = ((note, int(self.fit[flag].sum())) for flag, note in _FLAGS.items())
         return lines + [note.format(counted(count, "row")) for note, count in flagged if count]
+
+
+def _records_by(groups: pd.DataFrame, column: str) -> Counter[str]:
+    return Counter(
+        {why: int(count) for why, count in groups.groupby(column)["records"].sum().items()}
+    )
 
 
 def count(prepared: Prepared, table: Table, left_out: Column, in_swap: Column) -> Tally:
     """One pass over all the records."""
     time_us = F.unix_micros("time")
     values = (name for name, kind, _ in table.columns if "<" not in kind)
-    groups = prepared.rows.groupBy("source", "reason", left_out.alias("left_out")).agg(
-        F.count("*").alias("records"),
-        F.min(time_us).alias("first_us"),
-        F.max(time_us).alias("last_us"),
-        F.count_if(in_swap).alias("in_swap"),
-        *(F.count_if(flag).alias(flag) for flag in ("is_exit", *_FLAGS)),
-        *digest_parts("row_keys", F.xxhash64(*prepared.key)),
-        *digest_parts("row_values", F.xxhash64(*values, "reason")),
+    hashes = {
+        "row_keys": hash_of(*prepared.key),
+        "row_values": hash_of(*values, "direction", "reason"),
+    }
+    groups = (
+        prepared.rows.withColumns(hashes)
+        .groupBy("source", "reason", left_out.alias("left_out"))
+        .agg(
+            F.count("*").alias("records"),
+            F.min(time_us).alias("first_us"),
+            F.max(time_us).alias("last_us"),
+            F.count_if(in_swap).alias("in_swap"),
+            *(F.count_if(flag).alias(flag) for flag in ("is_exit", *_FLAGS)),
+            *(part for name in hashes for part in digest_parts(name)),
+        )
     )
     return Tally(groups.toArrow().to_pandas(integer_object_nulls=True))
 
 
-def too_many_rejects(prepared: Prepared, tally: Tally) -> HabitusError | None:
-    rejected = tally.rejected.total()
-    if rejected <= MAX_REJECTED_SHARE * tally.records:
+def too_few_fit(prepared: Prepared, tally: Tally) -> HabitusError | None:
+    """The share of rejects is that among the rows which the user has not had left out."""
+    unwanted = tally.left_out - Counter({FORGOTTEN: tally.records})
+    wanted, rejected = tally.records - unwanted.total(), tally.rejected.total()
+    if not wanted:
+        [(why, _)] = unwanted.most_common(1)
+        return NoInputError(f"Nothing was written, as every row is left out: {why}.")
+    if rejected <= prepared.options.max_rejected * wanted:
         return None
     [(reason, _)] = tally.rejected.most_common(1)
-    [(source, raw, _)] = prepared.as_rejects(F.col("reason") == reason).take(1)
+    [(source, raw, _)] = prepared.as_rejects(F.col("reason") == reason, limit=1).collect()
     cause, _, fix = reason.partition("; ")
+    fix = fix or "mend those rows or the --map, or name a value that means none with --missing"
     return HabitusError(
-        f"Nothing was written, as {rejected:,} of {counted(tally.records, 'row')} would be "
-        f"rejected, most often because of this: {cause}, as in {raw[:300]} in "
-        f"{prepared.read.path_of(source)}; {fix or 'mend those rows or the --map'}."
+        f"Nothing was written, as {rejected:,} of {counted(wanted, 'row')} would be rejected, most "
+        f"often because of this: {cause}, as in {raw[:300]} in {source}; {fix}. --max-rejected "
+        "allows a larger share."
     )

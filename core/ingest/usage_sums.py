@@ -4,6 +4,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from habitus.engine.columns import hash_of
 from habitus.model.wording import counted
 from habitus.pipeline.context import Context
 from habitus.udfs.ingest.overlaps import OVERLAPS, overlaps
@@ -12,7 +13,7 @@ from habitus.udfs.ingest.overlaps import OVERLAPS, overlaps
 _KEY = ("time", "user_id", "service", "scene")
 
 
-def summed(records: DataFrame, sources: list[str], context: Context) -> DataFrame:
+def summed(records: DataFrame, sources: list[int], context: Context) -> DataFrame:
     """A row for each key that has a `fresh` record, with the number of `records` that it adds up.
 
     Files that agree on every key that they share are overlapping copies, and count once. Of
@@ -36,9 +37,11 @@ def summed(records: DataFrame, sources: list[str], context: Context) -> DataFram
     return by_file.where(F.col("records") > 0).withColumn("parts", parts)
 
 
-def _numbered(by_file: DataFrame, sources: list[str], context: Context) -> DataFrame:
+def _numbered(by_file: DataFrame, sources: list[int], context: Context) -> DataFrame:
     """With `file`, the position of the row's source, in place of that."""
-    numbers = pa.table({"source": sources, "file": pa.array(range(len(sources)), pa.int32())})
+    numbers = pa.table(
+        {"source": pa.array(sources, pa.int32()), "file": pa.array(range(len(sources)), pa.int32())}
+    )
     files = F.broadcast(by_file.sparkSession.createDataFrame(numbers))
     return context.cache(by_file.join(files, "source", "inner").drop("source"))
 
@@ -48,7 +51,7 @@ def _without_copies(by_file: DataFrame, context: Context) -> DataFrame:
     # Two hashes, as those of different keys must never be equal.
     flags = [F.col(name).isNull() for name in ("service", "scene")]
     rows = by_file.withColumns(
-        {"key": F.xxhash64(*_KEY, *flags), "check": F.xxhash64(*flags, *reversed(_KEY))}
+        {"key": hash_of(*_KEY, *flags), "check": hash_of(*flags, *reversed(_KEY))}
     )
     pairs = context.by_key(rows.select("key", "file", "count"), "key").each(overlaps, OVERLAPS)
     totals = pairs.groupBy("earlier", "file").agg(

@@ -136,7 +136,10 @@ class Lake:
 
     def read(self, name: str) -> "DataFrame":
         """A table as it is now. Later runs do not change what the DataFrame holds."""
-        return self.engine.start().read_delta(self.store.uri(name), self.require(name).version)
+        from habitus.engine.frames import with_nulls
+
+        rows = self.engine.start().read_delta(self.store.uri(name), self.require(name).version)
+        return with_nulls(rows, self.catalog[name], self._newer_columns(name))
 
     def count(self, name: str) -> int:
         return self.store.count(name) if self.has(name) else 0
@@ -207,6 +210,9 @@ class Lake:
             self.store.remove(folder_of(run))
             raise
         for name, change in changes.items():
+            if change.how != OVERWRITE and (newer := self._newer_columns(name)):
+                self.store.add_columns(self.catalog[name], newer)
+                del self._states[name]
             state = self.state(name)
             run.changes[name] = change.how
             run.versions_written[name] = state.version + 1 if state else 0
@@ -243,6 +249,11 @@ class Lake:
     def remove_dead_staging(self) -> None:
         """Remove what dead commands staged. Without a lock, those of the next number may live."""
         remove_staged(self.store, math.inf if self._lock else len(self.runs))
+
+    def _newer_columns(self, name: str) -> list[str]:
+        """The columns of an input table that were declared after it was begun."""
+        state = self.state(name) if name in INPUTS else None
+        return [each for each in self.catalog[name].names if state and each not in state.columns]
 
     def _finish(self, run: Run) -> None:
         mark = Mark(self.runs[0].run_id, run.number, run.run_id)

@@ -49,10 +49,3 @@ class BusyLakeError(HabitusError):
 
 def foreign_folder(path: str) -> HabitusError:
     return HabitusError(f"{path} is not a habitus table; move it, or use another --lake.")
-
-
-def unreadable_parquet(root: str, cause: str | None) -> HabitusError:
-    return HabitusError(
-        f"The Parquet files at {root} cannot be read as one table ({cause or 'one is damaged'}); "
-        "ingest them apart."
-    )

@@ -1,6 +1,10 @@
 """The tables that ingest writes and that every analysis starts from."""
 
 from habitus.model.schema import NOBODY, USER_ID, Column, People, Table
+from habitus.model.units import HOUR_US
+
+# An entry and the user's next tap are a trip if that is an exit within this time.
+MAX_TRIP_US = 4 * HOUR_US
 
 _TIME = Column("time", "timestamp", "The instant at which it began")
 _END_TIME = Column("end_time", "timestamp", "The instant at which it ended, if known")
@@ -19,6 +23,7 @@ VISITS = Table(
         Column("activity", "string", "The activity, given or typed from the category"),
         Column("lat", "double", "Latitude in degrees"),
         Column("lon", "double", "Longitude in degrees"),
+        Column("direction", "string", "`entry` or `exit`, for a fare tap or an end of a journey"),
     ),
     ("user_id", "time", "location_id"),
     People(named_in=("user_id",), labels=("location_id", "category", "activity", "lat", "lon")),

@@ -7,6 +7,11 @@ from urllib.parse import unquote
 
 PathLike = str | os.PathLike[str]
 
+# What programs leave beside data files. No user would miss them.
+_BY_PRODUCT = re.compile(
+    r"_(SUCCESS|(common_)?metadata|(started|committed)_.*|delta_log|temporary)|__MACOSX"
+    r"|\.(.*\.crc|_.*|DS_Store|git.*|ipynb_checkpoints|~lock\..*)"
+)
 _URI = re.compile(r"[a-zA-Z][\w+.-]+:/")
 
 
@@ -36,6 +41,15 @@ def on_this_disk(path: PathLike) -> Path | None:
         return None
     local = Path(text).expanduser()
     return local if literal(text) == text or local.exists() else None
+
+
+def is_by_product(name: str) -> bool:
+    return bool(_BY_PRODUCT.fullmatch(name))
+
+
+def is_hidden(name: str) -> bool:
+    """Whether Spark's listing would leave out a file or folder of this name."""
+    return (name.startswith(".") and name != "..") or (name.startswith("_") and "=" not in name)
 
 
 def literal(path: str) -> str:

@@ -94,13 +94,17 @@ def load_settings(sections: Sections, config: Path | None, assignments: Iterable
     return make_settings(sections, values)
 
 
-def split_pairs(pairs: Iterable[str], option: str) -> dict[str, str]:
+def split_pair(pair: str, option: str, *, may_be_empty: bool = False) -> tuple[str, str]:
+    key, equals, value = (part.strip() for part in pair.partition("="))
+    if not (key and equals and (value or may_be_empty)):
+        raise HabitusError(f"{option} takes NAME=VALUE, but got {pair!r}.")
+    return key, value
+
+
+def split_pairs(pairs: Iterable[str], option: str, *, may_be_empty: bool = False) -> dict[str, str]:
     """The KEY=VALUE arguments of a repeatable option."""
     result: dict[str, str] = {}
-    for pair in pairs:
-        key, equals, value = (part.strip() for part in pair.partition("="))
-        if not (key and equals and value):
-            raise HabitusError(f"{option} takes NAME=VALUE, but got {pair!r}.")
+    for key, value in (split_pair(pair, option, may_be_empty=may_be_empty) for pair in pairs):
         if result.setdefault(key, value) != value:
             raise HabitusError(f"{option} gives {key} two values; keep one.")
     return result

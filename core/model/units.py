@@ -1,5 +1,6 @@
 """Times reach kernels as whole microseconds since 1970."""
 
+import time
 from datetime import date
 
 SECOND_US = 1_000_000
@@ -14,3 +15,8 @@ FIRST_MONDAY_US = 4 * DAY_US
 def midnight_us(day: date) -> int:
     """The start of `day` on the local clock."""
     return (day - EPOCH).days * DAY_US
+
+
+def latest_us() -> int:
+    """The last time that is not in the future. A day's grace covers clocks ahead of UTC."""
+    return int(time.time()) * SECOND_US + DAY_US

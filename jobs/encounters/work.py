@@ -8,6 +8,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from habitus.engine.base import Parts
+from habitus.engine.columns import hash_of
 from habitus.engine.frames import each_partition
 from habitus.engine.sizing import task_count
 from habitus.pipeline.context import Context
@@ -18,7 +19,7 @@ _EDGES_PER_CONTRACTION = 5_000_000
 
 def _components(pairs: DataFrame, context: Context) -> DataFrame:
     """Columns id and component. Nodes are hashes: a collision would only make a task larger."""
-    edges = pairs.select(F.xxhash64("user_a").alias("src"), F.xxhash64("user_b").alias("dst"))
+    edges = pairs.select(hash_of("user_a").alias("src"), hash_of("user_b").alias("dst"))
     parts = edges.coalesce(pairs.count() // _EDGES_PER_CONTRACTION + 1)
     return context.components(each_partition(parts, udfs.contract, udfs.STARS))
 
@@ -26,10 +27,13 @@ def _components(pairs: DataFrame, context: Context) -> DataFrame:
 def in_buckets(pairs: DataFrame, context: Context) -> Parts:
     """Each pair once for each bucket, with its units there; a bucket is whole in one part."""
     tasks = task_count(pairs.sparkSession)
-    placed = pairs.join(_components(pairs, context), F.xxhash64("user_a") == F.col("id"), "inner")
-    first = F.pmod(F.xxhash64("component"), F.lit(tasks))
+    placed = pairs.withColumn("id", hash_of("user_a")).join(
+        _components(pairs, context), "id", "inner"
+    )
+    placed = placed.withColumn("first", F.pmod(hash_of("component"), F.lit(tasks)))
+    first = F.col("first")
     bucket = F.explode(F.array_distinct(F.transform("units", lambda unit: (first + unit) % tasks)))
     copies = placed.withColumn("bucket", bucket).withColumn(
         "units", F.filter("units", lambda unit: (first + unit) % tasks == F.col("bucket"))
     )
-    return context.by_number(copies.drop("id", "component"), "bucket")
+    return context.by_number(copies.drop("id", "component", "first"), "bucket")

@@ -7,7 +7,7 @@ import pandas as pd
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
-from habitus.engine.columns import local_clock_us
+from habitus.engine.columns import hash_of, local_clock_us
 from habitus.engine.frames import local_frame, spread
 from habitus.jobs.usage import patterns, tables
 from habitus.jobs.usage.scenes import with_scenes
@@ -165,7 +165,7 @@ def _communities(
         .join(chosen, [*_COHORT, "user_id"], "left_anti")
         .join(tasks, _COHORT, "inner")
     )
-    rest = rest.withColumn("task", F.pmod(F.xxhash64("user_id"), "tasks"))
+    rest = rest.withColumn("task", F.pmod(hash_of("user_id"), "tasks"))
     copies = sample.join(tasks, _COHORT, "inner").withColumn(
         "task", F.explode(F.sequence(F.lit(0), F.col("tasks") - 1))
     )

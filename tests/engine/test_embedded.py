@@ -10,13 +10,14 @@ import time
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from filelock import FileLock
 
 import habitus
 from habitus.engine import scratch
-from habitus.engine.choice import engine_of
-from habitus.engine.embedded import files, working_files
+from habitus.engine.columns import hash_of
+from habitus.engine.embedded import working_files
 from habitus.engine.embedded.port import close_port
 from habitus.engine.sizing import PARTITIONS, configured
 from habitus.pipeline.context import Context
@@ -114,19 +115,11 @@ def test_rows_in_parts_keep_each_key_whole_however_often_they_are_written_out(sp
     assert sum(count for _, count in found) == 20_000
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_each_line_is_read_once_wherever_a_file_is_cut(spark, tmp_path, monkeypatch, seed):
-    rng = np.random.default_rng(seed)
-    lines = [f"{number}{'x' * rng.integers(30)}".encode() for number in range(200)]
-    (tmp_path / "a.txt").write_bytes(
-        [b"\n", b"\r\n", b"\r"][seed % 3].join(lines) + b"\n" * (seed % 2)
-    )
-    monkeypatch.setattr(files, "_STRETCH_BYTES", int(rng.integers(5, 200)))
-    monkeypatch.setattr(files, "_BLOCK_BYTES", int(rng.integers(3, 90)))
-    found = engine_of(spark).files.read_lines([str(tmp_path / "a.txt")], whole=False)
-    assert [line for (line,) in rows(found, "line")] == sorted(
-        lines, key=lambda line: repr((line,))
-    )
+@pytest.mark.spark
+def test_a_file_that_holds_one_user_is_hashed_like_any_other(spark, tmp_path):
+    pq.write_table(pa.table({"user": ["u", "u"]}), tmp_path / "one.parquet")
+    hashes = spark.read.parquet(str(tmp_path / "one.parquet")).select(hash_of("user").alias("hash"))
+    assert hashes.collect() == spark.range(1).selectExpr("xxhash64('u')").collect() * 2
 
 
 def test_a_table_too_large_for_one_message_becomes_the_same_dataframe(spark):

@@ -1,13 +1,16 @@
+import gzip
+import lzma
 from datetime import UTC, datetime
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
 from habitus import HabitusError
-from habitus.engine.sizing import configured
 from habitus.ingest.options import make_options, presets
+from habitus.ingest.read.formats import base
 
 CLEAN = "user,time,location\n007,2012-04-03 18:09,Café 北\n"
 
@@ -58,16 +61,6 @@ def test_a_glob_with_ids_in_the_file_names(read, write):
     assert sorted(read(folder / "wifi_*", user_from_filename=r"u(\d+)")["user_id"]) == ["07", "7"]
 
 
-def test_the_lines_of_a_gzipped_file_are_shared_among_tasks_and_none_is_lost(
-    spark, read, write, monkeypatch
-):
-    monkeypatch.setattr("habitus.ingest.read.text._STRETCH_LINES", 7)
-    text = "user,time,location\n" + "".join(f"{user},2012-04-03 18:09,a\n" for user in range(60))
-    with configured(spark, {"spark.sql.shuffle.partitions": "3"}):
-        users = list(map(int, read(write(text, "rows.csv.gz"), in_order=False)["user_id"]))
-    assert users != sorted(users) == list(range(60))
-
-
 def test_the_first_of_many_files_that_is_at_fault_is_named_and_too_many_are_refused(
     read, write, monkeypatch
 ):
@@ -75,22 +68,32 @@ def test_the_first_of_many_files_that_is_at_fault_is_named_and_too_many_are_refu
         folder = write(CLEAN.replace("user", header), f"{name}.csv").parent
     with pytest.raises(HabitusError, match=r"No column of .*b\.csv is known to be the user"):
         read(folder)
-    monkeypatch.setattr("habitus.ingest.read.sources.MAX_FILES", 2)
+    monkeypatch.setattr("habitus.ingest.read.limits.MAX_FILES", 2)
     with pytest.raises(HabitusError, match="more than 2 files"):
         read(folder)
 
 
 @pytest.mark.spark
-def test_records_that_span_lines_survive_any_split_of_the_file(spark, read):
+def test_records_that_span_lines_survive_any_split_of_the_file(read, monkeypatch):
     text = "user,time,location\n" + "".join(
         f'{user},2012-04-03 18:09,"a\nb"\n' for user in range(60)
     )
-    with configured(spark, {"spark.sql.files.maxPartitionBytes": "500"}):
-        rows = read(text)
+    monkeypatch.setattr(base, "PART_BYTES", 500)
+    rows = read(text)
     assert (rows["user_id"], set(rows["location_id"])) == (
         [str(user) for user in range(60)],
         {"a\nb"},
     )
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_each_line_is_read_once_wherever_a_file_is_cut(read, monkeypatch, seed):
+    rng = np.random.default_rng(seed)
+    users = [f"{number}{'x' * rng.integers(30)}" for number in range(200)]
+    lines = ["user,time,location", *(f"{user},2012-04-03 18:09,a" for user in users)]
+    monkeypatch.setattr(base, "PART_BYTES", int(rng.integers(5, 400)))
+    monkeypatch.setattr(base, "BLOCK_CHARACTERS", int(rng.integers(3, 90)))
+    assert read(["\n", "\r\n", "\r"][seed % 3].join(lines) + "\n" * (seed % 2))["user_id"] == users
 
 
 @pytest.mark.spark
@@ -134,9 +137,18 @@ def test_a_dataframe_a_delta_table_and_partitioned_parquet(spark, read, tmp_path
     [
         ("empty.csv", "", r"empty\.csv is empty"),
         ("header.csv", "user,time,location\n", r"header\.csv has a header but no rows"),
-        ("book.xlsx", "PK", "save the sheet as CSV"),
-        ("list.json", '[{"user": 1}]', "JSON lines"),
-        ("broken.parquet", "user,time", r"broken\.parquet"),
+        ("book.xlsx", "PK\x03\x04", r"book\.xlsx is damaged"),
+        ("list.json", '[{"user": 1}]', r"No column of .*list\.json is known to be the time"),
+        ("cut.json", '[{"user": 1}, {"us', r"cut\.json is damaged or cut short"),
+        ("settings.json", '{\n"a": 1}', "JSON with no array of objects"),
+        ("broken.parquet", "PAR1\x15\0", r"broken\.parquet is damaged"),
+        ("cut.csv.xz", lzma.compress(CLEAN.encode())[:-30], r"cut\.csv\.xz is damaged or cut"),
+        ("cut.csv", gzip.compress(CLEAN.encode())[:-9], r"cut\.csv is damaged or cut"),
+        ("a.db", "SQLite format 3\0", "is an SQLite database .*, which habitus does not read"),
+        ("a.7z", b"7z\xbc\xaf\x27\x1c", "is a 7-Zip archive"),
+        ("a.csv", "%PDF-1.7", "is a PDF document"),
+        ("a.kml", '<?xml version="1.0"?>\n<kml></kml>', "is a KML file"),
+        ("a.bin", bytes(range(256)), "is not text, nor any format"),
     ],
 )
 def test_a_file_with_no_readable_rows_says_which_and_why(read, write, name, content, message):
@@ -212,6 +224,12 @@ def test_every_preset_is_tested():
         ({"clock": "gmt"}, "'utc' or 'local'"),
         ({"encoding": "utf-9"}, "--encoding"),
         ({"user_from_filename": "("}, "regular expression"),
+        ({"origin": "yesterday"}, "write it as 2024-01-31"),
+        ({"max_rejected": 5}, "a share from 0 to 1"),
+        ({"delimiter": "ab"}, "one punctuation mark"),
+        ({"keep": {"mode": "("}}, "--keep needs a regular expression"),
+        ({"entry": "x", "exit": "X"}, "both --entry and --exit"),
+        ({"user": "me", "map": {"user": "card"}}, "both give the user"),
         ({"time_format": "%Q"}, "--time-format"),
         ({"time_format": "yyyy-mm-dd HH:mm"}, "--time-format"),
     ],

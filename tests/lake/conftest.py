@@ -13,7 +13,7 @@ def add(lake, tmp_path):
         (tmp_path / name).write_text("\n".join([header, *lines]))
         add.run = lake.ingest(kind, tmp_path / name, **options)
         counts = add.run.row_counts
-        outcomes = kind, "corrected", "duplicates", "rejects", "left_out"
+        outcomes = kind, "corrected", "duplicates", "rejects", "left_out", "paired"
         assert counts["read"] == sum(counts[outcome] for outcome in outcomes)
         return counts[kind], counts["duplicates"], counts["rejects"]
 

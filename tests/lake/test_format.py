@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from collections import Counter
 from itertools import count
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import pyarrow as pa
 import pytest
 from deltalake import CommitProperties, write_deltalake
 
+from habitus import HabitusError
 from habitus.engine.choice import choose
 from habitus.jobs.registry import JOBS
 from habitus.lake.lake import Lake
@@ -41,6 +43,37 @@ def test_a_stored_lake_opens_whole_and_takes_new_rows(lake, tmp_path, version):
         == len(stored["trajectories"]) + 1
     )
     assert max(rows(lake.table("runs"), "format_version")) == (FORMAT_VERSION,)
+
+
+@pytest.mark.spark
+def test_journeys_of_format_1_gain_their_direction_and_are_not_stored_twice(lake_by_uri, tmp_path):
+    lake = lake_by_uri
+    unpack(1, tmp_path / "lake")
+    for folder in (tmp_path / "lake").iterdir():
+        if folder.name not in ("runs", "visits", "rejects"):
+            shutil.rmtree(folder)
+    count = len(rows(lake.table("visits").where("direction IS NULL")))
+    user, time, offset, place = rows(
+        lake.table("visits"), "user_id", "time", "utc_offset_s", "location_id"
+    )[0]
+    (tmp_path / "a.csv").write_text(
+        f"user,time,utc_offset_s,location,exit_time,exit_location\n{user},{time},{offset},{place},{time},b\n"
+    )
+    counts = lake.ingest("visits", tmp_path / "a.csv").row_counts
+    assert (counts["visits"], counts["corrected"]) == (1, 1)
+    lake.vacuum()
+    directions = Counter(rows(lake.table("visits"), "direction"))
+    assert directions == {(None,): count - 1, ("entry",): 1, ("exit",): 1}
+
+
+def test_ids_that_format_1_kept_as_floats_are_not_split_from_new_ones(lake, add):
+    add("u,2024-01-02 12:00,a,")
+    stored = deltalake.DeltaTable(lake.root / "visits")
+    stored.update({"user_id": "'7.0'"})
+    with pytest.raises(HabitusError, match=r"holds ids such as 7\.0.*--lake NEW"):
+        add("7.0,2024-01-03 12:00,a,")
+    lake.forget("7.0")
+    assert rows(lake.table("visits")) == []
 
 
 def test_reading_a_lake_of_format_1_changes_none_of_its_files(cli, lake, tmp_path):

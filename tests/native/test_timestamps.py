@@ -5,16 +5,19 @@ import pyarrow as pa
 import pytest
 
 from habitus.ingest.time.patterns import strftime_format
-from habitus.udfs.ingest.timestamps import read_times
+from habitus.native.ingest.times import MISSING
+from habitus.udfs.ingest.timestamps import parse, parse_as
 
 EPOCH = datetime(1970, 1, 1)
 
 
 def read(text, pattern=None):
     """The clock read month first and day first, and the offset."""
-    parts = read_times(pa.array([text], pa.string()), pattern and strftime_format(pattern))
-    _, *clocks, offset = (values[0].as_py() for values in parts.values())
-    return *(None if us is None else EPOCH + timedelta(microseconds=us) for us in clocks), offset
+    texts = pa.array([text], pa.string())
+    times = parse_as(texts, strftime_format(pattern)) if pattern else parse(texts)
+    clocks = (int(clock[0]) for clock in (times.month_first, times.day_first))
+    offset = None if np.isnan(times.offset_s[0]) else times.offset_s[0]
+    return *(None if us == MISSING else EPOCH + timedelta(microseconds=us) for us in clocks), offset
 
 
 @pytest.mark.parametrize(
@@ -32,6 +35,11 @@ def read(text, pattern=None):
         ("2012-04-03 12:05 AM", "2012-04-03 00:05", None),
         ("2012-04-03 12:05 PM", "2012-04-03 12:05", None),
         ("20120403 25:10:00", "2012-04-04 01:10", None),
+        ("20120403T1809", "2012-04-03 18:09", None),
+        ("20120403T180908.5+02", "2012-04-03 18:09:08.5", 7200),
+        ("20120403180908", "2012-04-03 18:09:08", None),
+        ("201204031809", "2012-04-03 18:09", None),
+        ("Thurs 6 Sept 2012 18:09", "2012-09-06 18:09", None),
         ("2012-02-29", "2012-02-29", None),
     ],
 )
@@ -59,7 +67,10 @@ def test_a_slashed_date_has_each_reading_that_exists():
             "2013-02-29 10:00",
             "2012-04-31 10:00",
             "2012-13-01 10:00",
-            "12/04/03 10:00",
+            "3 junk 2012 18:09",
+            "3 Marzipan 2012 18:09",
+            "monkey 2012-04-03 18:09",
+            "20120403T2509",
         ),
         *(
             "2012-04-03 10:60",
@@ -88,6 +99,7 @@ def test_anything_else_is_unread_rather_than_guessed(text):
         "%a %b %d %H:%M:%S %z %Y",
         "%d %B %Y %I:%M:%S %p %z",
         "%Y/%m/%d %H:%M%z",
+        "%Y%m%dT%H%M%S%z",
     ],
 )
 def test_equals_strptime_with_and_without_the_format(pattern):
@@ -102,6 +114,12 @@ def test_equals_strptime_with_and_without_the_format(pattern):
             == read(text, pattern)
             == (clock, clock, expected.utcoffset().total_seconds())
         )
+
+
+@pytest.mark.parametrize(("offset", "seconds"), [("+02", 7200), ("-05:30", -19_800), ("Z", 0)])
+def test_a_format_takes_an_offset_in_any_form(offset, seconds):
+    clock = datetime(2012, 4, 3, 18, 9)
+    assert read(f"2012-04-03 18:09{offset}", "%Y-%m-%d %H:%M%z") == (clock, clock, seconds)
 
 
 @pytest.mark.parametrize("pattern", ["%d/%m/%y %H.%M", "dd/MM/yy HH.mm"])

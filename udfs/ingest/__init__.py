@@ -1,1 +1,1 @@
-"""Lines into fields, texts into times, and the keys that occur twice."""
+"""From cells to values as they were written, and the steps of ingest that compare rows."""

@@ -10,18 +10,17 @@ from dataclasses import dataclass
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from habitus.udfs.ingest.lines import NOT_JSON, OPEN_QUOTE, PADDING, WRONG_WIDTH
+from habitus.model.reasons import GARBLED, NO_USER
+from habitus.udfs.ingest.labels import PADDING, WHOLE_FLOAT, tidy, without_point_zero
 
 _USER_FIELDS = ("user", "user_a", "user_b")
-# In a row that did not split properly, an id may have ended up anywhere.
-_GARBLED = (NOT_JSON, OPEN_QUOTE, WRONG_WIDTH)
 _SEPARATORS = r"[\W_]"
 _MAX_WORDS_OF_AN_ID, _MAX_WORDS_SEARCHED = 8, 2000
 
 
 def as_ingested(user: str) -> str:
     """An id as ingest reads it from a file."""
-    return unicodedata.normalize("NFC", user).strip(PADDING)
+    return re.sub(WHOLE_FLOAT, r"\1", unicodedata.normalize("NFC", user).strip(PADDING))
 
 
 @dataclass(frozen=True)
@@ -54,8 +53,8 @@ class Digests:
 def known_users(users: pa.RecordBatch, people: Digests) -> pa.RecordBatch:
     """The rows of a column of distinct ids that are among `people`."""
     if people.ids:
-        tidy = pc.utf8_trim(pc.utf8_normalize(users[0], "NFC"), PADDING)
-        return users.filter(pc.is_in(tidy, pa.array(map(as_ingested, people.ids), pa.string())))
+        ids = without_point_zero(tidy(users[0]))
+        return users.filter(pc.is_in(ids, pa.array(map(as_ingested, people.ids), pa.string())))
     return users.filter(pa.array([user in people for user in users[0].to_pylist()], pa.bool_()))
 
 
@@ -70,10 +69,10 @@ def search_rejects(rejects: pa.RecordBatch, people: Digests) -> pa.RecordBatch:
         fields = json.loads(raw or "{}")
         users = [fields[name] for name in _USER_FIELDS if name in fields]
         digests = {people.of(user) for user in users if user in people}
-        if reason in _GARBLED:
+        if reason in GARBLED:  # An id may have ended up anywhere.
             digests = digests.union(*map(people.found_in, fields.values()))
         named.append(sorted(digests))
-        unowned.append(reason in _GARBLED or reason == "no user")
+        unowned.append(reason in (*GARBLED, NO_USER))
     sources = rejects["source"].fill_null("").dictionary_encode()
     in_path = [bool(people.found_in(path)) for path in sources.dictionary.to_pylist()]
     return (

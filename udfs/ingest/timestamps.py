@@ -1,99 +1,186 @@
-"""Adds to a batch what each of its texts says as a time. Zones are settled later, on all rows."""
+"""What each cell says as a time. Its zone, and day against month, are settled on all the rows."""
 
 import re
-from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from habitus.model.units import DAY_US, SECOND_US
-from habitus.native import ingest as timestamps
-from habitus.native.shared.jit import Ints
+from habitus.model.units import DAY_US, SECOND_US, latest_us
+from habitus.model.zones import is_zone
+from habitus.native.ingest import times as kernels
+from habitus.native.ingest.times import CLOCK_ONLY, DATE_ONLY, DATE_TIME, MISSING, UNREADABLE
+from habitus.native.shared.jit import Flags, Floats, Ints
+from habitus.udfs.ingest.labels import as_text, is_numeric
+from habitus.udfs.ingest.numbers import clock_offsets_s, microseconds, read_decimals
 from habitus.udfs.shared.arrow import numbers, text_bytes
 
-PARTS = {"form": "int", "month_first": "bigint", "day_first": "bigint", "offset": "int"}
+if TYPE_CHECKING:
+    from habitus.ingest.options import Options
+
+# The form of a number that is too small to be a Unix time.
+SMALL_NUMBER = max(UNREADABLE, DATE_TIME, DATE_ONLY, CLOCK_ONLY) + 1
+_MIN_UNIX_US, _MAX_CLOCK_US = 1e14, 2.5e17
+_PACKED_TIMES = (19e10, 21e10), (19e12, 21e12)
+_UTC = ("UTC", "Etc/UTC", "utc", "Z", "GMT", "Etc/GMT", "+00:00")
 
 
-def _by_format(texts: pa.Array, pattern: str) -> tuple[Ints, Ints, Ints, Ints]:
-    def parsed(pattern: str, values: pd.Series) -> Ints:
-        times = pd.to_datetime(values, format=pattern, errors="coerce", utc=True)
-        return np.asarray(times.dt.tz_localize(None).to_numpy("datetime64[us]").view(np.int64))
+@dataclass(frozen=True)
+class Times:
+    """Clocks in microseconds since 1970 as written, before any offset; MISSING for none."""
 
-    values = texts.to_pandas()
-    clock = instant = parsed(pattern, values)
-    unread = instant == timestamps.MISSING
-    offset = np.full(len(texts), timestamps.NO_OFFSET)
-    if "%z" in pattern:
-        # pandas keeps no offsets where they differ, so the clock is read again without its own.
-        local = values.str.replace(
-            r"(:\d\d[.\d]*\s?[AP]?M?\s?)(Z|[+-]\d\d:?\d\d)", r"\1", regex=True
-        )
-        clock = parsed(pattern.replace("%z", ""), local)
-        unread |= clock == timestamps.MISSING
-        offset = np.where(unread, offset, (clock - instant) // SECOND_US)
-    elif re.search("%Z|Z$", pattern):
-        offset[:] = 0
-    dated = re.search("%[dj]", pattern)
-    clock = np.where(unread, timestamps.MISSING, clock if dated else clock % DAY_US)
-    form = np.where(
-        unread, timestamps.UNREADABLE, timestamps.DATE_TIME if dated else timestamps.CLOCK_ONLY
+    form: Ints
+    month_first: Ints
+    day_first: Ints
+    # The offset that was written with the time: 0 for an instant, NaN for none.
+    offset_s: Floats
+    # Whether the date's year, of two digits, may lead.
+    year: Ints
+
+    @classmethod
+    def of(cls, form: int | Ints, clock_us: Ints, offset_s: float | Floats = np.nan) -> "Times":
+        """Times with one reading."""
+        forms = np.where(clock_us == MISSING, np.int8(UNREADABLE), np.asarray(form, np.int8))
+        offsets = np.full(len(clock_us), offset_s, float)
+        return cls(forms, clock_us, clock_us, offsets, np.zeros(len(clock_us), np.int8))
+
+    @property
+    def is_dated(self) -> Flags:
+        dated: Flags = (self.form == DATE_TIME) | (self.form == DATE_ONLY)
+        return dated
+
+    def take(self, rows: Flags) -> "Times":
+        return Times(*(part[rows] for part in vars(self).values()))
+
+    def where(self, rows: Flags, other: "Times") -> "Times":
+        """With the times of `other` in these rows."""
+        pairs = zip(vars(other).values(), vars(self).values(), strict=True)
+        return Times(*(np.where(rows, theirs, ours) for theirs, ours in pairs))
+
+
+def zone_of(column: pa.Array) -> str | None:
+    """The zone of a typed column, unless it is UTC, which says nothing of the local clock."""
+    zone: str | None = getattr(column.type, "tz", None)
+    return zone if zone and zone not in _UTC and is_zone(zone) else None
+
+
+def read_dates(column: pa.Array) -> Times:
+    """A column of dates, beside which a time needs none."""
+    return _typed(column) if pa.types.is_temporal(column.type) else parse(as_text(column))
+
+
+def read_times(field: str, column: pa.Array, dates: pa.Array | None, options: "Options") -> Times:
+    """A column of typed times, numbers or tidy texts. A bare clock is not yet on its date."""
+    if pa.types.is_temporal(column.type):
+        return _typed(column, in_utc=options.clock != "local" or bool(zone_of(column)))
+    if options.time_format:
+        days = None if dates is None else as_text(dates)
+        return _by_format(as_text(column), days, options.time_format, is_end=field != "time")
+    unit_s = options.seconds_per(field) or options.seconds_per("time")
+    is_count = bool(options.origin or unit_s)
+    if is_numeric(column.type):
+        values = read_decimals(column)
+        counted = _counted(values, unit_s, options, has_date=dates is not None)
+        is_packed = np.any([(low <= values) & (values < high) for low, high in _PACKED_TIMES], 0)
+        if is_count or not is_packed.any():
+            return counted
+        return counted.where(is_packed, parse(as_text(column)))
+    written = parse(column)
+    if not (is_count or (written.form == UNREADABLE).any()):
+        return written
+    values = read_decimals(column)
+    is_number = ~np.isnan(values) & (is_count | (written.form == UNREADABLE))
+    return written.where(is_number, _counted(values, unit_s, options, has_date=dates is not None))
+
+
+def on_dates(times: Times, days: Times, *, after: bool) -> Times:
+    """Each bare clock on the date of `days`; with `after`, at the next such time after them."""
+    if not (is_bare := (times.form == CLOCK_ONLY) & days.is_dated).any():
+        return times
+
+    def clock_us(start: Ints) -> Ints:
+        own = times.month_first
+        found = start + (own - start) % DAY_US if after else start - start % DAY_US + own
+        return np.where(start == MISSING, MISSING, found)
+
+    inherits = np.isnan(times.offset_s) & after
+    dated = Times(
+        np.full_like(times.form, DATE_TIME),
+        clock_us(days.month_first),
+        clock_us(days.day_first),
+        np.where(inherits, days.offset_s, times.offset_s),
+        days.year,
     )
-    return form.astype(np.int32), clock, clock, offset.astype(np.int32)
+    return times.where(is_bare, dated)
 
 
-def read_times(
-    texts: pa.Array,
-    pattern: str | None = None,
-    dates: pa.Array | None = None,
-    *,
-    is_end: bool = False,
-) -> dict[str, pa.Array]:
-    """The PARTS of each text. A `pattern` may cover the text alone, or its date and the text."""
-    if pattern is None:
-        parts = timestamps.read_times(*text_bytes(texts.fill_null("")))
-    else:
-        parts = _by_format(texts, pattern)
-        if dates is not None:
-            _, clock, _, offset = _by_format(
-                pc.binary_join_element_wise(dates, texts, " "), pattern
-            )
-            use = (parts[0] == timestamps.UNREADABLE) & (clock != timestamps.MISSING)
-            # An end keeps its clock alone, as it may fall on the day after its row's date.
-            form, clock = (
-                (timestamps.CLOCK_ONLY, clock % DAY_US) if is_end else (timestamps.DATE_TIME, clock)
-            )
-            for part, joined in zip(parts, (np.int32(form), clock, clock, offset), strict=True):
-                np.copyto(part, np.asarray(joined), where=use)
-    nothing = (-1, timestamps.MISSING, timestamps.MISSING, timestamps.NO_OFFSET)
-    return {
-        name: pa.array(values, mask=values == blank)
-        for name, values, blank in zip(PARTS, parts, nothing, strict=True)
-    }
+def parse(texts: pa.Array) -> Times:
+    """Each text in whichever way it is written."""
+    form, month_first, day_first, offset_s, year = kernels.read_times(
+        *text_bytes(texts.fill_null("")), latest_us()
+    )
+    offsets = np.where(offset_s == kernels.NO_OFFSET, np.nan, offset_s)
+    return Times(form, month_first, day_first, offsets, year)
 
 
-def with_times(
-    batches: Iterator[pa.RecordBatch], fields: list[str], pattern: str | None
-) -> Iterator[pa.RecordBatch]:
-    """Each batch, followed by the columns `<field>_<part>`."""
-    for batch in batches:
-        dates = batch["date"] if "date" in fields else None
-        for field in fields:
-            parts = (
-                read_times(batch[field])
-                if field == "date"
-                else read_times(batch[field], pattern, dates, is_end=field != "time")
-            )
-            for name, values in parts.items():
-                batch = batch.append_column(f"{field}_{name}", values)
-        yield batch
+def _whole_us(values: Floats) -> Ints:
+    return np.where(np.abs(values) < _MAX_CLOCK_US, np.rint(values), MISSING).astype(np.int64)
 
 
-def zones_at(points: pa.RecordBatch) -> pa.RecordBatch:
-    """Each point's time zone, from its first two columns: north and east in 0.001 degrees."""
-    import tzfpy  # Its boundaries take a moment to load, and few ingests need them.
+def _typed(column: pa.Array, *, in_utc: bool = False) -> Times:
+    if pa.types.is_time(column.type) or pa.types.is_duration(column.type):
+        return Times.of(CLOCK_ONLY, _whole_us(microseconds(column)))
+    zone = getattr(column.type, "tz", None)
+    clock_us = column.cast(pa.timestamp("us", zone), safe=False).view(pa.int64())
+    form = DATE_ONLY if pa.types.is_date(column.type) else DATE_TIME
+    return Times.of(form, numbers(clock_us.fill_null(MISSING)), 0 if zone and in_utc else np.nan)
 
-    north, east = (numbers(column) / 1000 for column in points.columns[:2])
-    zones = [tzfpy.get_tz(lon, lat) or None for lat, lon in zip(north, east, strict=True)]
-    return points.append_column("zone", pa.array(zones, pa.string()))
+
+def _counted(values: Floats, unit_s: float | None, options: "Options", *, has_date: bool) -> Times:
+    """Times that are numbers: from `--origin`, from the row's date, or since 1970."""
+    if options.origin or unit_s:
+        elapsed_us = values * ((unit_s or 1) * SECOND_US)
+    else:  # Between 1990 and now, each unit has a range of its own.
+        ranges = [values < 1e11, values < 1e14, values < 1e17]
+        elapsed_us = values * np.select(ranges, [1e6, 1e3, 1.0], 1e-3)
+    if unit_s and unit_s >= 3600:  # A spreadsheet's days are not exact to the microsecond.
+        elapsed_us = np.rint(elapsed_us / SECOND_US) * SECOND_US
+    clock_us = _whole_us(elapsed_us)
+    if options.origin:
+        origin_us = np.datetime64(options.origin, "us").astype(np.int64)
+        return Times.of(DATE_TIME, np.where(clock_us == MISSING, MISSING, clock_us + origin_us))
+    is_unix = elapsed_us >= _MIN_UNIX_US
+    form = np.where(is_unix, DATE_TIME, CLOCK_ONLY if has_date and unit_s else SMALL_NUMBER)
+    return Times.of(form, clock_us, np.where(is_unix & (options.clock != "local"), 0, np.nan))
+
+
+def _by_format(texts: pa.Array, dates: pa.Array | None, pattern: str, *, is_end: bool) -> Times:
+    """The pattern may cover the text alone, or its date and the text."""
+    alone = parse_as(texts, pattern)
+    if dates is None:
+        return alone
+    whole = parse_as(pc.binary_join_element_wise(dates, texts, " "), pattern)
+    is_read = (alone.form == UNREADABLE) & (whole.form != UNREADABLE)
+    if is_end:  # It keeps its clock alone, as it may fall on the day after its row's date.
+        whole = replace(Times.of(CLOCK_ONLY, whole.month_first % DAY_US), offset_s=whole.offset_s)
+    return alone.where(is_read, whole)
+
+
+def parse_as(texts: pa.Array, pattern: str) -> Times:
+    """Each text by a pattern in strftime's notation."""
+    offset_s: float | Floats = 0 if re.search("%Z|Z$", pattern) else np.nan
+    if "%z" in pattern:  # pandas keeps no offsets where they differ, so they are cut out first.
+        head, _, tail = pattern.partition("%z")
+        rest = re.sub("%.", ".+", re.escape(tail).replace("\\ ", " "))
+        around = rf"^(?P<head>.*)(?P<offset>Z|[+-]\d\d(?::?\d\d)?)(?P<tail>{rest})$"
+        before, offsets, after = pc.extract_regex(texts, around).flatten()
+        texts, pattern = pc.binary_join_element_wise(before, after, ""), head + tail
+        offset_s = clock_offsets_s(offsets)
+    times = pd.to_datetime(texts.to_pandas(), format=pattern, errors="coerce", utc=True)
+    clock_us = times.dt.tz_localize(None).to_numpy("datetime64[us]").view(np.int64)
+    if re.search("%[dj]", pattern):
+        return Times.of(DATE_TIME, clock_us, offset_s)
+    return Times.of(CLOCK_ONLY, np.where(clock_us == MISSING, MISSING, clock_us % DAY_US), offset_s)

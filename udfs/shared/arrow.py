@@ -117,6 +117,14 @@ def text_bytes(texts: pa.Array) -> tuple[NDArray[np.uint8], Ints]:
     return np.frombuffer(data or b"", np.uint8), bounds
 
 
+def joined_lines(lines: pa.Array) -> bytes:
+    """Texts or bytes as one, each followed by a line break."""
+    ended = pa.concat_arrays([lines.cast(pa.binary()), pa.array([b""])])
+    return bytes(
+        pc.binary_join(pa.ListArray.from_arrays([0, len(ended)], ended), b"\n")[0].as_buffer()
+    )
+
+
 def user_keys(user_ids: pa.Array, seed: int) -> Keys:
     """Each user's own stream of random numbers."""
     return text_keys(*text_bytes(user_ids), seed)

@@ -105,6 +105,9 @@ def _row_groups(
     for path in files:
         with pq.ParquetFile(path, coerce_int96_timestamp_unit="us") as file:
             for batch in file.iter_batches(8192):
+                for field in schema:  # A file may be older than a column.
+                    if field.name not in batch.column_names:
+                        batch = batch.append_column(field, pa.nulls(len(batch), field.type))
                 rows = pa.table(batch).select(schema.names).cast(schema)
                 if without:
                     time_us = rows["time"].cast(pa.int64()).to_numpy()

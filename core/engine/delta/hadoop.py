@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from threading import Lock
-from typing import Any
 
 import pyarrow as pa
 from delta.tables import DeltaTable
@@ -23,6 +22,7 @@ from habitus.engine.delta import store
 from habitus.engine.delta.store import APPEND, OVERWRITE, Mark, State, Store
 from habitus.engine.frames import conform, each_batch
 from habitus.engine.sizing import configured, sized_for
+from habitus.engine.spark.files import on_file_system
 from habitus.model.errors import BusyLakeError
 from habitus.model.paths import literal
 from habitus.model.schema import Table
@@ -49,7 +49,7 @@ class HadoopStore(Store):
         self.root, self._engine, self._spark = root, engine, engine.spark
         self.folder = None
         if not is_remote():
-            path, file_system = self._on_file_system(root)
+            path, file_system = on_file_system(self._spark, root)
             if file_system.getScheme() == "file":
                 self.folder = Path(path.toUri().getPath())
 
@@ -114,7 +114,7 @@ class HadoopStore(Store):
         if is_remote():  # Spark Connect deletes files only to write others in their place.
             self._spark.range(0).write.mode("overwrite").parquet(self.path(folder))
         else:
-            path, file_system = self._on_file_system(self.path(folder))
+            path, file_system = on_file_system(self._spark, self.path(folder))
             file_system.delete(path, True)
 
     def restore(self, name: str, version: int) -> bool:
@@ -129,6 +129,14 @@ class HadoopStore(Store):
                 raise
             return False
         return True
+
+    def add_columns(self, table: Table, names: list[str]) -> None:
+        added = [column for column in table.columns if column.name in names]
+        declared = ", ".join(
+            f"`{name}` {kind} COMMENT {comment!r}" for name, kind, comment in added
+        )
+        path = self.path(table.name).replace("`", "``")
+        self._spark.sql(f"ALTER TABLE delta.`{path}` ADD COLUMNS ({declared})")
 
     def compact(self, name: str) -> None:
         if len(self._read(name).inputFiles()) > 1:
@@ -147,12 +155,6 @@ class HadoopStore(Store):
 
     def _files(self, folder: str) -> list[str]:
         return self._engine.files.list_files(literal(self.path(folder))) or []
-
-    def _on_file_system(self, uri: str) -> tuple[Any, Any]:
-        """Hadoop's Path for a URI, and its FileSystem."""
-        session: Any = self._spark
-        path = session._jvm.org.apache.hadoop.fs.Path(uri)
-        return path, path.getFileSystem(session._jsparkSession.sessionState().newHadoopConf())
 
     def _save(self, rows: DataFrame, table: Table, how: str, mark: Mark) -> None:
         """Delta skips a write whose number it has seen, and fails one of two at once."""

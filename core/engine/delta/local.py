@@ -134,6 +134,12 @@ class LocalStore(Store):
             return False
         return True
 
+    def add_columns(self, table: Table, names: list[str]) -> None:
+        added = [
+            each for each in Schema.from_arrow(arrow_schema(table)).fields if each.name in names
+        ]
+        open_table(self.folder / table.name).alter.add_columns(added)
+
     def compact(self, name: str) -> None:
         stored, home = open_table(self.folder / name), self.folder / name
         small = [file for file in data_files.files_of(stored) if file.is_small]

@@ -18,7 +18,14 @@ COMPACTION_MARK = "habitus compaction"
 # How far back a table's log is searched for habitus's marks.
 RECENT_COMMITS = 200
 _MARK = "habitus run "
-_KEEP_THE_ROWS = ("OPTIMIZE", "VACUUM", "REORG", "SET TBLPROPERTIES", "UNSET TBLPROPERTIES")
+_KEEP_THE_ROWS = (
+    "OPTIMIZE",
+    "VACUUM",
+    "REORG",
+    "SET TBLPROPERTIES",
+    "UNSET TBLPROPERTIES",
+    "ADD COLUMN",
+)
 
 
 class Mark(NamedTuple):
@@ -154,6 +161,10 @@ class Store(ABC):
     @abstractmethod
     def restore(self, name: str, version: int) -> bool:
         """Make an old version the newest. False if its files are gone."""
+
+    @abstractmethod
+    def add_columns(self, table: Table, names: list[str]) -> None:
+        """Add declared columns to a stored table. They are null in the rows that it has."""
 
     @abstractmethod
     def compact(self, name: str) -> None:

@@ -10,9 +10,11 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from habitus.engine.base import Engine, Parts
+from habitus.engine.columns import hash_of
 from habitus.engine.delta.local import open_table
-from habitus.engine.embedded.files import LocalFiles
 from habitus.engine.embedded.working_files import PART, in_parts, owned_by
+from habitus.engine.files import Files
+from habitus.engine.machine import cores
 from habitus.engine.scratch import new_scratch_path
 from habitus.engine.sizing import task_count
 from habitus.model.paths import without_file_scheme
@@ -22,7 +24,7 @@ class EmbeddedEngine(Engine):
     is_ours = True
 
     def __init__(self, spark: SparkSession) -> None:
-        self.spark, self.files = spark, LocalFiles(spark)
+        self.spark, self.files = spark, Files()
 
     def cache(self, frame: DataFrame, held: ExitStack) -> DataFrame:
         folder = new_scratch_path()
@@ -35,7 +37,7 @@ class EmbeddedEngine(Engine):
         self, frame: DataFrame, keys: Sequence[str], held: ExitStack, *, reused: bool
     ) -> Parts:
         count = task_count(self.spark)
-        return in_parts(frame.withColumn(PART, F.pmod(F.xxhash64(*keys), F.lit(count))), count)
+        return in_parts(frame.withColumn(PART, F.pmod(hash_of(*keys), F.lit(count))), count)
 
     def by_number(self, frame: DataFrame, column: str, held: ExitStack) -> Parts:
         return in_parts(frame.withColumn(PART, F.col(column)), task_count(self.spark))
@@ -59,6 +61,9 @@ class EmbeddedEngine(Engine):
         (holder / "table").symlink_to(folder, target_is_directory=True)
         reader = self.spark.read.format("delta").option("versionAsOf", version)
         return owned_by(reader.load(str(holder / "table")), holder)
+
+    def reading_tasks(self, size: int) -> int:
+        return cores()
 
     def write_parquet(self, frame: DataFrame, folder: str) -> None:
         # Sail takes a plain path for a glob.

@@ -5,17 +5,19 @@ from contextlib import ExitStack, suppress
 from functools import cached_property
 from threading import Thread
 
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import DataFrame, SparkSession, is_remote
 from pyspark.sql import functions as F
 
 from habitus.engine.base import Engine, Parts
+from habitus.engine.files import Files
 from habitus.engine.frames import graph_frame, spread
 from habitus.engine.sizing import task_count
-from habitus.engine.spark.files import HadoopFiles
+from habitus.engine.spark.files import HadoopFiles, on_file_system
 from habitus.engine.spark.start import STARTED_HERE
-from habitus.model.paths import literal
+from habitus.model.paths import is_uri, literal
 
 _ROWS_WORTH_COMPILING = 100_000
+_BYTES_PER_TASK = 64 * 2**20
 
 
 class SparkEngine(Engine):
@@ -55,6 +57,16 @@ class SparkEngine(Engine):
 
     def read_parquet(self, folder: str, schema: str) -> DataFrame:
         return self.spark.read.schema(schema).parquet(literal(folder))
+
+    def files_at(self, path: str) -> Files:
+        if is_remote() or (is_uri(path) and not path.startswith("file:")):
+            return self.files
+        # A plain path is on the default file system, which may be HDFS.
+        is_local = is_uri(path) or on_file_system(self.spark, "/")[1].getScheme() == "file"
+        return Files() if is_local else self.files
+
+    def reading_tasks(self, size: int) -> int:
+        return max(task_count(self.spark), size // _BYTES_PER_TASK)
 
     def settings_for(self, rows: int) -> dict[str, str]:
         """A few rows, and Delta's log, are interpreted sooner than code is generated for them."""

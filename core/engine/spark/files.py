@@ -1,30 +1,57 @@
 """Files through Spark's file systems, so that any store works like a local disk."""
 
-import re
-from collections.abc import Callable
+import io
+from collections.abc import Iterator
+from typing import Any
 
-import pyarrow as pa
-import pyarrow.parquet
-from py4j.protocol import Py4JJavaError
-from pyspark.errors import AnalysisException, PySparkException
-from pyspark.sql import Column, DataFrame, SparkSession
+from pyspark.errors import AnalysisException
+from pyspark.sql import DataFrame, SparkSession, is_remote
 from pyspark.sql import functions as F
+from pyspark.sql.types import StructType
 
-from habitus.engine.base import SOURCE, Files
-from habitus.engine.columns import quoted
-from habitus.engine.frames import with_columns
-from habitus.engine.sizing import configured
-from habitus.model.errors import unreadable_parquet
+from habitus.engine.files import BUFFER_BYTES, URI, RemoteFiles, missable
 from habitus.model.paths import literal, readable
 
-_NANOS_AS_NUMBERS = "spark.sql.legacy.parquet.nanosAsLong"
+
+def on_file_system(spark: SparkSession, uri: str) -> tuple[Any, Any]:
+    """Hadoop's Path for a URI, and its FileSystem. Spark Connect has neither."""
+    session: Any = spark
+    path = session._jvm.org.apache.hadoop.fs.Path(uri)
+    return path, path.getFileSystem(session._jsparkSession.sessionState().newHadoopConf())
 
 
-class HadoopFiles(Files):
-    """A source is the file's URI."""
+class _HadoopStream(io.RawIOBase):
+    def __init__(self, stream: Any, size: int) -> None:
+        self._stream, self._size, self._position = stream, size, 0
 
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        self._position = (0, self._position, self._size)[whence] + offset
+        return self._position
+
+    def readinto(self, buffer: memoryview) -> int:  # type: ignore[override]
+        if self._position >= self._size:
+            return 0
+        self._stream.seek(self._position)
+        data = self._stream.readNBytes(min(len(buffer), self._size - self._position))
+        buffer[: len(data)] = data
+        self._position += len(data)
+        return len(data)
+
+    def close(self) -> None:
+        if not self.closed:
+            self._stream.close()
+        super().close()
+
+
+class HadoopFiles(RemoteFiles):
     def __init__(self, spark: SparkSession) -> None:
-        self._spark, self.path_of = spark, readable
+        self._spark = spark
 
     def list_files(self, pattern: str) -> list[str] | None:
         # In a lone path Spark looks for a streaming sink's list of files, and logs a stack trace if
@@ -37,53 +64,47 @@ class HadoopFiles(Files):
                 return None
             raise
 
+    def hidden_files(self, path: str) -> list[str]:
+        return [] if is_remote() else missable(self._walk(path))
+
     def has_delta_log(self, folder: str) -> bool:
         return self.list_files(literal(f"{folder}/_delta_log")) is not None
 
-    def read_lines(self, files: list[str], *, whole: bool, holding: str = "") -> DataFrame:
-        lines = self._spark.read.text(
-            [literal(file) for file in files], wholetext=whole, recursiveFileLookup=True
-        ).select(
-            F.col("_metadata.file_path").alias("source"),
-            F.col("_metadata.file_block_start").alias("block"),
+    def open(self, path: str) -> io.BufferedReader:
+        if is_remote():
+            content = b"".join(row["content"] for row in self.read_whole([path]).collect())
+            return io.BufferedReader(io.BytesIO(content), BUFFER_BYTES)
+        file, file_system = on_file_system(self._spark, path)
+        size = file_system.getFileStatus(file).getLen()
+        return io.BufferedReader(_HadoopStream(file_system.open(file), size), BUFFER_BYTES)
+
+    def read_whole(self, paths: list[str]) -> DataFrame:
+        files = self._spark.read.load(
+            [*map(literal, paths)], "binaryFile", recursiveFileLookup=True
+        )
+        return files.select(F.col("_metadata.file_path").alias(URI), "content")
+
+    def read_lines(self, paths: list[str]) -> DataFrame:
+        lines = self._spark.read.text([*map(literal, paths)], recursiveFileLookup=True)
+        end = F.col("_metadata.file_block_start") + F.col("_metadata.file_block_length")
+        return lines.select(
+            F.col("_metadata.file_path").alias(URI),
+            F.col("_metadata.file_block_start").alias("start"),
+            F.when(end < F.col("_metadata.file_size"), end).alias("end"),
             F.col("value").cast("binary").alias("line"),
         )
-        wanted = (F.col("block") == 0) | F.col("line").cast("string").contains(holding)
-        return lines.where(wanted) if holding else lines
 
-    def read_parquet(
-        self, root: str, files: list[str], wanted: Callable[[list[str]], list[str]]
-    ) -> DataFrame:
-        as_text = {"spark.sql.sources.partitionColumnTypeInference.enabled": "false"}
-        with configured(self._spark, as_text):
-            try:
-                with configured(self._spark, {_NANOS_AS_NUMBERS: "false"}):
-                    rows = self._parquet(root, files)
-            except (PySparkException, Py4JJavaError) as error:
-                if "TIMESTAMP(NANOS" not in str(error):
-                    cause = re.search(r"\[[A-Z_.]+\] ([^\n]*)", str(error))
-                    raise unreadable_parquet(root, cause[1] if cause else None) from None
-                # pandas writes nanoseconds, which Spark reads only as bare numbers.
-                schema = pyarrow.parquet.read_schema(files[0])
-                nanos = [each for each in schema if getattr(each.type, "unit", None) == "ns"]
-                self._spark.conf.set(_NANOS_AS_NUMBERS, "true")  # It is read again at each scan.
-                rows = self._parquet(root, files)
-                rows = with_columns(rows, {each.name: _from_nanos(each) for each in nanos})
-        return rows.select(*map(quoted, [SOURCE, *wanted(rows.drop(SOURCE).columns)]))
+    def read_parquet(self, paths: list[str], schema: StructType) -> DataFrame:
+        reader = self._spark.read.schema(schema).option("recursiveFileLookup", True)
+        return reader.parquet(*map(literal, paths)).withColumn(URI, F.col("_metadata.file_path"))
 
-    def _parquet(self, root: str, files: list[str]) -> DataFrame:
-        reader = self._spark.read.option("mergeSchema", True)
-        partitioned = any(re.search(r"/[^/]+=[^/]*/", file.removeprefix(root)) for file in files)
-        if partitioned and literal(root) == root:
-            reader = reader.option("basePath", root)
-        else:
-            reader = reader.option("recursiveFileLookup", True)
-        rows = reader.parquet(*map(literal, files))
-        return rows.withColumn(SOURCE, F.col("_metadata.file_path"))
-
-
-def _from_nanos(field: pa.Field) -> Column:
-    micros = F.call_function("div", quoted(field.name), F.lit(1000))
-    if field.type.tz:
-        return F.timestamp_micros(micros)
-    return F.timestamp_add("MICROSECOND", micros, F.lit("1970-01-01").cast("timestamp_ntz"))
+    def _walk(self, path: str) -> Iterator[tuple[str, tuple[str, ...]]]:
+        """Each file, and the names that lead to it from its match."""
+        pattern, file_system = on_file_system(self._spark, path)
+        exact = on_file_system(self._spark, literal(path))[0]
+        for match in file_system.globStatus(exact) or file_system.globStatus(pattern) or []:
+            root, files = match.getPath().toString(), file_system.listFiles(match.getPath(), True)
+            while files.hasNext():
+                file = files.next().getPath().toString()
+                below = file.removeprefix(root) or file.rpartition("/")[2]
+                yield file, tuple(below.split("/"))

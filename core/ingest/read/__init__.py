@@ -1,1 +1,1 @@
-"""From files and DataFrames to the fields of each row, as they were written."""
+"""From files and tables to records with their values as written: `schemas.WRITTEN`."""

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 from habitus.model.errors import HabitusError
 
@@ -13,6 +15,8 @@ class Field:
 
     meaning: str
     synonyms: str = ""
+    # Names that count only where no column has one of those.
+    last_resort: str = ""
 
 
 FIELDS = {
@@ -20,6 +24,7 @@ FIELDS = {
         "The person, card or device",
         "user_id uid card card_id card_no card_number person person_id participant participant_id "
         "subscriber_id device_id customer_id",
+        "imsi msisdn",
     ),
     "user_a": Field("One of the two users", "user1 id1 node1 node_a person_a a i src source"),
     "user_b": Field("The other user", "user2 id2 node2 node_b person_b b j dst target"),
@@ -27,6 +32,7 @@ FIELDS = {
         "When it began",
         "timestamp datetime t ts start start_time started_at start_timestamp tracked_at tap_time "
         "checkin_time entry_time event_time local_time utc_time utc_timestamp created_at",
+        "timestampMs",
     ),
     "date": Field("The date, where `time` holds none"),
     "end": Field("When it ended", "end_time ended_at finished_at end_timestamp stop_time"),
@@ -45,10 +51,15 @@ FIELDS = {
         "category_name venue_category place_category poi_category",
     ),
     "activity": Field("The activity, used as it is", "activity_type"),
-    "lat": Field("Latitude in degrees, or a WKT point", "latitude"),
-    "lon": Field("Longitude in degrees, or a WKT point", "longitude lng long"),
+    "lat": Field("Latitude in degrees, or a point as WKT or WKB", "latitude", "latitudeE7"),
+    "lon": Field(
+        "Longitude in degrees, or a point as WKT or WKB", "longitude lng long", "longitudeE7"
+    ),
     "exit_time": Field("When a journey ended; the row then gives a second visit"),
     "exit_location": Field("Where a journey ended", "exit_station"),
+    "exit_lat": Field("The latitude at which a journey ended"),
+    "exit_lon": Field("The longitude at which a journey ended"),
+    "direction": Field("Whether the row is an entry or an exit, by `--entry` and `--exit`"),
     "service": Field("What was used, as it is"),
     "host": Field(
         "A host, URL or app name, from which the service is typed", "url domain hostname"
@@ -63,9 +74,11 @@ PLACE_FIELDS = ("category", "activity", "scene", "lat", "lon")
 KIND_FIELDS = {
     "visits": (
         *("user", *_WHEN, "end", "duration", "location", "category", "activity", "lat", "lon"),
-        *("exit_time", "exit_location"),
+        *("exit_time", "exit_location", "exit_lat", "exit_lon", "direction"),
     ),
-    "encounters": ("user_a", "user_b", *_WHEN, "end", "duration", "location", "lat", "lon"),
+    "encounters": (
+        *("user_a", "user_b", *_WHEN, "end", "duration", "location", "lat", "lon", "direction"),
+    ),
     "usage": (
         "user",
         *_WHEN,
@@ -88,93 +101,182 @@ _REQUIRED = {
     "usage": ("user", "time", "service|host|scene|category"),
     "places": ("location",),
 }
-_PAIRS = (("lat", "lon"), ("exit_time", "exit_location"))
+# What else is needed once a field is there.
+_COMPANIONS = {
+    "lat": "lon",
+    "lon": "lat",
+    "exit_lat": "exit_lon",
+    "exit_lon": "exit_lat",
+    "exit_location": "exit_time",
+    "exit_time": "exit_location|exit_lat+exit_lon",
+}
+_JOINABLE = ("user", "user_a", "user_b", "location", "exit_location", "time", "end", "exit_time")
+_AREA_NAMES = ("lac", "lacid", "tac", "tacid")
+_GEOMETRY_NAMES = ("geometry", "geom", "wkt")
 _LISTED_COLUMNS = 40
 
 
+@lru_cache(maxsize=2**16)
 def plain(name: str) -> str:
     """A column name without case, padding or punctuation."""
     return re.sub(r"[\W_]+", "", name.casefold())
 
 
+class Match(NamedTuple):
+    """The position of each field's column, or those of the columns that are joined into it."""
+
+    fields: dict[str, tuple[int, ...]]
+    # The position of each column of `--keep`.
+    kept_by: dict[str, int]
+    # The first thing that is wrong, with {source} for the file's name.
+    objection: str | None
+
+    @property
+    def positions(self) -> list[int]:
+        return sorted({*self.kept_by.values(), *(at for own in self.fields.values() for at in own)})
+
+
 @dataclass(frozen=True)
 class Matcher:
-    """Finds the fields of a kind among columns. `given` fields come from elsewhere."""
+    """Finds the fields of a kind among columns. A field that is mapped to nothing is ignored."""
 
     kind: str
     mapped: Mapping[str, str]
+    # The fields that come from elsewhere.
     given: frozenset[str] = frozenset()
     # Mapped fields whose column may be in another file instead.
     optional: frozenset[str] = frozenset()
+    kept_by: Sequence[str] = ()
+    has_directions: bool = False
+    # Most files of an input have the same columns.
+    _matches: dict[object, Match] = field(default_factory=dict, init=False, compare=False)
 
-    def names(self, field: str) -> set[str]:
-        extra = ["id"] if (self.kind, field) == ("places", "location") else []
-        return {plain(name) for name in (field, *FIELDS[field].synonyms.split(), *extra)}
+    def names(self, name: str) -> set[str]:
+        extra = ["id"] if (self.kind, name) == ("places", "location") else []
+        return {plain(each) for each in (name, *FIELDS[name].synonyms.split(), *extra)}
 
-    @property
+    @cached_property
     def known_names(self) -> set[str]:
         """The names by which a header is recognised."""
-        typed = {plain(name) for name in self.mapped.values() if not name.isdigit()}
-        return typed.union(*map(self.names, KIND_FIELDS[self.kind]))
+        typed = [*self.kept_by, *self.mapped.values()]
+        typed += [part for name in typed for part in name.split("+")]
+        typed += [
+            name for each in KIND_FIELDS[self.kind] for name in FIELDS[each].last_resort.split()
+        ]
+        names = {plain(name) for name in typed if plain(name) and not name.isdigit()}
+        return names.union(*map(self.names, KIND_FIELDS[self.kind]))
 
-    def match(self, columns: Sequence[str], source: str) -> dict[str, int]:
-        """The position of each field that the columns have."""
-        found = {}
-        for field, name in self.mapped.items():
-            positions = _positions(name, columns)
-            if len(positions) > 1:
-                raise self._ambiguous(field, positions, columns, source)
-            if positions:
-                found[field] = positions[0]
-            elif field not in self.optional:
-                raise HabitusError(
-                    f"{source} has no column {name!r}; give {self._option(field)} one of "
-                    f"{_listed(columns)}."
-                )
-        taken = set(found.values())
-        for field in KIND_FIELDS[self.kind]:
-            if field in found or field in self.given:
-                continue
-            names = self.names(field)
-            positions = [
-                i for i, name in enumerate(columns) if plain(name) in names and i not in taken
-            ]
-            if len(positions) > 1:
-                raise self._ambiguous(field, positions, columns, source)
-            if positions:
-                found[field] = positions[0]
-        if "time" not in found and "date" in found:
-            found["time"] = found.pop("date")
-        self._require(set(found) | self.given, columns, source)
+    @property
+    def _ignored(self) -> list[str]:
+        return [name for name, column in self.mapped.items() if not column]
+
+    def match(self, columns: Sequence[str], source: str, geometry: str | None = None) -> Match:
+        """`find`, or an error if the columns do not settle every field that is needed."""
+        found = self.find(columns, geometry)
+        if found.objection:
+            raise HabitusError(found.objection.replace("{source}", source, 1))
         return found
 
-    def _require(self, found: set[str], columns: Sequence[str], source: str) -> None:
-        missing = [
-            re.split(r"[|+]", need)[0]
-            for need in _REQUIRED[self.kind]
-            if not any(set(choice.split("+")) <= found for choice in need.split("|"))
-        ]
-        missing += [
-            b for pair in _PAIRS for a, b in (pair, pair[::-1]) if a in found and b not in found
-        ]
-        if missing:
-            fix = " ".join(f"{self._option(field)}COLUMN" for field in missing)
-            raise HabitusError(
-                f"No column of {source} is known to be the {' or the '.join(missing)}; give {fix}, "
-                f"from {_listed(columns)}."
+    def find(self, columns: Sequence[str], geometry: str | None = None) -> Match:
+        """The fields that the columns have. `geometry` is a column that is known to hold points."""
+        if (key := (tuple(columns), geometry)) not in self._matches:
+            objections: list[str] = []
+            fields = self._mapped(columns, objections)
+            self._add_by_name(fields, columns, objections)
+            if "lat" not in fields and "lon" not in fields and "lat" not in self._ignored:
+                names = [geometry] if geometry else () if "location" in fields else _GEOMETRY_NAMES
+                for at in [at for name in names for at in _positions(name, columns)][:1]:
+                    fields |= {"lat": (at,), "lon": (at,)}
+            kept_by = {}
+            for name in self.kept_by:
+                if found := self._column(name, f"--keep {name}=", columns, objections):
+                    kept_by[name] = found[0]
+            objections += self._lacking(set(fields) | self.given, columns)
+            self._matches[key] = Match(fields, kept_by, next(iter(objections), None))
+        return self._matches[key]
+
+    def _mapped(self, columns: Sequence[str], objections: list[str]) -> dict[str, tuple[int, ...]]:
+        fields: dict[str, tuple[int, ...]] = {}
+        for name, column in self.mapped.items():
+            is_joined = name in _JOINABLE and "+" in column and column not in columns
+            parts = [part.strip() for part in column.split("+")] if is_joined else [column]
+            if column and (name not in self.optional or all(_positions(p, columns) for p in parts)):
+                found = [
+                    self._column(part, self._option(name), columns, objections) for part in parts
+                ]
+                fields |= {name: tuple(each[0] for each in found)} if all(found) else {}
+        return fields
+
+    def _column(
+        self, name: str, option: str, columns: Sequence[str], objections: list[str]
+    ) -> list[int]:
+        positions = _positions(name, columns)
+        if not positions:
+            option = "--keep" if option.startswith("--keep") else option
+            objections.append(
+                f"{{source}} has no column {name!r}; give {option} one of {_listed(columns)}."
             )
+        elif positions[1:]:
+            objections.append(_ambiguous(repr(name), positions, columns, "give the number of one"))
+        return positions
 
-    def _option(self, field: str) -> str:
-        return f"--map {'places.' if self.kind == 'places' else ''}{field}="
+    def _add_by_name(
+        self, fields: dict[str, tuple[int, ...]], columns: Sequence[str], objections: list[str]
+    ) -> None:
+        taken = {at for own in fields.values() for at in own}
+        free = [(at, plain(name)) for at, name in enumerate(columns) if at not in taken]
+        settled = {*fields, *self.given, *(self.mapped.keys() - self.optional), *self._ignored}
+        unasked = [name for name in KIND_FIELDS[self.kind] if name not in settled]
+        for name in sorted(unasked, key=lambda name: name in ("end", "duration")):
+            if self._means_something_else(name, fields):
+                continue
+            usual, last_resort = self.names(name), set(map(plain, FIELDS[name].last_resort.split()))
+            positions = [at for at, column in free if column in usual]
+            positions = positions or [at for at, column in free if column in last_resort][:1]
+            if positions[1:]:
+                fix = f"choose with {self._option(name)}COLUMN"
+                objections.append(_ambiguous(f"the {name}", positions, columns, fix))
+            fields |= {name: (positions[0],)} if positions else {}
+        # A cell's id repeats in other areas. A file of places may know only the cells' ids.
+        area = [at for at, column in free if column in _AREA_NAMES]
+        cell = [(at,) for at, column in free if column == "cellid"]
+        if area and fields.get("location") in cell and not self.optional:
+            fields["location"] = (area[0], *fields["location"])
+        if "time" not in fields and "date" in fields:
+            fields["time"] = fields.pop("date")
 
-    def _ambiguous(
-        self, field: str, positions: list[int], columns: Sequence[str], source: str
-    ) -> HabitusError:
-        both = " and ".join(f"{columns[i]!r} (column {i + 1})" for i in positions)
-        return HabitusError(
-            f"In {source}, {both} could each be the {field}; choose with "
-            f"{self._option(field)}COLUMN."
+    def _means_something_else(self, name: str, fields: Mapping[str, object]) -> bool:
+        """Whether a column of this field's name is not that field, given the other fields."""
+        if name in ("end", "duration"):  # They are those of the journey, which is no stay.
+            return "exit_time" in fields or self.has_directions
+        if name == "direction":  # That of a call says who rang.
+            return "exit_time" in fields or (self.kind == "encounters" and not self.has_directions)
+        return name in ("exit_lat", "exit_lon") and "exit_time" not in fields
+
+    def _lacking(self, found: set[str], columns: Sequence[str]) -> list[str]:
+        needs = [
+            *_REQUIRED[self.kind],
+            *(_COMPANIONS[name] for name in _COMPANIONS if name in found),
+        ]
+        needs += ["direction"] * self.has_directions
+        missing = dict.fromkeys(
+            re.split(r"[|+]", need)[0]
+            for need in needs
+            if not any(set(choice.split("+")) <= found for choice in need.split("|"))
         )
+        fix = " ".join(f"{self._option(name)}COLUMN" for name in missing)
+        return [
+            f"No column of {{source}} is known to be the {' or the '.join(missing)}; give {fix}, "
+            f"from {_listed(columns)}."
+        ] * bool(missing)
+
+    def _option(self, name: str) -> str:
+        return f"--map {'places.' if self.kind == 'places' else ''}{name}="
+
+
+def _ambiguous(what: str, positions: list[int], columns: Sequence[str], fix: str) -> str:
+    both = " and ".join(f"{columns[at]!r} (column {at + 1})" for at in positions)
+    return f"In {{source}}, {both} could each be {what}; {fix}."
 
 
 def _positions(name: str, columns: Sequence[str]) -> list[int]:

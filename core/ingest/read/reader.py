@@ -1,127 +1,143 @@
-"""One reader for every kind of input and every format: paths or a DataFrame in, fields out."""
+"""One reader for every kind of input and every format: paths or a table in, WRITTEN records out."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
-from pyspark.sql import Column, DataFrame
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
-from pyspark.sql import types as T
 
-from habitus.engine.base import SOURCE, Engine
-from habitus.engine.columns import quoted
+from habitus.engine.base import Engine
 from habitus.engine.frames import union_of
 from habitus.ingest.options import Options
+from habitus.ingest.read import frames
+from habitus.ingest.read.census import Census
+from habitus.ingest.read.decoding import Decoder
 from habitus.ingest.read.fields import Matcher
-from habitus.ingest.read.sources import find_sources
-from habitus.ingest.read.text import line_hashes, read_text
-from habitus.ingest.read.typed import named, read_typed
-from habitus.ingest.time.written import as_written
-from habitus.model.errors import NoInputError
+from habitus.ingest.read.formats.base import Lines
+from habitus.ingest.read.formats.delimited import Delimited
+from habitus.ingest.read.formats.objects import Objects
+from habitus.ingest.read.sources import Found, Source, find_sources
+from habitus.ingest.read.tasks import read_files
+from habitus.ingest.read.users import with_users
+from habitus.model.errors import HabitusError, NoInputError
+from habitus.pipeline.context import Context
+from habitus.udfs.ingest.numbers import Decimals
+from habitus.udfs.ingest.signs import Sign
 
-_HASHED = T.StringType | T.BinaryType | T.BooleanType | T.DateType | T.TimestampType
+# Paths, or a table of Spark, pandas, polars or Arrow.
+Given = Sequence[str] | Any
+ReadTable = Callable[[Decoder, int], DataFrame]
 
 
-@dataclass
+@dataclass(frozen=True)
 class Input:
-    """Rows with their source, fault and line, each field's text, and its value as written."""
+    census: Census
+    # The fields that any source has.
+    fields: frozenset[str]
+    not_read: list[str]
+    without_rows: list[str]
 
-    rows: DataFrame
-    # The column that each field was found in; the first file's, where files differ.
-    columns: dict[str, str]
-    # Whether reading costs enough that the rows should be kept between passes.
-    costly: bool
-    # From a row's source to its path.
-    path_of: Callable[[str], str]
-    # Gives columns source and hash, with a hash of each row or line that no option changes.
-    hashes: Callable[[], DataFrame]
-    files: list[str] = field(default_factory=list)
-    left_out: list[str] = field(default_factory=list)
+    @property
+    def sources(self) -> Sequence[Source]:
+        return self.census.sources
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """The column that each field was found in; the first file's, where files differ."""
+        return {
+            field: "+".join(source.columns[at] for at in positions)
+            for source in reversed(self.sources)
+            for field, positions in source.match.fields.items()
+        }
+
+    def guessed_user(self, options: Options) -> str | None:
+        """The user who was named for a file, as neither a column nor an option gave one."""
+        named = (source.user for source in self.sources)
+        return (
+            None if options.user or options.user_from_filename else next(filter(None, named), None)
+        )
 
 
 def read_input(
     engine: Engine,
-    source: Sequence[str] | DataFrame,
+    given: Given,
     matcher: Matcher,
     options: Options,
+    context: Context,
     *,
     in_order: bool = False,
 ) -> Input:
-    """With `in_order`, a file's rows stay in its order, even where that leaves cores idle."""
-    path_of = engine.files.path_of
-    if isinstance(source, DataFrame):
-        table = named(source, "DataFrame")
-        rows, columns = read_typed(table, "the DataFrame", path_of, matcher, options)
-        return Input(as_written(rows, options), columns, True, path_of, partial(_hashes, table))
-
-    sources = find_sources(engine.files, source, options.files)
-    delta = {path: named(engine.read_delta(path), path) for path in sources.delta}
-    tables = delta | {
-        root: engine.files.read_parquet(root, files, partial(_needed_columns, matcher, root))
-        for root, files in sources.parquet.items()
-    }
-    parts = [read_typed(table, label, path_of, matcher, options) for label, table in tables.items()]
-    costly = any(
-        dict(table.dtypes)[columns["time"]] == "string"
-        for table, (_, columns) in zip(tables.values(), parts, strict=True)
-    )
-    untyped_sources = []
-    if sources.text:
-        text = read_text(engine, sources.text, matcher, options, in_order=in_order)
-        if text.rows is not None:
-            layouts = reversed(text.layouts.values())
-            found = {f: each.columns[at] for each in layouts for f, at in each.fields.items()}
-            parts.append((text.rows, found))
-            untyped_sources = [
-                file for file, each in text.layouts.items() if "activity" not in each.fields
-            ]
-            costly = True
-    if not parts:
-        raise NoInputError(f"{', '.join(source)} is empty; give a file with rows.")
-    if any("activity" in columns for _, columns in parts):
-        parts = [
-            (_marked_untyped(rows, columns, untyped_sources), columns) for rows, columns in parts
-        ]
-
-    def hashes() -> DataFrame:
-        whole = [engine.files.read_parquet(*each, list) for each in sources.parquet.items()]
-        lines = [line_hashes(engine, sources.text, options)] if sources.text else []
-        return union_of([*map(_hashes, [*delta.values(), *whole]), *lines])
-
-    return Input(
-        union_of(as_written(rows, options) for rows, _ in parts),
-        {field: column for _, columns in reversed(parts) for field, column in columns.items()},
-        costly,
-        path_of,
-        hashes,
-        sources.text,
-        sources.left_out,
-    )
+    """Each source is read as its first rows suggest, and once more if the rest show otherwise."""
+    found, tables = _sources(engine, given, matcher, options)
+    label = "The table" if frames.is_table(given) else ", ".join(given)
+    if not found.sources:
+        not_read = f", and {found.not_read[0]} is not read" if found.not_read else ""
+        raise NoInputError(f"{label} is empty{not_read}; give a file with rows.")
+    revised, sources = with_users(found.sources, options), list[Source]()
+    while revised != sources:
+        sources = revised
+        fields = frozenset(field for source in sources for field in source.match.fields)
+        fields |= {options.user_field} if any(source.user for source in sources) else set()
+        decoder = Decoder(dict(enumerate(sources)), options, fields)
+        parts = [*read_files(engine, decoder), *(read(decoder, at) for at, read in tables.items())]
+        decoded = union_of(parts)
+        if in_order:
+            decoded = decoded.withColumn("position", F.monotonically_increasing_id())
+        census = Census.take(context.cache(decoded), sources)
+        revised = _revised(census, matcher)
+    for source in sources:
+        if isinstance(source.format, Objects):  # Only now are all their keys known.
+            given_too = matcher.given | ({options.user_field} if source.user else set())
+            replace(matcher, given=given_too).match(source.columns, source.path)
+    if not census.records:
+        raise NoInputError(f"{label} has a header but no rows; give an input with rows.")
+    with_rows = census.sources_with(Sign(0))
+    empty = [source.path for at, source in enumerate(sources) if at not in with_rows]
+    return Input(census, fields, found.not_read, found.blank + empty)
 
 
-def _needed_columns(matcher: Matcher, label: str, columns: list[str]) -> list[str]:
-    """The columns that are some field. One that `--map` gives by number needs those before it."""
-    positions = matcher.match(columns, label).values()
-    numbered = any(name.isdecimal() for name in matcher.mapped.values())
-    return columns if numbered else [columns[at] for at in sorted(set(positions))]
+def _sources(
+    engine: Engine, given: Given, matcher: Matcher, options: Options
+) -> tuple[Found, dict[int, ReadTable]]:
+    """The sources, and how to read each that is no file."""
+    if isinstance(given, DataFrame):
+        found, by_label = Found(), {"the DataFrame": given}
+    elif frames.is_table(given):
+        source, table = frames.in_memory(given, matcher)
+        return Found([source]), {0: partial(frames.read_in_memory, engine.spark, table=table)}
+    else:
+        found = find_sources(engine, given, matcher, options)
+        by_label = {path: engine.read_delta(path) for path in found.delta_tables}
+    tables: dict[int, ReadTable] = {}
+    for label, frame in by_label.items():
+        tables[len(found.sources)] = partial(frames.read_frame, frame=frame)
+        found.sources.append(frames.source_of_frame(frame, label, matcher))
+    return found, tables
 
 
-def _marked_untyped(rows: DataFrame, columns: dict[str, str], sources: list[str]) -> DataFrame:
-    """Add `untyped` where only some inputs have an activity column: the rest need the taxonomy."""
-    if "activity" not in columns:
-        return rows.withColumn("untyped", F.lit(True))
-    return rows.withColumn("untyped", F.col("source").isin(sources)) if sources else rows
-
-
-def _hashes(table: DataFrame) -> DataFrame:
-    """Of the columns whose hashes are the same on both engines."""
-
-    def comparable(column: T.StructField) -> Column | None:
-        value, kind = quoted(column.name), column.dataType
-        if isinstance(kind, T.NumericType):
-            return value.cast("bigint" if isinstance(kind, T.IntegralType) else "double")
-        return value if isinstance(kind, _HASHED | T.TimestampNTZType) else None
-
-    values = (comparable(column) for column in table.schema if column.name != SOURCE)
-    hashed = F.xxhash64(F.lit(0), *(value for value in values if value is not None))
-    return table.select(quoted(SOURCE).alias("source"), hashed.alias("hash"))
+def _revised(census: Census, matcher: Matcher) -> list[Source]:
+    """The sources, as all their rows show that they have to be read."""
+    sources = list(census.sources)
+    for at, notice in census.notices:
+        source, form = sources[at], sources[at].format
+        if notice.refusal:
+            raise HabitusError(notice.refusal)
+        if notice.is_cut and isinstance(form, Lines):
+            sources[at] = replace(source, format=replace(form, can_be_split=False))
+        if late := sorted(set(notice.late_keys) - set(form.columns)):
+            form = replace(form, columns=(*form.columns, *late))
+            sources[at] = replace(source, format=form, match=matcher.find(form.columns))
+    with_comma, with_point = map(census.sources_with, (Sign.DECIMAL_COMMA, Sign.DECIMAL_POINT))
+    for at in census.sources_with(Sign.THOUSANDS_OR_DECIMALS):
+        form = sources[at].format
+        if at in with_comma:
+            decimals = Decimals.UNKNOWN if at in with_point else Decimals.COMMA
+        else:  # Semicolons are what spreadsheets write where the comma is for decimals.
+            has_semicolons = isinstance(form, Delimited) and form.delimiter == ";"
+            decimals = (
+                Decimals.UNKNOWN if has_semicolons and at not in with_point else Decimals.POINT
+            )
+        sources[at] = replace(sources[at], decimals=decimals)
+    return sources

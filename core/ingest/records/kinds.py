@@ -1,7 +1,6 @@
 """What makes a valid visit, encounter or usage record, and when two are the same one."""
 
-import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from datetime import date
 
@@ -10,19 +9,21 @@ from pyspark.sql import functions as F
 
 from habitus.engine.columns import nearest_whole
 from habitus.ingest.options import Options
-from habitus.ingest.time.written import RELATIVE
+from habitus.ingest.schemas import shows
 from habitus.jobs.shared.labels import with_labels
 from habitus.model.keywords import load_keywords
+from habitus.model.reasons import NO_USER
 from habitus.model.taxonomy import BUILT_IN, load_taxonomy
-from habitus.model.units import DAY_US, SECOND_US, midnight_us
-from habitus.native.ingest import CLOCK_ONLY
+from habitus.model.units import latest_us, midnight_us
 from habitus.pipeline.context import Context
-from habitus.udfs.ingest.timestamps import PARTS
+from habitus.udfs.ingest.records import ENTRY, EXIT
+from habitus.udfs.ingest.signs import Sign
 from habitus.udfs.usage.demand import OTHER
 
-# The ways to write that an optional time or number is not known.
-_UNKNOWN = ("na", "n/a", "nan", "nat", "null", "none", "-")
 _EARLIEST_US = midnight_us(date(1990, 1, 1))
+_NO_TIME, _NO_DATE = "no time", "the time has no date; give --map date=COLUMN"
+_NO_PLACE, _NO_FIX = "no place and no coordinates", "a GPS fix with no coordinates"
+_NO_USE = "no service and no scene"
 
 Checks = dict[str, Column]
 
@@ -35,82 +36,53 @@ class Records:
     checks: Checks
     key: list[Column]
 
-
-def _text(rows: DataFrame, field: str) -> Column:
-    return F.col(field) if field in rows.columns else F.lit(None).cast("string")
-
-
-def _given(field: str) -> Column:
-    return F.col(field).isNotNull() & ~F.lower(field).isin(*_UNKNOWN)
-
-
-def with_exits(rows: DataFrame) -> DataFrame:
-    """A second record for each journey's exit, which knows its entry's time as `entry`."""
-    shared = [
-        "source",
-        "fault",
-        "line",
-        "raw",
-        "position",
-        "user",
-        "date",
-        "offset",
-        "offset_number",
-        "offset_clock_s",
-    ]
-    exits = rows.where(
-        F.col("fault").isNull() & (_given("exit_time") | F.col("exit_location").isNotNull())
-    ).select(
-        *(name for name in shared if name in rows.columns),
-        F.col("exit_location").alias("location"),
-        F.col("exit_time").alias("time"),
-        *(F.col(f"exit_time_{part}").alias(f"time_{part}") for part in PARTS),
-        *(F.col(f"time_{part}").alias(f"entry_{part}") for part in PARTS),
-        F.lit(True).alias("is_exit"),
-    )
-    entries = rows.drop(*(name for name in rows.columns if name.startswith("exit_")))
-    return entries.unionByName(exits, allowMissingColumns=True)
-
-
-def _latest_us() -> int:
-    """A day's grace covers a local clock that is ahead of UTC."""
-    return int(time.time()) * SECOND_US + DAY_US
+    @property
+    def lacks_a_need(self) -> Column:
+        """Whether a field is missing without which the record is of no use."""
+        lacks = (NO_USER, _NO_TIME, _NO_DATE, _NO_PLACE, _NO_FIX, _NO_USE)
+        return F.greatest(*(fits for reason, fits in self.checks.items() if reason in lacks))
 
 
 def _time_checks() -> Checks:
-    time_us, form = F.col("time_us"), F.col("time_form")
+    time_us = F.col("time_us")
     return {
-        "no time": time_us.isNull() & F.col("time").isNull(),
-        "the time is a small number; date it with --origin and --unit": form == RELATIVE,
-        "the time has no date; give --map date=COLUMN": form == CLOCK_ONLY,
+        _NO_TIME: time_us.isNull() & F.col("time").isNull() & ~shows(Sign.CLOCK_ONLY),
+        "the time is a small number; date it with --origin and --unit": shows(Sign.SMALL_NUMBER),
+        _NO_DATE: shows(Sign.CLOCK_ONLY),
         "the time cannot be read; give --time-format": time_us.isNull(),
         "the time is before 1990": time_us < _EARLIEST_US,
-        "the time is in the future": time_us > _latest_us(),
+        "the time is in the future": time_us > latest_us(),
         "the offset is missing or cannot be read": F.col("utc_offset_s").isNull(),
     }
 
 
-def _ends(rows: DataFrame, options: Options) -> tuple[Column, Checks]:
-    end_us, checks = F.lit(None).cast("bigint"), {}
-    if "end" in rows.columns:
-        end_us = F.col("end_us")
-        checks["the end cannot be read"] = end_us.isNull() & _given("end")
-    if "duration" in rows.columns:
-        length_us = nearest_whole(
-            F.col("duration_number") * (options.seconds_per("duration") or 1) * SECOND_US
-        )
+def _ends(fields: Collection[str]) -> tuple[Column, Checks]:
+    end_us, checks = F.col("end_us"), {}
+    if "end" in fields:
+        checks["the end cannot be read"] = end_us.isNull() & F.col("end").isNotNull()
+    if "duration" in fields:
+        length_us = nearest_whole(F.col("duration_us"))
         length_us = F.when(F.abs(length_us) < 1e17, length_us.cast("bigint"))
         end_us = F.coalesce(end_us, F.col("time_us") + length_us)
-        checks["the duration cannot be read"] = end_us.isNull() & _given("duration")
+        is_given = F.col("duration").isNotNull() | F.col("duration_us").isNotNull()
+        checks["the duration cannot be read"] = end_us.isNull() & is_given
     checks["the end is before the start"] = end_us < F.col("time_us")
-    checks["the end is in the future"] = end_us > _latest_us()
+    checks["the end is in the future"] = end_us > latest_us()
     return end_us, checks
 
 
-def _visits(rows: DataFrame, options: Options, context: Context) -> Records:
-    if "activity" not in rows.columns:
-        rows = rows.withColumns({"activity": _text(rows, "activity"), "untyped": F.lit(True)})
-    if "category" in rows.columns and "untyped" in rows.columns:
+def _direction_checks(options: Options) -> Checks:
+    reason = (
+        "the direction is neither an entry nor an exit; give --entry and --exit, or leave such "
+        "rows out with --keep"
+    )
+    return {reason: ~F.col("direction").isin(ENTRY, EXIT)} if options.has_directions else {}
+
+
+def _visits(
+    rows: DataFrame, fields: Collection[str], options: Options, context: Context
+) -> Records:
+    if "category" in fields:
         taxonomy = load_taxonomy(options.taxonomy or BUILT_IN)
         rows = with_labels(
             rows.withColumnRenamed("activity", "given"),
@@ -119,30 +91,35 @@ def _visits(rows: DataFrame, options: Options, context: Context) -> Records:
             "activity",
             context,
         )
-        rows = rows.withColumn(
-            "activity", F.coalesce("given", F.when(F.col("untyped"), F.col("activity")))
-        )
-    end_us, end_checks = _ends(rows, options)
+        typed = F.when(shows(Sign.UNTYPED), F.col("activity"))
+        rows = rows.withColumn("activity", F.coalesce("given", typed))
+    end_us, end_checks = _ends(fields)
     unplaced, unlocated = F.col("location_id").isNull(), F.col("north").isNull()
-    checks = {"no user": F.col("user").isNull(), **_time_checks(), **end_checks}
-    if "entry_us" in rows.columns:
-        checks["the exit is before the entry"] = F.col("time_us") < F.col("entry_us")
-    checks["no place and no coordinates"] = unplaced & unlocated
-    if options.rows == "fixes":
-        checks["a GPS fix with no coordinates"] = unlocated
+    checks = {
+        NO_USER: F.col("user").isNull(),
+        **_direction_checks(options),
+        **_time_checks(),
+        **end_checks,
+    }
+    checks["the exit is before the entry"] = F.col("time_us") < F.col("entry_us")
+    is_lost = unlocated if options.rows == "fixes" else unplaced & unlocated
+    checks["the latitude is impossible; lat and lon may be swapped"] = is_lost & shows(Sign.SWAPPED)
+    checks[_NO_PLACE] = unplaced & unlocated
+    checks[_NO_FIX] = is_lost
     columns = {
         "user_id": F.col("user"),
         "end_time": F.timestamp_micros(end_us),
-        "location_id": _text(rows, "location"),
-        "category": _text(rows, "category"),
+        "location_id": F.col("location"),
     }
     key = [F.col("user_id"), F.col("time"), F.col("location_id")]
     key += [F.when(unplaced, F.col(axis)) for axis in ("lat", "lon")]
     return Records(rows.withColumns(columns), checks, key)
 
 
-def _encounters(rows: DataFrame, options: Options, context: Context) -> Records:
-    end_us, end_checks = _ends(rows, options)
+def _encounters(
+    rows: DataFrame, fields: Collection[str], options: Options, context: Context
+) -> Records:
+    end_us, end_checks = _ends(fields)
     a, b = F.col("user_a"), F.col("user_b")
     complete = a.isNotNull() & b.isNotNull()
     columns = {
@@ -151,11 +128,14 @@ def _encounters(rows: DataFrame, options: Options, context: Context) -> Records:
         "end_time": F.timestamp_micros(F.coalesce(end_us, F.col("time_us"))),
     }
     checks = {
-        "no user": ~complete,
+        NO_USER: ~complete,
         "both users are the same": a == b,
+        **_direction_checks(options),
         **_time_checks(),
         **end_checks,
     }
+    if options.has_directions:
+        checks["no direction"] = F.col("direction").isNull()
     return Records(rows.withColumns(columns), checks, [a, b, F.col("time"), F.col("end_time")])
 
 
@@ -163,40 +143,36 @@ def _by_keywords(
     rows: DataFrame, field: str, table: str, result: str, context: Context
 ) -> DataFrame:
     """Fill `result` from `field` where it is not given; what no keyword matches is `other`."""
-    given = _text(rows, result)
-    if field not in rows.columns:
-        return rows.withColumn(result, given)
-    rows = with_labels(
-        rows.withColumn("given", given).drop(result), field, load_keywords(table), result, context
-    )
+    rows = rows.drop("given").withColumnRenamed(result, "given")
+    rows = with_labels(rows, field, load_keywords(table), result, context)
     return rows.withColumn(
         result, F.coalesce("given", result, F.when(F.col(field).isNotNull(), OTHER))
     )
 
 
-def _usage(rows: DataFrame, options: Options, context: Context) -> Records:
-    rows = _by_keywords(rows, "host", options.services or "services", "service", context)
-    rows = _by_keywords(rows, "category", options.scenes or "scenes", "scene", context)
-    checks = {"no user": F.col("user").isNull(), **_time_checks()}
-    count = F.lit(1)
-    if "count" in rows.columns:
-        number = F.col("count_number")
-        count = F.when(number.isNull() & F.col("count").isNull(), 1).when(
-            (number % 1 == 0) & number.between(0, 1e12), number
-        )
+def _usage(rows: DataFrame, fields: Collection[str], options: Options, context: Context) -> Records:
+    if "host" in fields:
+        rows = _by_keywords(rows, "host", options.services or "services", "service", context)
+    if "category" in fields:
+        rows = _by_keywords(rows, "category", options.scenes or "scenes", "scene", context)
+    checks = {NO_USER: F.col("user").isNull(), **_time_checks()}
+    number = F.col("count_number")
+    count = F.when(number.isNull() & F.col("count").isNull(), 1).when(
+        (number % 1 == 0) & number.between(0, 1e12), number
+    )
     checks["the count is not a whole number"] = F.col("count").isNull()
-    checks["no service and no scene"] = F.col("service").isNull() & F.col("scene").isNull()
+    checks[_NO_USE] = F.col("service").isNull() & F.col("scene").isNull()
     columns = {
         "user_id": F.col("user"),
         "count": count.cast("bigint"),
         "parts": F.lit(None).cast("array<bigint>"),
-        "cohort": _text(rows, "cohort"),
     }
     key = [F.col(name) for name in ("user_id", "time", "service", "scene")]
     return Records(rows.withColumns(columns), checks, key)
 
 
-KINDS: dict[str, Callable[[DataFrame, Options, Context], Records]] = {
+# Each takes TIMED records, and the fields that they have.
+KINDS: dict[str, Callable[[DataFrame, Collection[str], Options, Context], Records]] = {
     "visits": _visits,
     "encounters": _encounters,
     "usage": _usage,

@@ -1,23 +1,32 @@
-"""From an input to records that are each either fit for their table or rejected with a reason."""
+"""From an input to records that are each fit for their table, rejected or left out."""
 
+import json
 import logging
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+import pyarrow as pa
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from habitus.engine.base import Engine
+from habitus.engine.frames import each_batch
 from habitus.engine.sizing import sized_for
+from habitus.ingest import raw
 from habitus.ingest.options import PLACES_PREFIX, Options
-from habitus.ingest.read.fields import FIELDS, PLACE_FIELDS, Matcher
-from habitus.ingest.read.reader import Input, read_input
-from habitus.ingest.records import hosts, kinds, places
+from habitus.ingest.read import doubts
+from habitus.ingest.read.fields import PLACE_FIELDS, Matcher
+from habitus.ingest.read.reader import Given, Input, read_input
+from habitus.ingest.records import hosts, kinds
+from habitus.ingest.records.places import with_places
+from habitus.ingest.schemas import shows, written
 from habitus.ingest.time import evidence
 from habitus.ingest.time.clocks import with_instants
-from habitus.model.errors import NoInputError
 from habitus.model.inputs import INPUTS
+from habitus.model.reasons import LEFT_OUT_WHEN_READ, STATED_MISSING
+from habitus.model.wording import counted
 from habitus.pipeline.context import Context
+from habitus.udfs.ingest.signs import Sign
 
 log = logging.getLogger("habitus")
 
@@ -28,105 +37,129 @@ _ROWS_KEPT_CHECKED = 100_000
 
 @dataclass(frozen=True)
 class Prepared:
-    """`rows` has the table's columns, and source, raw, reason and the counted flags.
+    """`rows` has the table's columns; source, position, raw, reason and left_out; and the flags.
 
-    `raw` is a struct of the mapped fields, which `as_rejects` writes as JSON for the few rows that
-    need it. With `in_order`, `position` rises through each file.
+    A record is fit if it has no `reason`. One that has is rejected, unless `left_out` says why it
+    is only counted. `raw` is the struct of `ingest.raw`.
     """
 
     rows: DataFrame
     key: list[Column]
     read: Input
+    # With what the input's format says of its rows.
+    options: Options
 
-    def as_rejects(self, which: Column) -> DataFrame:
-        """Columns source, raw and reason, of the records that have a reason and fit `which`."""
-        unfit = self.rows.where(F.col("reason").isNotNull() & which)
-        return unfit.select("source", F.to_json("raw").alias("raw"), "reason")
+    def as_rejects(self, which: Column, limit: int | None = None) -> DataFrame:
+        """Columns source, raw and reason as in `rejects`, of the rejects that fit `which`."""
+        unfit = self.rows.where(F.col("reason").isNotNull() & F.col("left_out").isNull() & which)
+        unfit = unfit if limit is None else unfit.limit(limit)
+        paths = [source.path for source in self.read.sources]
+        return each_batch(
+            unfit.select("source", "raw", "reason"),
+            _as_text,
+            "source string, raw string, reason string",
+            paths,
+        )
+
+
+def _as_text(unfit: pa.RecordBatch, paths: Sequence[str]) -> pa.RecordBatch:
+    fields = map(raw.as_texts, unfit["raw"].to_pylist())
+    return pa.record_batch(
+        {
+            "source": [paths[number] for number in unfit["source"].to_pylist()],
+            "raw": [json.dumps(each, ensure_ascii=False, separators=(",", ":")) for each in fields],
+            "reason": unfit["reason"],
+        }
+    )
 
 
 def prepare(
     engine: Engine,
     kind: str,
-    source: Sequence[str] | DataFrame,
+    given: Given,
     options: Options,
     context: Context,
     *,
     in_order: bool = False,
 ) -> Prepared:
+    """With `in_order`, `position` rises through each file."""
     log.info("Reading the input")
-    read = read_input(engine, source, _matcher(kind, options), options, in_order=in_order)
-    if read.columns.get("offset") == "utc_offset_s" and "offset" not in options.unit:
-        options = options.model_copy(update={"unit": options.unit | {"offset": "seconds"}})
-    rows = read.rows.withColumn(
-        "position", F.monotonically_increasing_id() if in_order else F.lit(0)
+    read = read_input(
+        engine, given, matcher_for(kind, options), options, context, in_order=in_order
     )
-    rows = _with_raw(context.cache(rows) if read.costly else rows, kind)
-    if "exit_time" in rows.columns:
-        rows = kinds.with_exits(rows)
-    rows = places.with_coordinates(rows)
-    given = F.coalesce("lat", "lon").isNotNull() if "lat" in rows.columns else F.lit(False)
-    rows = rows.withColumn("bad_coordinates", F.col("north").isNull() & given)
+    census = read.census
+    doubts.refuse_doubtful_values(census)
+    context.notes.extend(doubts.remarks(census))
+    _note_files(read, options, context)
+    implied_rows = next(filter(None, (source.format.rows for source in read.sources)), None)
+    if kind == "visits" and not options.rows:
+        options = options.model_copy(update={"rows": implied_rows})
+    context.held.enter_context(sized_for(engine.spark, census.records))
+
+    log.info("Checking %s", counted(census.records, "row"))
+    rows, fields, is_located = census.rows, set(read.fields), bool(census.count(Sign.LOCATED))
     if options.places:
-        rows = places.with_places(rows, places.read_places(engine, kind, read, options, context))
-    if "offset" in rows.columns:
-        rows = rows.withColumn("offset_s", evidence.stated_offset_s(options))
+        rows, listed = with_places(engine, kind, read, options, context)
+        fields |= listed
+        is_located = is_located or ("lat" in listed and not rows.dropna(subset="north").isEmpty())
+    found = evidence.gather(census, options, is_located=is_located)
+    rows = _with_raw(with_instants(rows, fields, found, options, context), kind, fields)
+    is_typed = "activity" in fields - read.fields or not census.count(Sign.UNTYPED)
+    fields -= {"category"} if kind == "visits" and is_typed else set()
 
-    found = evidence.gather(rows, read.path_of, options)
-    if not found.records:
-        label = "The DataFrame" if isinstance(source, DataFrame) else ", ".join(source)
-        raise NoInputError(f"{label} has a header but no rows; give an input with rows.")
-    _note_files(read, found, context)
-    total = sum(found.records.values())
-    context.held.enter_context(sized_for(engine.spark, total))
+    final, key = _judged(kinds.KINDS[kind](rows, fields, options, context), kind)
+    is_small = census.records <= _ROWS_KEPT_CHECKED
+    return Prepared(context.cache(final) if is_small else final, key, read, options)
 
-    log.info("Checking %s rows", f"{total:,}")
-    records = kinds.KINDS[kind](with_instants(rows, found, options, context), options, context)
+
+def _judged(records: kinds.Records, kind: str) -> tuple[DataFrame, list[Column]]:
     reason = F.coalesce("fault", *(F.when(fits, text) for text, fits in records.checks.items()))
+    left_out = F.when(F.col("fault").isin(*LEFT_OUT_WHEN_READ), F.col("fault")).when(
+        shows(Sign.STATED_MISSING_NEED) & records.lacks_a_need, STATED_MISSING
+    )
     renamed = {"time": F.timestamp_micros("time_us"), "lat": F.col("north"), "lon": F.col("east")}
-    flags = {
-        "is_exit": F.col("is_exit").isNotNull() if "is_exit" in rows.columns else F.lit(False),
-        "unlisted": F.col("place").isNull() if options.places else F.lit(False),
-    }
+    names = dict.fromkeys([*INPUTS[kind].names, "direction", "source", "position", "raw"])
     final = records.rows.select(
-        *(renamed.get(name, F.col(name)).alias(name) for name in INPUTS[kind].names),
-        *(flag.alias(name) for name, flag in flags.items()),
-        "bad_coordinates",
-        "source",
-        "position",
-        "raw",
-        # No engine pushes a filter through this, which would copy every parse into every check.
-        F.when(F.rand() >= 0, reason).alias("reason"),
+        *(renamed.get(name, F.col(name)).alias(name) for name in names),
+        shows(Sign.EXIT).alias("is_exit"),
+        shows(Sign.BAD_COORDINATES).alias("bad_coordinates"),
+        F.coalesce("unlisted", F.lit(False)).alias("unlisted"),
+        reason.alias("reason"),
+        left_out.alias("left_out"),
     )
-    return Prepared(
-        context.cache(final) if total <= _ROWS_KEPT_CHECKED else final, records.key, read
-    )
+    return final, records.key
 
 
-def _matcher(kind: str, options: Options) -> Matcher:
+def matcher_for(kind: str, options: Options) -> Matcher:
     return Matcher(
         kind,
         {field: name for field, name in options.map.items() if not field.startswith(PLACES_PREFIX)},
-        given=frozenset(["user"] if options.user_from_filename else []),
+        given=frozenset([options.user_field] if options.user or options.user_from_filename else []),
         optional=frozenset(PLACE_FIELDS if options.places else []),
+        kept_by=tuple(options.keep),
+        has_directions=options.has_directions,
     )
 
 
-def _with_raw(rows: DataFrame, kind: str) -> DataFrame:
+def _with_raw(rows: DataFrame, kind: str, fields: Collection[str]) -> DataFrame:
     """Add what `rejects` would keep of each row: its mapped fields, and no others."""
-    kept = {field: F.col(field) for field in (*FIELDS, "line") if field in rows.columns}
-    if kind == "usage":
-        # In a row that did not split properly, any part of a URL can be in any field.
-        garbled = F.col("fault").isNotNull()
-        user = F.when(garbled, hosts.host_of(F.col("user"))).otherwise(F.col("user"))
-        kept |= {"host": hosts.host_of(F.col("host"))} if "host" in kept else {}
-        kept = {name: F.when(~garbled, value) for name, value in kept.items()} | {"user": user}
-    rows = rows.withColumn("raw", F.struct(*(value.alias(name) for name, value in kept.items())))
-    return rows.withColumn("host", hosts.host_of(F.col("host"))) if "host" in kept else rows
+    if kind != "usage":
+        return rows.withColumn("raw", raw.as_struct())
+    # In a row that did not split properly, any part of a URL can be in any field.
+    garbled = F.col("fault").isNotNull()
+    host = hosts.host_of(F.col("host")) if "host" in fields else F.col("host")
+    filled = set(written([*fields, "lat"]).names).intersection(raw.COLUMNS)
+    kept = {name: F.when(~garbled, host if name == "host" else F.col(name)) for name in filled}
+    kept["user"] = F.when(garbled, hosts.host_of(F.col("user"))).otherwise(F.col("user"))
+    return rows.withColumns({"raw": raw.as_struct(kept), "host": host})
 
 
-def _note_files(read: Input, found: evidence.Evidence, context: Context) -> None:
-    empty = [file for file in read.files if file not in found.records]
-    for what, files in ("Not read", read.left_out), ("No rows in", empty):
+def _note_files(read: Input, options: Options, context: Context) -> None:
+    for what, files in ("Not read", read.not_read), ("No rows in", read.without_rows):
         if files:
             more = f" and {len(files) - _LISTED_FILES:,} more" if files[_LISTED_FILES:] else ""
             context.private_notes.append(f"{what}: {', '.join(files[:_LISTED_FILES])}{more}.")
+    if user := read.guessed_user(options):
+        context.private_notes.append(
+            f"The file names no user, so its rows are those of {user}; --user NAME gives another."
+        )

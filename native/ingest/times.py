@@ -1,7 +1,8 @@
 """Reads dates and times as people write them, each on its own evidence.
 
 A text is cut into numbers and words. The clock is the numbers joined by colons, a signed number
-after it is the offset, and what remains is the date.
+after it is the offset, and what remains is the date. In 20120403T1809 the digits' number says which
+is which.
 """
 
 import numpy as np
@@ -16,21 +17,34 @@ NO_OFFSET = -(2**31)
 # What a text turned out to be.
 UNREADABLE, DATE_TIME, DATE_ONLY, CLOCK_ONLY = range(4)
 
+# Whether a date such as 12/04/03 could also begin with its year.
+FULL_YEAR, YEAR_MAY_LEAD, YEAR_CANNOT_LEAD = range(3)
+
 _SECOND_US = 1_000_000
 _DAY_US = 86_400 * _SECOND_US
-_MAX_TOKENS = 16
-# Columns of a token. A word's value is its first three letters, and its digits are 0.
+_MAX_TOKENS, _MAX_LETTERS, _MAX_DIGITS = 16, 12, 18
+# Columns of a token. A word's value has its letters as digits in base 27, and its digits are 0.
 _VALUE, _DIGITS, _BEFORE = range(3)
 _COLON, _DOT, _COMMA, _PLUS, _MINUS, _SPACE, _ZERO = b":.,+- 0"
 _SEPARATORS = np.array(list(b":.,+- /_"))
 
 
 def _words(text: str) -> Ints:
-    return np.array([int.from_bytes(word.encode()) for word in text.split()])
+    def value(word: str) -> int:
+        return sum((ord(letter) - 96) * 27**place for place, letter in enumerate(word[::-1]))
+
+    return np.array([value(word) for word in text.split()])
 
 
-_MONTHS = _words("jan feb mar apr may jun jul aug sep oct nov dec")
-_FILLERS = _words("mon tue wed thu fri sat sun t at st nd rd th")
+_MONTHS = _words(
+    "jan feb mar apr may jun jul aug sep oct nov dec "
+    "january february march april may june july august september october november december "
+    "jan feb mar apr may jun jul aug sept"
+)
+_FILLERS = _words(
+    "mon tue tues wed thu thur thurs fri sat sun "
+    "monday tuesday wednesday thursday friday saturday sunday t at st nd rd th"
+)
 _UTC = _words("z utc gmt")
 _AM, _PM = _words("am pm").tolist()
 
@@ -41,13 +55,14 @@ def _tokenize(text: Bytes, tokens: Ints) -> int:
     count, at, before = 0, 0, _SPACE
     while at < len(text):
         value, start = 0, at
-        while at < len(text) and _ZERO <= text[at] <= _ZERO + 9 and at - start < 18:
+        while at < len(text) and _ZERO <= text[at] <= _ZERO + 9 and at - start < _MAX_DIGITS:
             value = value * 10 + as_int(text[at]) - _ZERO
             at += 1
         digits = at - start
         while not digits and at < len(text) and 97 <= text[at] | 32 <= 122:
-            if at - start < 3:
-                value = value * 256 + as_int(text[at] | 32)
+            if at - start == _MAX_LETTERS:
+                return 0
+            value = value * 27 + as_int(text[at] | 32) - 96
             at += 1
         if at == start:
             if text[at] not in _SEPARATORS:
@@ -99,25 +114,39 @@ def _dates_us(parts: Ints, count: int, month: int) -> tuple[int, int]:
         date_us = _date_us(a // 10_000, a // 100 % 100, a % 100)
     elif not month and count == 3 and year_first:
         date_us = _date_us(a, b, c)
-    elif not month and count == 3 and year_digits == 4:
-        # With a two-digit year, 12/04/03 has a third reading, so it needs a stated format.
-        return _date_us(c, a, b), _date_us(c, b, a)
+    elif not month and count == 3 and year_digits in (2, 4):
+        return _date_us(century + c, a, b), _date_us(century + c, b, a)
     return date_us, date_us
+
+
+@kernel
+def _year_may_lead(parts: Ints, latest_us: int) -> bool:
+    """Whether three short numbers are also a year, a month and a day that is not in the future."""
+    year = parts[0, _VALUE] + (2000 if parts[0, _VALUE] < 70 else 1900)
+    date_us = _date_us(year, parts[1, _VALUE], parts[2, _VALUE])
+    return bool(parts[0, _DIGITS] == 2 and MISSING < date_us <= latest_us)
 
 
 @kernel
 def _clock_us(tokens: Ints, count: int, at: int) -> tuple[int, int]:
     """The time of day that starts at token `at` (or MISSING), and the token after it."""
-    hour, minute, second, fraction_us = tokens[at, _VALUE], tokens[at + 1, _VALUE], 0, 0
-    valid = tokens[at, _DIGITS] <= 2 and tokens[at + 1, _DIGITS] <= 2
-    at += 2
-    if _follows(tokens, count, at, _COLON):
-        second = tokens[at, _VALUE]
+    digits, fraction_us = tokens[at, _DIGITS], 0
+    if digits > 2:  # 1809 or 180900
+        packed = tokens[at, _VALUE] * (100 if digits == 4 else 1)
+        hour, minute, second = packed // 10_000, packed // 100 % 100, packed % 100
+        valid, has_seconds = hour < 24, digits == 6
         at += 1
-        if _follows(tokens, count, at, _DOT) or _follows(tokens, count, at, _COMMA):
-            fraction_us = tokens[at, _VALUE] * 10 ** max(6 - tokens[at, _DIGITS], 0)
-            fraction_us //= 10 ** max(tokens[at, _DIGITS] - 6, 0)
+    else:
+        hour, minute, second = tokens[at, _VALUE], tokens[at + 1, _VALUE], 0
+        valid, has_seconds = tokens[at + 1, _DIGITS] <= 2, _follows(tokens, count, at + 2, _COLON)
+        at += 2
+        if has_seconds:
+            second = tokens[at, _VALUE]
             at += 1
+    if has_seconds and (_follows(tokens, count, at, _DOT) or _follows(tokens, count, at, _COMMA)):
+        fraction_us = tokens[at, _VALUE] * 10 ** max(6 - tokens[at, _DIGITS], 0)
+        fraction_us //= 10 ** max(tokens[at, _DIGITS] - 6, 0)
+        at += 1
     if at < count and not tokens[at, _DIGITS] and tokens[at, _VALUE] in (_AM, _PM):
         valid &= 1 <= hour <= 12
         hour = hour % 12 + 12 * (tokens[at, _VALUE] == _PM)
@@ -150,20 +179,26 @@ def _offset_s(tokens: Ints, count: int, at: int) -> tuple[int, int]:
 
 
 @kernel
-def _read(tokens: Ints, count: int, parts: Ints) -> tuple[int, int, int, int]:
-    """The form, the clock read month first and day first, and the offset."""
-    nothing = (UNREADABLE, MISSING, MISSING, NO_OFFSET)
+def _read(tokens: Ints, count: int, parts: Ints, latest_us: int) -> tuple[int, int, int, int, int]:
+    """The form, the clock read month first and day first, the offset, and the year's place."""
+    nothing = (UNREADABLE, MISSING, MISSING, NO_OFFSET, FULL_YEAR)
     clock_us, offset_s = MISSING, NO_OFFSET
     month = numbers = at = 0
     while at < count:
-        value = tokens[at, _VALUE]
-        if not tokens[at, _DIGITS]:
+        value, digits = tokens[at, _VALUE], tokens[at, _DIGITS]
+        if at == 0 and digits in (12, 14) and value // 10 ** (digits - 2) in (19, 20):
+            # 20120403180900. As a Unix time it would be before 1990 or centuries ahead.
+            digits -= 8
+            parts[0, _VALUE], parts[0, _DIGITS], numbers = value // 10**digits, 8, 1
+            tokens[0, _VALUE], tokens[0, _DIGITS] = value % 10**digits, digits
+        is_packed_clock = numbers == 1 and parts[0, _DIGITS] == 8 and digits in (4, 6)
+        if not digits:
             if value in _MONTHS and not month:
-                month = as_int(np.argmax(value == _MONTHS)) + 1
+                month = as_int(np.argmax(value == _MONTHS)) % 12 + 1
             elif value not in _FILLERS:
                 return nothing
             at += 1
-        elif tokens[at, _DIGITS] <= 2 and _follows(tokens, count, at + 1, _COLON):
+        elif is_packed_clock or (digits <= 2 and _follows(tokens, count, at + 1, _COLON)):
             if clock_us != MISSING:
                 return nothing
             clock_us, at = _clock_us(tokens, count, at)
@@ -173,36 +208,40 @@ def _read(tokens: Ints, count: int, parts: Ints) -> tuple[int, int, int, int]:
         elif numbers == len(parts):
             return nothing
         else:
-            parts[numbers, _VALUE], parts[numbers, _DIGITS] = value, tokens[at, _DIGITS]
+            parts[numbers, _VALUE], parts[numbers, _DIGITS] = value, digits
             numbers += 1
             at += 1
     if not numbers:
-        return (
-            nothing if month or clock_us == MISSING else (CLOCK_ONLY, clock_us, clock_us, offset_s)
-        )
+        bare = (CLOCK_ONLY, clock_us, clock_us, offset_s, FULL_YEAR)
+        return nothing if month or clock_us == MISSING else bare
     month_first, day_first = _dates_us(parts, numbers, month)
     if month_first == MISSING and day_first == MISSING:
         return nothing
+    year = FULL_YEAR
+    if numbers == 3 and parts[0, _DIGITS] <= 2 and parts[2, _DIGITS] == 2:
+        year = YEAR_MAY_LEAD if _year_may_lead(parts, latest_us) else YEAR_CANNOT_LEAD
     if clock_us == MISSING:
-        return DATE_ONLY, month_first, day_first, NO_OFFSET
+        return DATE_ONLY, month_first, day_first, NO_OFFSET, year
     month_first += clock_us * (month_first != MISSING)
     day_first += clock_us * (day_first != MISSING)
-    return DATE_TIME, month_first, day_first, offset_s
+    return DATE_TIME, month_first, day_first, offset_s, year
 
 
 @kernel
-def read_times(text: Bytes, bounds: Ints) -> tuple[Ints, Ints, Ints, Ints]:
-    """For each text: its form, its clock read month first and day first, and its offset.
+def read_times(text: Bytes, bounds: Ints, latest_us: int) -> tuple[Ints, Ints, Ints, Ints, Ints]:
+    """For each text: its form, its clock read month first and day first, its offset, and whether
+    its year may lead.
 
     Clocks are microseconds since 1970 as written, before any offset; the two readings differ only
     for dates like 03/04/2012. O(bytes).
     """
     n = len(bounds) - 1
-    form, offset_s = np.empty(n, np.int32), np.empty(n, np.int32)
+    form, year, offset_s = np.empty(n, np.int8), np.empty(n, np.int8), np.empty(n, np.int32)
     month_first, day_first = np.empty(n, np.int64), np.empty(n, np.int64)
     tokens = np.zeros((_MAX_TOKENS + 1, 3), np.int64)
     parts = np.zeros((3, 2), np.int64)
     for i in range(n):
         count = _tokenize(text[bounds[i] : bounds[i + 1]], tokens)
-        form[i], month_first[i], day_first[i], offset_s[i] = _read(tokens, count, parts)
-    return form, month_first, day_first, offset_s
+        found = _read(tokens, count, parts, latest_us)
+        form[i], month_first[i], day_first[i], offset_s[i], year[i] = found
+    return form, month_first, day_first, offset_s, year

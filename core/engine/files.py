@@ -1,0 +1,102 @@
+"""Finds and opens input files. Those on this disk are read by Python alone, on either engine."""
+
+import glob
+import io
+import os
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from pyspark.sql import DataFrame
+from pyspark.sql.types import StructType
+
+from habitus.model.paths import is_by_product, is_hidden, literal, without_file_scheme
+
+# The column that says which file a row came from, as a URI.
+URI = "habitus uri"
+BUFFER_BYTES = 2**16
+_CHOICES = re.compile(r"(?<!\\)\{((?:\\.|[^{}\\])*)\}")
+
+
+class Files:
+    """The files on this disk. As Spark requires, executors see them at the same paths."""
+
+    is_remote = False
+
+    def list_files(self, pattern: str) -> list[str] | None:
+        """The files at or below one of Hadoop's globs, or None if it matches nothing.
+
+        Those that a dot or an underscore hides are not listed, unless the glob is their own name.
+        """
+        if not (matches := _matches(pattern)):
+            return None
+        if literal(str(matches[0])) == without_file_scheme(pattern) and not matches[0].is_dir():
+            return [str(matches[0])]
+        return sorted({file for file, names in _walk(matches) if not any(map(is_hidden, names))})
+
+    def hidden_files(self, path: str) -> list[str]:
+        """The files at or below a path or a glob that are not listed, and that a user may miss."""
+        return missable(_walk(_matches(literal(path)) or _matches(path)))
+
+    def has_delta_log(self, folder: str) -> bool:
+        """Whether Delta has begun a table in `folder`, even one with no commit yet."""
+        return Path(without_file_scheme(folder), "_delta_log").is_dir()
+
+    def open(self, path: str) -> io.BufferedReader:
+        return Path(path).open("rb", BUFFER_BYTES)  # type: ignore[return-value]
+
+
+class RemoteFiles(Files, ABC):
+    """Files that only the engine reaches. `open` is slow, and is for their first bytes."""
+
+    is_remote = True
+
+    @abstractmethod
+    def read_whole(self, paths: list[str]) -> DataFrame:
+        """Columns URI and content, with one row for each file."""
+
+    @abstractmethod
+    def read_lines(self, paths: list[str]) -> DataFrame:
+        """Columns URI, start, end and line (bytes). Compressed files are told by their endings.
+
+        The lines of each part of a file, from byte `start` up to `end`, stay together and in order.
+        The last part has no `end`.
+        """
+
+    @abstractmethod
+    def read_parquet(self, paths: list[str], schema: StructType) -> DataFrame:
+        """Column URI, and those of `schema`."""
+
+
+def missable(files: Iterable[tuple[str, tuple[str, ...]]]) -> list[str]:
+    """The hidden files that are no by-products, from each file and its names below the glob."""
+    hidden = (each for each in files if any(map(is_hidden, each[1])))
+    return sorted({file for file, names in hidden if not any(map(is_by_product, names))})
+
+
+def _matches(pattern: str) -> list[Path]:
+    globs = _expanded(without_file_scheme(pattern))
+    return [Path(match) for each in globs for match in glob.glob(each)]  # noqa: PTH207
+
+
+def _expanded(pattern: str) -> Iterator[str]:
+    """Python's globs for one of Hadoop's, which also has {a,b}, [^a] and backslashes."""
+    if choices := _CHOICES.search(pattern):
+        for choice in choices[1].split(","):
+            yield from _expanded(pattern[: choices.start()] + choice + pattern[choices.end() :])
+    else:
+        yield re.sub(
+            r"\\(.)|\[\^", lambda found: glob.escape(found[1]) if found[1] else "[!", pattern
+        )
+
+
+def _walk(matches: list[Path]) -> Iterator[tuple[str, tuple[str, ...]]]:
+    """Each file, and the names that lead to it from its match."""
+    for match in matches:
+        if not match.is_dir():
+            yield str(match), (match.name,)
+        for folder, subfolders, names in os.walk(match, followlinks=True):
+            subfolders[:] = [name for name in subfolders if not is_by_product(name)]
+            above = Path(folder).relative_to(match).parts
+            yield from ((f"{folder}/{name}", (*above, name)) for name in names)

@@ -1,0 +1,36 @@
+"""A record's mapped fields as they were written, for `rejects` and for the example in a message."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from pyspark.sql import Column
+from pyspark.sql import functions as F
+
+from habitus.ingest.read.fields import FIELDS
+from habitus.ingest.schemas import TEXTS
+from habitus.model.units import SECOND_US
+
+# Where a field has no text, as in a typed column, these hold its value.
+_VALUES = {"lat": "north", "lon": "east", "count": "count_number", "duration": "duration_us"}
+_CLOCKS = {"time": "time_clock_us", "end": "end_clock_us"}
+COLUMNS = (*TEXTS, "line", *_VALUES.values(), *_CLOCKS.values())
+
+
+def as_struct(changed: Mapping[str, Column] | None = None) -> Column:
+    return F.struct(*((changed or {}).get(name, F.col(name)).alias(name) for name in COLUMNS))
+
+
+def as_texts(raw: Mapping[str, Any]) -> dict[str, str]:
+    """Each field that a row of that struct has."""
+
+    def text(field: str) -> str | None:
+        if raw.get(field) is not None:
+            return str(raw[field])
+        if (clock_us := raw.get(_CLOCKS.get(field, ""))) is not None:
+            return str(np.datetime64(clock_us, "us")).removesuffix(".000000").replace("T", " ")
+        if (value := raw.get(_VALUES.get(field, ""))) is not None:
+            return str(value / SECOND_US if field == "duration" else value).removesuffix(".0")
+        return None
+
+    return {field: found for field in (*FIELDS, "line") if (found := text(field)) is not None}

@@ -1,0 +1,69 @@
+"""Refuses values that would be misread, and says what was read in a way that may surprise."""
+
+import re
+from collections.abc import Iterator
+
+from habitus.ingest.read.census import Census
+from habitus.ingest.read.formats.delimited import Delimited
+from habitus.model.errors import HabitusError
+from habitus.model.wording import counted
+from habitus.udfs.ingest.labels import MARKER, ROUNDED
+from habitus.udfs.ingest.records import IDS
+from habitus.udfs.ingest.signs import Sign
+
+
+def refuse_doubtful_values(census: Census) -> None:
+    def an_id(sign: Sign, pattern: str) -> str:
+        texts = census.texts_of_one(sign)
+        found = (texts[field] for field in IDS if field in texts)
+        value = next((each for each in found if re.search(pattern.strip("^$"), each)), "")
+        return f"{value} in {census.first_path(sign)}".lstrip()
+
+    if census.count(Sign.ROUNDED_ID):
+        raise HabitusError(
+            f"The id {an_id(Sign.ROUNDED_ID, ROUNDED)} has been rounded, as a spreadsheet rounds "
+            "long numbers, so different ids would become one; export the data again with that "
+            "column as text."
+        )
+    for what, marker, negative in (
+        ("user", Sign.MARKER_USER, Sign.NEGATIVE_USER),
+        ("place", Sign.MARKER_PLACE, Sign.NEGATIVE_PLACE),
+    ):
+        if census.count(marker) and not census.count(negative):
+            example = an_id(marker, f"(?<![^+]){MARKER.strip('^$')}(?![^+])")
+            raise HabitusError(
+                f"The {what} {example} may mean that there is none, as the other ids are not "
+                f"negative; give --missing {example.partition(' ')[0]} if so, or --missing '' to "
+                "keep such ids."
+            )
+    if census.count(Sign.SWAPPED) > max(census.count(Sign.LOCATED), 1):
+        example = census.example(Sign.SWAPPED, "lat", "lon")
+        raise HabitusError(
+            f"Most coordinates are impossible, such as {example} "
+            f"in {census.first_path(Sign.SWAPPED)}; lat and lon may be swapped, so check --map "
+            "lat= and --map lon=."
+        )
+    if census.count(Sign.DURATION_OVER_A_YEAR):
+        raise HabitusError(
+            f"The duration {census.example(Sign.DURATION_OVER_A_YEAR, 'duration')} cannot be in "
+            "seconds; state the unit, as in --unit duration=milliseconds."
+        )
+
+
+def remarks(census: Census) -> Iterator[str]:
+    """None of these holds a value of the data."""
+    formats = [source.format for source in census.sources]
+    if titles := sum(form.titles for form in formats if isinstance(form, Delimited)):
+        yield f"Passed over {counted(titles, 'title or comment line')} above the rows."
+    sentences = {
+        Sign.SPANS_LINES: "A quoted field spans several lines in {}.",
+        Sign.MISSING_WORD: "Took a word such as NULL or NA for a missing value in {}; "
+        "--missing '' keeps such words.",
+        Sign.FLOAT_ID: "Read an id such as 7.0 as 7 in {}.",
+        Sign.SWAPPED: "lat and lon may be swapped in {}.",
+    }
+    for sign, sentence in sentences.items():
+        if count := census.count(sign):
+            yield sentence.format(counted(count, "row"))
+    if count := census.count(Sign.STATED_MISSING, unless=Sign.STATED_MISSING_NEED):
+        yield f"Found a --missing value in an optional field of {counted(count, 'row')}."

@@ -1,0 +1,1 @@
+"""From the bytes of a file to the cells of its rows. Nothing here needs an engine."""

@@ -1,0 +1,49 @@
+"""The points of GeoJSON and GeoParquet, which have to be in degrees."""
+
+import json
+import re
+from typing import Any
+
+import pyarrow as pa
+
+from habitus.ingest.read.limits import UnreadableError
+
+# WGS 84, and the European and North American systems that lie within two metres of it.
+_IN_DEGREES = re.compile(r"CRS:?84|\b(4326|4979|4258|4269)$")
+_AXES = ("lat", "latitude", "lon", "longitude", "lng", "long")
+
+
+def feature_values(feature: dict[str, Any]) -> dict[str, Any]:
+    """The properties, and `lat` and `lon` in place of any that those hold, if it is a point."""
+    properties, geometry = feature.get("properties"), feature["geometry"]
+    values = dict(properties) if isinstance(properties, dict) else {}
+    if "id" in feature:
+        values.setdefault("id", feature["id"])
+    match geometry:
+        case {"type": "Point", "coordinates": [lon, lat, *_]}:
+            values = {key: value for key, value in values.items() if key.lower() not in _AXES}
+            return values | {"lat": lat, "lon": lon}
+    return values
+
+
+def require_degrees(system: str) -> None:
+    if not _IN_DEGREES.search(system):
+        raise UnreadableError(
+            f"has its coordinates in {system[:80]}; save it in degrees of WGS 84 (EPSG:4326), as "
+            "GeoPandas does with to_crs(4326)."
+        )
+
+
+def geometry_column(schema: pa.Schema) -> str | None:
+    """The main geometry of a GeoParquet or GeoArrow table."""
+    if not (described := (schema.metadata or {}).get(b"geo")):
+        return None
+    match json.loads(described):
+        case {"primary_column": str(name), "columns": dict(columns)} if name in schema.names:
+            match columns.get(name, {}).get("crs"):
+                case {"id": {"authority": authority, "code": code}}:
+                    require_degrees(f"{authority}:{code}")
+                case {"type": "ProjectedCRS", "name": str(system)}:
+                    require_degrees(system)
+            return name
+    return None

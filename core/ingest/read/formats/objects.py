@@ -1,0 +1,184 @@
+"""Records with named values: JSON lines, and JSON documents that hold an array of them."""
+
+import codecs
+import json
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, BinaryIO, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from habitus.ingest.read import limits
+from habitus.ingest.read.fields import plain
+from habitus.ingest.read.formats.base import (
+    Cells,
+    Format,
+    Lines,
+    Notice,
+    Part,
+    chunks_of,
+    content_of,
+    stream_of,
+)
+from habitus.ingest.read.formats.geometry import feature_values
+from habitus.model.reasons import NOT_JSON
+
+_RECORDS_AT_ONCE = 20_000
+_AS_TYPED = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str)
+_NOT_MARKS = bytes(set(range(256)) - set(b'"[]{}'))
+# The records of a document begin and end at this depth, or above it.
+_RECORD_DEPTH = 2
+_DEPTH_STEPS = np.zeros(256, np.int8)
+_DEPTH_STEPS[list(b"[{")], _DEPTH_STEPS[list(b"]}")] = 1, -1
+
+
+class Unfit(NamedTuple):
+    """A record that has no values: why, and its text if that is to be kept."""
+
+    fault: str
+    line: str | None = None
+
+
+Record = dict[str, Any] | Unfit
+
+
+@dataclass(frozen=True, kw_only=True)
+class Objects(Format, ABC):
+    """Its `columns` are the keys of its first records, and then those that were noticed later."""
+
+    # The keys that are worth noticing, without case or punctuation.
+    known_names: frozenset[str]
+
+    @abstractmethod
+    def records(self, stream: BinaryIO, part: Part, notice: Notice) -> Iterator[Record]:
+        """Each record's values, by keys such as `user.id`."""
+
+    def read(
+        self, stream: BinaryIO, wanted: Collection[int], part: Part, notice: Notice
+    ) -> Iterator[Cells]:
+        records = self.records(stream, part, notice)
+        while some := list(islice(records, _RECORDS_AT_ONCE)):
+            values = [each if isinstance(each, dict) else {} for each in some]
+            new = set().union(*values).difference(self.columns, notice.late_keys)
+            notice.late_keys += sorted(key for key in new if plain(key) in self.known_names)
+            columns = {at: _texts([each.get(self.columns[at]) for each in values]) for at in wanted}
+            unfit = [each if isinstance(each, Unfit) else (None, None) for each in some]
+            yield Cells(
+                columns, *(pa.array(each, pa.string()) for each in zip(*unfit, strict=True))
+            )
+
+
+def _texts(values: list[Any]) -> pa.Array:
+    with suppress(pa.ArrowTypeError):
+        return pa.array(values, pa.string())
+
+    def text(value: Any) -> str | None:
+        if isinstance(value, list | bool):
+            return json.dumps(value, default=str)
+        return None if value is None else str(value)
+
+    return pa.array(map(text, values), pa.string())
+
+
+def flattened(parsed: dict[str, Any]) -> dict[str, Any]:
+    """Nested values under dotted names. A GeoJSON feature gives its properties and its point."""
+    if parsed.get("type") == "Feature" and "geometry" in parsed:
+        parsed = feature_values(parsed)
+    if dict not in map(type, parsed.values()):
+        return parsed
+    pending, values = [(key, value, 1) for key, value in parsed.items()], {}
+    for key, value, depth in pending:
+        if not isinstance(value, dict):
+            values[key] = value
+        elif depth == limits.MAX_JSON_DEPTH:
+            raise limits.too_deep()
+        else:
+            pending += [(f"{key}.{inner}", nested, depth + 1) for inner, nested in value.items()]
+    return values
+
+
+def json_object(line: str) -> dict[str, Any] | None:
+    """The object on a line, with its numbers as they were typed; None if it is none."""
+    try:
+        parsed = _AS_TYPED.decode(line)
+        if (
+            "\\ud" in line or "\\uD" in line
+        ):  # Half of a surrogate pair is JSON, but it is not text.
+            json.dumps(parsed, ensure_ascii=False).encode()
+    except ValueError:
+        return None
+    except RecursionError:
+        raise limits.too_deep() from None
+    return parsed if isinstance(parsed, dict) else None
+
+
+@dataclass(frozen=True, kw_only=True)
+class JsonLines(Objects, Lines):
+    def records(self, stream: BinaryIO, part: Part, notice: Notice) -> Iterator[Record]:
+        for block in self.blocks(stream, part):
+            notice.add_lines(block.encode())
+            for line in block.split("\n"):
+                if line := line.strip(" \t\x1a\x1e"):
+                    parsed = json_object(line)
+                    yield Unfit(NOT_JSON, line) if parsed is None else flattened(parsed)
+
+
+@dataclass(frozen=True, kw_only=True)
+class JsonDocument(Objects):
+    """The items of the array at the top, or under a key at the top, through ijson."""
+
+    encoding: str
+    array: str | None
+
+    def records(self, stream: BinaryIO, part: Part, notice: Notice) -> Iterator[Record]:
+        for item in self.items(stream, notice):
+            is_object = isinstance(item, dict)
+            yield flattened(item) if is_object else Unfit(NOT_JSON, json.dumps(item, default=str))
+
+    def items(self, stream: BinaryIO, notice: Notice) -> Iterator[Any]:
+        import ijson
+
+        text = stream_of(within_limits(hashed(as_utf8(stream, self.encoding), notice)))
+        try:
+            prefix = "item" if self.array is None else f"{self.array}.item"
+            yield from ijson.items(text, prefix, multiple_values=True)
+        except ijson.JSONError as error:
+            raise ValueError(str(error)) from None
+
+
+def as_utf8(stream: BinaryIO, encoding: str) -> Iterator[bytes]:
+    chunks = codecs.iterdecode(chunks_of(stream), encoding)
+    return (chunk.replace("\ufeff", "").encode() for chunk in chunks)
+
+
+def hashed(chunks: Iterable[bytes], notice: Notice) -> Iterator[bytes]:
+    """The same chunks, which are added to the notice's `content`."""
+    for chunk in chunks:
+        notice.content += content_of([chunk])
+        yield chunk
+
+
+def within_limits(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """The same JSON, while no record is too deep or too long. ijson would hold all of either."""
+    depth, in_text, since_record, backslash = 0, False, 0, b""
+    for chunk in chunks:
+        unescaped = re.sub(rb"\\.", b"", backslash + chunk, flags=re.DOTALL)
+        backslash = b"\\" * unescaped.endswith(b"\\")
+        marks = np.frombuffer(unescaped.translate(None, _NOT_MARKS) + b" ", np.uint8)
+        quoted = np.logical_xor.accumulate(marks == ord('"')) ^ in_text
+        steps = np.where(quoted, 0, _DEPTH_STEPS[marks])
+        depths = depth + np.cumsum(steps)
+        depth, in_text = int(depths[-1]), bool(quoted[-1])
+        # An empty array is two bytes here, and sixty in memory.
+        weight = len(chunk) + 8 * int(np.count_nonzero(steps))
+        since_record = 0 if (depths[steps != 0] <= _RECORD_DEPTH).any() else since_record + weight
+        if depths.max() > limits.MAX_JSON_DEPTH:
+            raise limits.too_deep()
+        if since_record > limits.MAX_LINE:
+            raise limits.line_too_long()
+        yield chunk

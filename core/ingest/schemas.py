@@ -1,0 +1,85 @@
+"""The columns that pass from each step of ingest to the next: read/, then time/, then records/."""
+
+from collections.abc import Collection
+
+import pyarrow as pa
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+from pyspark.sql.pandas.types import from_arrow_type
+
+from habitus.udfs.ingest.records import LABELS
+from habitus.udfs.ingest.signs import Sign
+
+# The text of these is kept as it was typed, where the column has no type of its own.
+TEXTS = (*LABELS, "time", "date", "end", "duration", "offset", "lat", "lon", "count")
+
+
+def _clock(time: str) -> dict[str, pa.DataType]:
+    return {
+        # Microseconds since 1970 on the clock as written; and read day first, where that differs.
+        f"{time}_clock_us": pa.int64(),
+        f"{time}_day_first_us": pa.int64(),
+        # How far that clock is ahead of UTC, if known.
+        f"{time}_offset_s": pa.int32(),
+    }
+
+
+_OF_EVERY_RECORD = {
+    # The number of the file, sheet or table.
+    "source": pa.int32(),
+    # The bits of `Sign`.
+    "signs": pa.int64(),
+    # Why it is unfit or left out, if reading it showed that; and its line, if it has no cells.
+    "fault": pa.string(),
+    "line": pa.string(),
+}
+_VALUES_OF_FIELD = {
+    # What the row itself says of its local clock: an offset, or a zone's name.
+    "time": _clock("time") | {"local_offset_s": pa.int32(), "zone": pa.string()},
+    "end": _clock("end"),
+    # An exit is a record of its own, and knows the time of its entry.
+    "exit_time": _clock("entry") | {"direction": pa.string()},
+    "duration": {"duration_us": pa.float64()},
+    # The coordinates, if they are possible.
+    "lat": {"north": pa.float64(), "east": pa.float64()},
+    "count": {"count_number": pa.float64()},
+}
+
+
+def written(fields: Collection[str]) -> pa.Schema:
+    """The part of WRITTEN that an input with these fields fills."""
+    present = {*fields, *(field.removeprefix("exit_") for field in fields)}
+    columns = _OF_EVERY_RECORD | {text: pa.string() for text in TEXTS if text in present}
+    for field, values in _VALUES_OF_FIELD.items():
+        columns |= values if field in present else {}
+    return pa.schema(columns)
+
+
+# From read/ to time/: records with their values as written. `position` rises through each file in
+# a dry run, and `unlisted` says that the file of places lacks the record's place.
+WRITTEN = pa.schema(
+    [*written([*TEXTS, "exit_time"]), ("position", pa.int64()), ("unlisted", pa.bool_())]
+)
+# From time/ to records/: the same with each time's instant, and the offset of the local clock.
+INSTANTS = {f"{time}_us": pa.int64() for time in ("entry", "time", "end")} | {
+    "utc_offset_s": pa.int32()
+}
+TIMED = pa.schema([*WRITTEN, *INSTANTS.items()])
+
+
+def completed(rows: DataFrame, schema: pa.Schema) -> DataFrame:
+    """Exactly the schema's columns. Those that the rows lack are null, which costs nothing."""
+    present = set(rows.columns)
+    return rows.select(
+        *(
+            field.name
+            if field.name in present
+            else F.lit(None).cast(from_arrow_type(field.type)).alias(field.name)
+            for field in schema
+        )
+    )
+
+
+def shows(sign: Sign) -> Column:
+    """Whether a record shows any of these signs."""
+    return F.col("signs").bitwiseAND(F.lit(int(sign)).cast("bigint")) != 0

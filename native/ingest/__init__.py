@@ -1,0 +1,1 @@
+"""Kernels that read times, and that pair entries with exits."""

@@ -1,0 +1,161 @@
+"""Ids and labels as text, whatever type they came in, and the values that mean "none"."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from habitus.udfs.ingest.signs import Sign, Signs
+from habitus.udfs.shared.arrow import numbers, text_bytes
+
+PADDING = " \t\n\0\xa0"
+# What pandas makes of a whole number in a column that has a gap.
+WHOLE_FLOAT = r"^(-?(?:0|[1-9][0-9]*))\.0$"
+ROUNDED = r"^-?\d([.,]\d+)?[eE]\+\d+$"
+MARKER = r"^-(\d|9+)$"
+# What programs write for a missing label, and what people write for a missing time or number.
+_NO_LABEL = ("NULL", "null", "NaN", "nan", "N/A", "n/a", "#N/A", "<NA>", "None")
+_NO_VALUE = ("NULL", "NaN", "N/A", "#N/A", "<NA>", "None", "NA", "NaT", "-")
+NO_VALUE = tuple(
+    {form(word) for word in _NO_VALUE for form in (str, str.lower, str.upper, str.title)}
+)
+
+
+def is_numeric(kind: pa.DataType) -> bool:
+    return bool(
+        pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
+    )
+
+
+def is_binary(kind: pa.DataType) -> bool:
+    return "binary" in str(kind) and not pa.types.is_nested(kind)
+
+
+def holds(texts: pa.Array, *parts: bytes) -> bool:
+    """Whether any text may hold one of these. It is far faster than a search by row."""
+    data, bounds = text_bytes(texts)
+    whole = data[bounds[0] : bounds[-1]].tobytes()
+    return any(part in whole for part in parts)
+
+
+def without(texts: pa.Array, rows: pa.BooleanArray) -> pa.Array:
+    """Null in these rows."""
+    return pc.if_else(rows, None, texts) if rows.true_count else texts
+
+
+def as_text(column: pa.Array) -> pa.Array:
+    """Each value as it would be typed."""
+    if pa.types.is_floating(column.type):
+        return _floats_as_text(column)
+    if is_binary(column.type):
+        return pa.array(map(_bytes_as_text, column.to_pylist()), pa.string())
+    if pa.types.is_nested(column.type):
+        texts = (json.dumps(value, ensure_ascii=False, default=str) for value in column.to_pylist())
+        return without(pa.array(texts, pa.string()), column.is_null())
+    return column.cast(pa.string())
+
+
+def _floats_as_text(column: pa.Array) -> pa.Array:
+    """Whole numbers have no point. One that is too long to be exact is shown as rounded."""
+    values = numbers(column)
+    is_rounded = np.abs(values) > 2.0 ** (np.finfo(values.dtype).nmant + 1)
+    is_whole = (np.floor(values) == values) & ~is_rounded
+    texts = pa.array(np.where(is_whole, values, 0).astype(np.int64), mask=~is_whole).cast(
+        pa.string()
+    )
+    others = ~is_whole & ~np.isnan(values)
+    written = (
+        f"{v:E}" if rounded else str(v)
+        for v, rounded in zip(values[others], is_rounded[others], strict=True)
+    )
+    return pc.replace_with_mask(texts, pa.array(others), pa.array(written, pa.string()))
+
+
+def _bytes_as_text(value: bytes | None) -> str | None:
+    try:
+        return None if value is None else value.decode()
+    except UnicodeError:
+        return value.hex().upper() if value else None
+
+
+def tidy(column: pa.Array) -> pa.Array:
+    """Text without padding, with one spelling for each accent, and null for nothing."""
+    texts = as_text(column)
+    data, bounds = text_bytes(texts)
+    if bounds[0] == bounds[-1]:
+        return pa.nulls(len(texts), pa.string())
+    if data[bounds[0] : bounds[-1]].max() > 127:
+        texts = pc.utf8_trim(pc.utf8_normalize(texts, "NFC"), PADDING)
+    elif min(data.take(ends, mode="clip").min() for ends in (bounds[:-1], bounds[1:] - 1)) <= 32:
+        texts = pc.utf8_trim(texts, PADDING)
+    return without(texts, is_one_of(texts, ("", "\\N")))
+
+
+def is_one_of(texts: pa.Array, words: Sequence[str]) -> pa.BooleanArray:
+    """`pc.is_in`, which need not hash texts that begin unlike all the words."""
+    data, bounds = text_bytes(texts)
+    if len(data) and (np.diff(bounds) > 0).all():
+        begins_alike = np.zeros(256, bool)
+        begins_alike[[word.encode()[0] for word in words if word]] = True
+        if not begins_alike[data[bounds[:-1]]].any():
+            return pa.repeat(False, len(texts))
+    return pc.is_in(texts, pa.array(words, pa.string()))
+
+
+def without_point_zero(ids: pa.Array) -> pa.Array:
+    """7.0 is the id 7."""
+    return pc.replace_substring_regex(ids, WHOLE_FLOAT, r"\1") if holds(ids, b".0") else ids
+
+
+@dataclass(frozen=True)
+class Missing:
+    """The values of `--missing`. An empty one among them keeps NULL, -1 and the like as ids."""
+
+    stated: Sequence[str]
+
+    @property
+    def is_literal(self) -> bool:
+        return "" in self.stated
+
+    @property
+    def unquoted_na(self) -> str:
+        """What NA is read as in delimited text. In quotes it is a label like any other."""
+        return "NA" if self.is_literal or "NA" in self.stated else "N/A"
+
+    def stated_in(self, column: pa.Array) -> pa.BooleanArray:
+        """Which values are one of those stated. -1 stands for -1.0 too."""
+        words = [form for word in self.stated if word for form in (word, f"{word}.0")]
+        return is_one_of(tidy(column), words)
+
+    def label(self, column: pa.Array, signs: Signs) -> pa.Array:
+        """Tidy text, and null for a word that programs write for none."""
+        texts = tidy(column)
+        if self.is_literal:
+            return texts
+        is_word = is_one_of(texts, _NO_LABEL)
+        signs.mark(Sign.MISSING_WORD, is_word)
+        return without(texts, is_word)
+
+    def id(self, column: pa.Array, signs: Signs, *, of_user: bool) -> pa.Array:
+        """A label that stands for a user or a place."""
+        typed = self.label(column, signs)
+        ids = without_point_zero(typed)
+        if ids is not typed:
+            signs.mark(Sign.FLOAT_ID, pc.not_equal(ids, typed))
+        if holds(ids, b"+"):
+            signs.mark(Sign.ROUNDED_ID, pc.match_substring_regex(ids, ROUNDED))
+        if not self.is_literal and holds(ids, b"-") and pc.starts_with(ids, "-").true_count:
+            is_marker = pc.match_substring_regex(ids, MARKER)
+            is_other = pc.and_not(pc.starts_with(ids, "-"), is_marker)
+            signs.mark(Sign.MARKER_USER if of_user else Sign.MARKER_PLACE, is_marker)
+            signs.mark(Sign.NEGATIVE_USER if of_user else Sign.NEGATIVE_PLACE, is_other)
+        return ids
+
+
+def joined(parts: list[pa.Array]) -> pa.Array:
+    """One id from several, as in 5001+101. It is null where any part is."""
+    escaped = (pc.replace_substring(part, "+", "%2B") for part in parts)
+    return pc.binary_join_element_wise(*escaped, "+") if parts[1:] else parts[0]
