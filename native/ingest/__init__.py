@@ -1,1 +1,1 @@
-"""Kernels that read times, and that pair entries with exits."""
+"""Kernels that hash lines, read times, and pair entries with exits."""

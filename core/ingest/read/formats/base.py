@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from habitus.ingest.read.limits import MAX_LINE, line_too_long
-from habitus.native.shared.chance import text_keys
+from habitus.native.ingest.lines import count_and_hash
 from habitus.native.shared.jit import Flags
 
 HEAD_BYTES = 2**18
@@ -43,10 +43,9 @@ class Notice:
 
     def add_lines(self, data: bytes) -> int:
         """Add the hashes of whole lines to `content`, and return their number."""
-        text = np.frombuffer(data, np.uint8)
-        bounds = np.concatenate([[0], np.flatnonzero(text == ord("\n")) + 1]).astype(np.int32)
-        self.content += int(text_keys(text, bounds, 0)[np.diff(bounds) > 1].sum())
-        return len(bounds) - 1
+        count, total = count_and_hash(np.frombuffer(data, np.uint8))
+        self.content += int(total)
+        return count
 
 
 class Part(NamedTuple):

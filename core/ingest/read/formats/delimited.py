@@ -76,6 +76,12 @@ class Delimited(Lines):
         for block in self.blocks(stream, part):
             data = block.encode()
             count = notice.add_lines(data)
+            while not undecided and (first := block[: block.find("\n")]) in self.not_rows:
+                block, data, count = (
+                    block[len(first) + 1 :],
+                    data[len(first.encode()) + 1 :],
+                    count - 1,
+                )
             if not undecided and (cells := self._if_regular(block, data, count, wanted)):
                 yield cells
             else:

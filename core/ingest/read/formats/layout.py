@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from habitus.ingest.read.fields import plain
 from habitus.ingest.read.formats.delimited import BLANK, WHITE_SPACE, count_digits, split_line
-from habitus.ingest.read.limits import MAX_COLUMNS, require_few_columns
+from habitus.ingest.read.limits import require_few_columns
 
 _DELIMITERS = ("\t", ";", "|", ",", WHITE_SPACE)
 _NUMBER_OR_TIME = re.compile(r"^[-+]?\d[\d.,eE+/-]*$|\d:\d\d|^\D{0,9}(\d\D{0,3}){7}")
@@ -53,7 +53,14 @@ class _Reading:
         return count if count > 2 or not (count and _has_values(row)) else 0
 
     @cached_property
+    def begins_with_header(self) -> bool:
+        """Whether that is beyond doubt, as in most files."""
+        return self.names_in(self.rows[0]) > 2 and len(self.rows[0]) == self.width
+
+    @cached_property
     def header(self) -> int | None:
+        if self.begins_with_header:
+            return 0
         top = self.rows[: self.comments + _TITLE_ROWS]
         best = max(range(len(top)), key=lambda i: (self.names_in(top[i]), _filled(top[i]), -i))
         is_comment = best < self.comments
@@ -113,13 +120,16 @@ def find_layout(
         rows = [[cell.strip() for cell in split_line(line, delimiter)] for line in uncommented]
         return _Reading(delimiter, rows, comments, known_names)
 
-    counts = {each: max(line.count(each) for line in lines) for each in delimiter or _DELIMITERS}
-    if lines[-1].count(max(counts, key=counts.__getitem__)) > 10 * MAX_COLUMNS:
-        require_few_columns(max(counts.values()))  # Splitting such lines would take long.
-    best = max(
-        map(reading, delimiter or [each for each in counts if counts[each]] or ","),
-        key=lambda each: each.merit,
-    )
+    text = "".join(lines)
+    counts = {each: text.count(each) for each in delimiter or _DELIMITERS}
+    # Splitting such lines would take long.
+    require_few_columns(max(counts.values()) // (10 * len(lines)))
+    readings = []
+    for each in delimiter or [each for each in counts if counts[each]] or ",":
+        readings.append(reading(each))
+        if readings[-1].begins_with_header:
+            break
+    best = max(readings, key=lambda each: each.merit)
     require_few_columns(best.width)
     header = best.header if has_header is None else 0 if has_header else None
     if header is None:
