@@ -65,7 +65,9 @@ def _tokenize(text: Bytes, tokens: Ints) -> int:
             value = value * 27 + as_int(text[at] | 32) - 96
             at += 1
         if at == start:
-            if text[at] not in _SEPARATORS:
+            # A mark that begins or ends the text, or follows another, stands where digits were.
+            is_stray = not count or at + 1 == len(text) or before not in (0, _SPACE, _DOT)
+            if text[at] not in _SEPARATORS or (text[at] != _SPACE and is_stray):
                 return 0
             before = as_int(text[at])
             at += 1
@@ -106,6 +108,9 @@ def _dates_us(parts: Ints, count: int, month: int) -> tuple[int, int]:
     if year_digits == 2:
         century = 2000 if parts[count - 1, _VALUE] < 70 else 1900
     date_us = MISSING
+    # Only a year is long, and it is never in the middle.
+    if (count == 3 and parts[1, _DIGITS] > 2) or (count > 1 and year_first and year_digits > 2):
+        return date_us, date_us
     if month and count == 2 and year_first:
         date_us = _date_us(a, month, b)
     elif month and count == 2 and year_digits in (2, 4):
@@ -168,12 +173,12 @@ def _offset_s(tokens: Ints, count: int, at: int) -> tuple[int, int]:
     if not (west or _follows(tokens, count, at, _PLUS)):
         return offset_s, at
     hours, minutes, after = tokens[at, _VALUE], 0, at + 1
-    if tokens[at, _DIGITS] > 2:
+    if tokens[at, _DIGITS] == 4:
         hours, minutes = divmod(hours, 100)
     elif _follows(tokens, count, after, _COLON):
         minutes = tokens[after, _VALUE]
         after += 1
-    if hours > 14 or minutes > 59:
+    if hours > 14 or minutes > 59 or tokens[at, _DIGITS] not in (1, 2, 4):
         return offset_s, at
     return (hours * 3600 + minutes * 60) * (-1 if west else 1), after
 
@@ -205,7 +210,7 @@ def _read(tokens: Ints, count: int, parts: Ints, latest_us: int) -> tuple[int, i
             if clock_us == MISSING:
                 return nothing
             offset_s, at = _offset_s(tokens, count, at)
-        elif numbers == len(parts):
+        elif numbers == len(parts) or digits not in (1, 2, 4, 8):
             return nothing
         else:
             parts[numbers, _VALUE], parts[numbers, _DIGITS] = value, digits

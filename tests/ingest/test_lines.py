@@ -54,6 +54,7 @@ VARIANTS = {
         f'{{"location": "{c}", "user": {{"id": "{a}"}}, "time": "{b}"}}' for a, b, c in ROWS
     ),
 }
+VARIANTS["JSON lines with CR"] = VARIANTS["JSON lines"].replace("\n", "\r")
 
 
 @pytest.mark.parametrize("name", VARIANTS)
@@ -145,6 +146,11 @@ def test_a_quote_that_closes_150_lines_later_takes_no_row_with_it(block_size):
 def test_a_line_break_in_an_address_with_commas_stays_in_its_field():
     text = 'user,location,time\nu,"12 High St\nLondon, UK",2012-04-03 18:09\n'
     assert read(text) == [("u", "2012-04-03 18:09", "12 High St\nLondon, UK")]
+
+
+def test_two_fields_of_a_row_may_span_lines_and_keep_their_spaces():
+    text = 'user,time,location\n"a \n b",2012-04-03 18:09,"c,\nd"\n'
+    assert read(text) == [("a \n b", "2012-04-03 18:09", "c,\nd")]
 
 
 @pytest.mark.parametrize("time", ["20120403T1809", "Apr03-2012 1809"])

@@ -103,7 +103,8 @@ def test_a_count_is_a_whole_number_and_one_by_default(read):
         "usage",
     )
     assert rows["count"] == [3, 1, 2, None, None, None]
-    assert rows["reason"][3:] == ["the count is not a whole number"] * 3
+    assert "1,200 has two readings" in rows["reason"][3]
+    assert rows["reason"][4:] == ["the count is not a whole number"] * 2
 
 
 def test_nothing_of_a_url_but_its_host_is_kept_even_in_a_rejected_row(read):

@@ -80,6 +80,7 @@ def test_two_columns_join_into_one_id_and_a_cell_takes_its_area_unasked(read):
         (["1.200", "45.5"], [1.2, 45.5]),
         (["1.200", "45"], [None, 45]),
         (["1,200", "45,5"], [None, 45.5]),
+        (["1h 30min", "1.5 hours", "12u", "P1M"], [5400, 5400, None, None]),
         (["1.200,5", "1,200.5", "1 200", "1.200.000"], [1200.5, 1200.5, 1200, 1_200_000]),
         (
             ["00:30:00", "26:00:01.5", "1 days 00:00:00", "PT30M", "30:00"],
@@ -95,6 +96,17 @@ def test_a_duration_is_read_by_the_numbers_beside_it_or_rejected(read, durations
         None if row["reason"] else (row["end_time"] - row["time"]).total_seconds() for row in rows
     ]
     assert found == seconds
+
+
+@pytest.mark.parametrize(("other", "count"), [("45", None), ("45.000", 25)])
+def test_three_decimals_are_decimals_only_if_whole_numbers_have_them_too(read, other, count):
+    text = f"user,time,service,count\nu,{NOON},s,25.000\nu,{NOON},t,{other}\n"
+    assert read(text, "usage")["count"] == [count, 45]
+
+
+@pytest.mark.parametrize("lat", ["−33.5", "(33.5)", "33.5-", "-\uff13\uff13.\uff15", "-33.5°"])
+def test_a_number_is_read_however_its_minus_and_digits_are_typed(read, lat):
+    assert read(f"user,time,lat,lon\nu,{NOON},{lat},1\n", timezone="UTC")["lat"] == [-33.5]
 
 
 @pytest.mark.parametrize(

@@ -81,14 +81,14 @@ def _bytes_as_text(value: bytes | None) -> str | None:
         return value.hex().upper() if value else None
 
 
-def tidy(column: pa.Array) -> pa.Array:
+def tidy(column: pa.Array, form: str = "NFC") -> pa.Array:
     """Text without padding, with one spelling for each accent, and null for nothing."""
     texts = as_text(column)
     data, bounds = text_bytes(texts)
     if bounds[0] == bounds[-1]:
         return pa.nulls(len(texts), pa.string())
     if data[bounds[0] : bounds[-1]].max() > 127:
-        texts = pc.utf8_trim(pc.utf8_normalize(texts, "NFC"), PADDING)
+        texts = pc.utf8_trim(pc.utf8_normalize(texts, form), PADDING)
     elif min(data.take(ends, mode="clip").min() for ends in (bounds[:-1], bounds[1:] - 1)) <= 32:
         texts = pc.utf8_trim(texts, PADDING)
     return without(texts, is_one_of(texts, ("", "\\N")))

@@ -15,7 +15,7 @@ from habitus.udfs.ingest.signs import Sign, Signs
 from habitus.udfs.shared.arrow import numbers
 
 _NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
-_SPACES = "[ \xa0\u202f'\u2019]"
+_SPACES = "[ '\u2019]"
 # For each separator, the numbers in which it can only stand between thousands.
 _THOUSANDS = {
     _SPACES: rf"^-?\d{{1,3}}({_SPACES}\d{{3}})+([.,]\d+)?$",
@@ -24,6 +24,11 @@ _THOUSANDS = {
 }
 _ONE_POINT, _ONE_COMMA = r"^[1-9]\d{0,2}\.\d{3}$", r"^[1-9]\d{0,2},\d{3}$"
 _POINT = r"(?i)POINT\s*Z?M?\s*\(\s*(?P<lon>[^\s)]+)\s+(?P<lat>[^\s)]+)"
+# pandas takes much else for a duration, such as 1,200 or 12u, and then gives nanoseconds.
+_DURATION = (
+    r"^(\d+ days?,? )?\d+:\d\d:\d\d(\.\d+)?$|^P(\d+D|(\d+D)?T(\d+[HM]|\d+(\.\d+)?S)+)$"
+    r"|^(\d+(\.\d+)? ?(days?|hours?|h|minutes?|min|seconds?|sec|s|ms) ?)+$"
+)
 _OFFSET = r"^(?:UTC|GMT)?(?P<sign>[+-]?)(?P<hours>\d\d?):?(?P<minutes>\d\d)?$"
 _MAX_OFFSET_S, _OFFSET_STEP_S = 14 * 3600, 15 * 60
 
@@ -48,15 +53,17 @@ def read_decimals(column: pa.Array) -> Floats:
     if _fits(texts[:1], _NUMBER).true_count:  # A cast that fails is slow.
         with suppress(pa.ArrowInvalid):
             return numbers(texts.cast(pa.float64()))
-    texts = pc.replace_substring(texts, "−", "-")
+    # A minus as typesetters and accountants write it.
+    texts = pc.replace_substring_regex(texts, r"^(?:−(.*)|\((.*)\)|(.*\d)-)$", r"-\1\2\3")
     return numbers(pc.if_else(_fits(texts, _NUMBER), texts, None).cast(pa.float64()))
 
 
 def read_numbers(column: pa.Array, decimals: Decimals, signs: Signs) -> Floats:
     """Numbers that may have their thousands set apart. NaN where that leaves two readings."""
-    if is_numeric(column.type) or not holds(
-        column, *(mark.encode() for mark in ".,' \xa0\u202f\u2019")
-    ):
+    if is_numeric(column.type):
+        return read_decimals(column)
+    signs.mark(Sign.WHOLE_NUMBER, pc.ascii_is_decimal(column))
+    if not holds(column, *(mark.encode() for mark in ".,' \u2019")):
         return read_decimals(column)
     texts, one_point, one_comma = column, _fits(column, _ONE_POINT), _fits(column, _ONE_COMMA)
     signs.mark(Sign.THOUSANDS_OR_DECIMALS, one_point)
@@ -67,9 +74,9 @@ def read_numbers(column: pa.Array, decimals: Decimals, signs: Signs) -> Floats:
             texts = pc.if_else(grouped, pc.replace_substring_regex(texts, separator, ""), texts)
     if decimals == Decimals.COMMA:
         texts = pc.if_else(one_point, pc.replace_substring(texts, ".", ""), texts)
-    elif decimals == Decimals.UNKNOWN:
-        texts = without(texts, one_point)
-    return read_decimals(without(texts, one_comma))
+    twofold = pc.or_(one_comma, one_point) if decimals == Decimals.UNKNOWN else one_comma
+    signs.mark(Sign.TWO_READINGS, twofold)
+    return read_decimals(without(texts, twofold))
 
 
 def read_durations_us(
@@ -90,8 +97,7 @@ def read_durations_us(
     if unit_s in (1, 60):  # In 30:00, the unit is that of the last part.
         whole = r"0:\0" if unit_s == 1 else r"\0:00"
         texts = pc.replace_substring_regex(texts, r"^\d+:\d\d$", whole)
-    # pandas would take a bare number for nanoseconds, and 1,200 for one.
-    texts = pc.if_else(_fits(texts, r"\d:\d\d:\d\d|^P.*[DHMS]$|^[\d.]+ ?[a-z]"), texts, None)
+    texts = pc.if_else(_fits(texts, _DURATION), texts, None)
     encoded = texts.dictionary_encode(null_encoding="encode")
     lengths = pd.to_timedelta(encoded.dictionary.to_pylist(), errors="coerce")
     length_us[unread] = (lengths.total_seconds() * SECOND_US).to_numpy()[numbers(encoded.indices)]

@@ -132,7 +132,7 @@ class Values:
             return without(column, column.is_null(nan_is_null=True))
         elif is_point or _is_typed_time(field, kind):
             return column
-        texts = tidy(column)
+        texts = tidy(column, "NFKC")  # Full-width digits are digits.
         return without(texts, is_one_of(texts, NO_VALUE))
 
     def _directions(self, words: pa.Array) -> pa.Array:

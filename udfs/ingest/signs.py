@@ -35,10 +35,13 @@ class Sign(IntFlag):
     UNSETTLED = auto()
 
     DURATION_OVER_A_YEAR = auto()
-    # A number such as 45,5 or 45.5; and one such as 1.200, which those explain.
+    # A number such as 45, 45,5 or 45.5; one such as 1.200, which those explain; and one that they
+    # do not.
+    WHOLE_NUMBER = auto()
     DECIMAL_COMMA = auto()
     DECIMAL_POINT = auto()
     THOUSANDS_OR_DECIMALS = auto()
+    TWO_READINGS = auto()
 
     LOCATED = auto()
     BAD_COORDINATES = auto()

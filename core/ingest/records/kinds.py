@@ -23,6 +23,7 @@ from habitus.udfs.usage.demand import OTHER
 _EARLIEST_US = midnight_us(date(1990, 1, 1))
 _NO_TIME, _NO_DATE = "no time", "the time has no date; give --map date=COLUMN"
 _NO_PLACE, _NO_FIX = "no place and no coordinates", "a GPS fix with no coordinates"
+_TWO_READINGS = "a number such as 1,200 has two readings; save it with no mark between thousands"
 _NO_USE = "no service and no scene"
 
 Checks = dict[str, Column]
@@ -65,6 +66,7 @@ def _ends(fields: Collection[str]) -> tuple[Column, Checks]:
         length_us = F.when(F.abs(length_us) < 1e17, length_us.cast("bigint"))
         end_us = F.coalesce(end_us, F.col("time_us") + length_us)
         is_given = F.col("duration").isNotNull() | F.col("duration_us").isNotNull()
+        checks[_TWO_READINGS] = end_us.isNull() & shows(Sign.TWO_READINGS)
         checks["the duration cannot be read"] = end_us.isNull() & is_given
     checks["the end is before the start"] = end_us < F.col("time_us")
     checks["the end is in the future"] = end_us > latest_us()
@@ -160,6 +162,7 @@ def _usage(rows: DataFrame, fields: Collection[str], options: Options, context: 
     count = F.when(number.isNull() & F.col("count").isNull(), 1).when(
         (number % 1 == 0) & number.between(0, 1e12), number
     )
+    checks[_TWO_READINGS] = shows(Sign.TWO_READINGS)
     checks["the count is not a whole number"] = F.col("count").isNull()
     checks[_NO_USE] = F.col("service").isNull() & F.col("scene").isNull()
     columns = {

@@ -146,7 +146,8 @@ class Delimited(Lines):
         self, block: str, wanted: Collection[int], *, is_last: bool
     ) -> tuple[Cells, str]:
         """The cells of any block, and its last lines if a quote there may close in the next."""
-        lines = pc.utf8_trim(pc.split_pattern(pa.array([block[:-1]]), "\n").flatten(), " ")
+        typed = pc.split_pattern(pa.array([block[:-1]]), "\n").flatten()
+        lines = pc.utf8_trim(typed, " ")
         ignored = _is_empty(pc.utf8_ltrim(lines, BLANK + self.delimiter))
         ignored |= numbers(pc.is_in(lines, pa.array(self.not_rows, pa.string())))
         tidy, regular = self._regular_lines(lines)
@@ -156,9 +157,9 @@ class Delimited(Lines):
         for start in np.flatnonzero(~regular & ~ignored).tolist():
             if start < done:
                 continue
-            if not (record := self._odd_record(lines, start, is_last=is_last)):
+            if not (record := self._odd_record(typed, start, is_last=is_last)):
                 regular[start:] = False
-                undecided = "".join(line + "\n" for line in lines[start:].to_pylist())
+                undecided = "".join(line + "\n" for line in typed[start:].to_pylist())
                 break
             odd[start], done = record, start + record.lines
             regular[start:done] = False
@@ -201,7 +202,7 @@ class Delimited(Lines):
 
     def _odd_record(self, lines: pa.Array, start: int, *, is_last: bool) -> _Record | None:
         """The record that begins on an irregular line; None if its quote may yet close."""
-        line = lines[start].as_py()
+        line = lines[start].as_py().strip(" ")
         row, length = split_line(line, self.delimiter), 1
         if row and row[-1].endswith("\n"):
             ahead = lines[start : start + MAX_RECORD_LINES].to_pylist()
@@ -225,13 +226,14 @@ class Delimited(Lines):
 
     def _holds_rows(self, lines: list[str]) -> bool:
         """Whether lines between two quotes are rows themselves, which makes the quotes strays."""
-        first, *between, last = (
-            len(line.split(None if self.delimiter == WHITE_SPACE else self.delimiter))
-            >= self.min_width
-            and count_digits(line) >= self.min_digits
-            for line in lines
-        )
-        return any(between) or (first and last)
+
+        def is_row(line: str) -> bool:
+            width = len(line.split(None if self.delimiter == WHITE_SPACE else self.delimiter))
+            return width >= self.min_width and count_digits(line) >= self.min_digits
+
+        # A line between them that has a quote ends one field of the record, and begins another.
+        enclosed = (line for line in lines[1:-1] if '"' not in line.replace('""', ""))
+        return any(map(is_row, enclosed)) or (is_row(lines[0]) and is_row(lines[-1]))
 
 
 def _is_empty(texts: pa.Array) -> Flags:

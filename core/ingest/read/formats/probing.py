@@ -122,7 +122,7 @@ def _lines(stream: io.BufferedReader, matcher: Matcher, options: Options) -> For
 
 def _document(head: str, matcher: Matcher, options: Options) -> Objects | None:
     """The format of a JSON document, with no columns yet; None for JSON lines."""
-    first, *later = [line for line in head.split("\n")[:_HEAD_LINES] if line.strip()]
+    first, *later = [line for line in re.split("[\r\n]+", head)[:_HEAD_LINES] if line.strip()]
     arrays, system = _outline(head)
     array = next((key for key in (None, *_ARRAYS, *arrays) if key in arrays), "")
     is_line = head.lstrip().startswith("{") and any(map(json_object, [first, *later[:1]]))
