@@ -9,7 +9,6 @@ NAMES = (
     "release",
     "in_memory",
     "jobs",
-    "csv_ingest",
     "encounters",
     "usage",
     "underground",

@@ -27,7 +27,6 @@ PHOENIX = (
 class Cost(NamedTuple):
     seconds: float
     peak_gb: float
-    driver_gb: float
 
 
 def seconds(
@@ -51,20 +50,19 @@ def process(module: str, *arguments: object) -> Cost:
 
 
 def command(*arguments: object, **options: object) -> Cost:
-    """A whole process, with the peak resident memory of it with all its children, and alone."""
-    start, peak, own = time.perf_counter(), 0, 0
+    """A whole process, with the peak resident memory of it with all its children."""
+    start, peak = time.perf_counter(), 0
     with tempfile.TemporaryFile() as log:
         child = psutil.Popen(list(map(str, arguments)), stdout=log, stderr=log, **options)
         while child.poll() is None:
             with suppress(psutil.Error, subprocess.TimeoutExpired):
                 family = [child, *child.children(recursive=True)]
                 peak = max(peak, sum(each.memory_info().rss for each in family))
-                own = max(own, child.memory_info().rss)
                 child.wait(0.05 if time.perf_counter() - start < 10 else 0.25)
         if child.returncode:
             log.seek(0)
             sys.exit(log.read().decode())
-    return Cost(time.perf_counter() - start, peak / 1e9, own / 1e9)
+    return Cost(time.perf_counter() - start, peak / 1e9)
 
 
 def habitus(*arguments: object) -> Cost:

@@ -6,7 +6,11 @@ import statistics
 import subprocess
 from pathlib import Path
 
-from benchmarks.harness import PHOENIX, command, faster, heading, scratch
+import pyarrow as pa
+import pyarrow.csv
+
+from benchmarks.harness import PHOENIX, SCALE, command, faster, heading, scratch
+from habitus.udfs.synth import visits as city
 
 RELEASED = "6105c90"
 ROOT = Path(__file__).parents[1]
@@ -19,6 +23,22 @@ def check_out(revision: str, folder: Path) -> None:
         ["git", "archive", revision], cwd=ROOT, capture_output=True, check=True
     )
     subprocess.run(["tar", "-x"], cwd=folder, input=archive.stdout, check=True)
+
+
+def write_taps(path: Path, users: int, quoting: str) -> int:
+    population = city.Population(users, 28, 0)
+    people = pa.table({"id": range(users)}).to_batches(5000)
+    taps = pa.Table.from_batches(city.taps(batch, population) for batch in people)
+    taps = taps.set_column(1, "tap_time", taps["tap_time"].cast(pa.timestamp("s", "UTC")))
+    pyarrow.csv.write_csv(taps, path, pyarrow.csv.WriteOptions(quoting_style=quoting))
+    return len(taps)
+
+
+def ingest(checkout: Path, source: Path, variables: dict[str, str]) -> float:
+    lake = checkout / "ingested"
+    shutil.rmtree(lake, ignore_errors=True)
+    arguments = "ingest", "visits", source, "--lake", lake
+    return command(checkout / ".venv/bin/habitus", *arguments, env=variables).seconds
 
 
 def phoenix(checkout: Path, source: Path, variables: dict[str, str]) -> tuple[float, float]:
@@ -43,6 +63,17 @@ with scratch() as folder:
         check_out(revision, checkout)
         demos.append(command("make", "demo", cwd=checkout, env=variables[checkout]).seconds)
     faster("a first `make demo`: installing, compiling and running", *demos, 2)
+
+    taps, many = Path(folder, "taps.csv"), round(200_000 * SCALE)
+    for users, quoting, times, target in (
+        (20, "none", ROUNDS, 5),
+        (many, "none", 1, 3),
+        (many, "needed", 1, 3),
+    ):
+        count = write_taps(taps, users, quoting)
+        turns = [[ingest(each, taps, variables[each]) for each in checkouts] for _ in range(times)]
+        work = f"`ingest` of a CSV of {count:,} rows{', with text in quotes' * (quoting != 'none')}"
+        faster(work, *map(statistics.median, zip(*turns, strict=True)), target)
 
     if real_data := os.environ.get("HABITUS_REAL_DATA"):
         source = Path(real_data).resolve() / "foursquare_phoenix"

@@ -81,7 +81,7 @@ with scratch() as folder:
 
     _, tenth = through(root / "tenth-lake", root / "tenth")
     slower("against a tenth of the taps", whole.seconds, tenth.seconds, 11)
-    slower("the same, the Python driver's memory", whole.driver_gb, tenth.driver_gb, None, "GB")
+    slower("the same, peak memory", whole.peak_gb, tenth.peak_gb, None, "GB")
 
     write_one_heavy_card(root / "taps", root / "heavy.parquet")
     _, skewed = through(root / "skewed-lake", root / "taps", root / "heavy.parquet")

@@ -11,6 +11,7 @@ from pathlib import Path
 from pyspark.sql import DataFrame
 from pyspark.sql.types import StructType
 
+from habitus.model.errors import HabitusError
 from habitus.model.paths import is_by_product, is_hidden, literal, without_file_scheme
 
 # The column that says which file a row came from, as a URI.
@@ -44,6 +45,8 @@ class Files:
         return Path(without_file_scheme(folder), "_delta_log").is_dir()
 
     def open(self, path: str) -> io.BufferedReader:
+        if not Path(path).is_file():  # It is read twice, which a pipe cannot be.
+            raise HabitusError(f"{path} is a pipe, a device or a broken link; give a plain file.")
         return Path(path).open("rb", BUFFER_BYTES)  # type: ignore[return-value]
 
 

@@ -75,7 +75,7 @@ def folder(spark, tmp_path_factory):
 
 def assert_equal_tables(spark, folder, names):
     def read(lake, name):
-        table = deltalake.DeltaTable(folder / lake / name).to_pyarrow_table()
+        table = deltalake.DeltaTable(folder / lake / name).to_pyarrow_table(engine="datafusion")
         return spark.createDataFrame(in_one_order(table), JOBS.catalog[name].ddl())
 
     for name in names:

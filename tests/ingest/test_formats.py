@@ -1,5 +1,6 @@
 import gzip
 import lzma
+import os
 from datetime import UTC, datetime
 
 import numpy as np
@@ -154,6 +155,18 @@ def test_a_dataframe_a_delta_table_and_partitioned_parquet(spark, read, tmp_path
 def test_a_file_with_no_readable_rows_says_which_and_why(read, write, name, content, message):
     with pytest.raises(HabitusError, match=message):
         read(write(content, name))
+
+
+def test_a_pipe_is_refused_and_not_waited_for(read, tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(HabitusError, match="is a pipe"):
+        read(tmp_path / "pipe")
+
+
+def test_text_that_begins_like_another_format_is_text(read):
+    columns = {"user": "1", "time": "2", "location": "3"}
+    for user in "PAR1", "ORC", "BZh9":
+        assert read(f"{user}\t2012-04-03 18:09\ta\n", map=columns)["user_id"] == [user]
 
 
 def test_a_missing_path_is_named(read, tmp_path):

@@ -32,6 +32,16 @@ def test_counts_add_up_and_a_retry_or_an_overlap_adds_nothing_twice(lake, add):
     ]
 
 
+def test_rows_in_any_order_and_over_any_files_give_the_same_table(spark, lake, add, tmp_path):
+    lines = [line for day in range(1, 5) for line in visits(day)]
+    for part in np.array_split(np.random.default_rng(0).permutation(lines), 3):
+        add(*part)
+    (tmp_path / "whole.csv").write_text("\n".join(["user,time,location,activity", *lines[::-1]]))
+    whole = habitus.open_lake(tmp_path / "whole", spark)
+    whole.ingest("visits", tmp_path / "whole.csv")
+    assert rows(lake.table("visits")) == rows(whole.table("visits"))
+
+
 def test_of_two_rows_in_one_ingest_the_greater_stands_whichever_came_first(lake, add):
     lines = [f"u,2012-04-01 12:00,{rest}" for rest in ("a,", "a,Bar", "b,Gym", "b,Bar")]
     assert add(*lines) == (2, 2, 0)

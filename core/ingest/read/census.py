@@ -16,6 +16,8 @@ from habitus.ingest.read.sources import Source
 from habitus.ingest.schemas import WRITTEN, completed, shows
 from habitus.udfs.ingest.signs import Sign
 
+NO_SIGN = Sign(0)
+
 
 @dataclass(frozen=True)
 class Census:
@@ -45,11 +47,12 @@ class Census:
     def records(self) -> int:
         return int(self.groups["records"].sum())
 
-    def count(self, sign: Sign, *, unless: Sign = Sign(0)) -> int:  # noqa: B008
-        """The records that show all of `sign`, and none of `unless`."""
-        return int(self._showing(sign, unless)["records"].sum())
+    def count(self, sign: Sign) -> int:
+        """The records that show all of `sign`."""
+        return int(self._showing(sign, NO_SIGN)["records"].sum())
 
-    def sources_with(self, sign: Sign, *, unless: Sign = Sign(0)) -> set[int]:  # noqa: B008
+    def sources_with(self, sign: Sign, *, unless: Sign = NO_SIGN) -> set[int]:
+        """Those with a record that shows all of `sign`, and none of `unless`."""
         return set(self._showing(sign, unless)["source"].tolist())
 
     def contents(self) -> dict[int, int]:

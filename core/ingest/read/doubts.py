@@ -59,11 +59,10 @@ def remarks(census: Census) -> Iterator[str]:
         Sign.SPANS_LINES: "A quoted field spans several lines in {}.",
         Sign.MISSING_WORD: "Took a word such as NULL or NA for a missing value in {}; "
         "--missing '' keeps such words.",
+        Sign.STATED_MISSING: "Found a --missing value in {}.",
         Sign.FLOAT_ID: "Read an id such as 7.0 as 7 in {}.",
         Sign.SWAPPED: "lat and lon may be swapped in {}.",
     }
     for sign, sentence in sentences.items():
         if count := census.count(sign):
             yield sentence.format(counted(count, "row"))
-    if count := census.count(Sign.STATED_MISSING, unless=Sign.STATED_MISSING_NEED):
-        yield f"Found a --missing value in an optional field of {counted(count, 'row')}."

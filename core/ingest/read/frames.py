@@ -12,10 +12,10 @@ from pyspark.sql import types as T
 
 from habitus.engine.columns import hash_of, quoted
 from habitus.ingest.read.decoding import Decoder, NewNotice, NumberedCells
-from habitus.ingest.read.fields import Matcher
 from habitus.ingest.read.formats.base import content_of
 from habitus.ingest.read.formats.tables import BATCH_ROWS, Typed, typed
 from habitus.ingest.read.formats.unpacking import explained
+from habitus.ingest.read.matching import Matcher
 from habitus.ingest.read.sources import Source
 from habitus.udfs.shared.arrow import numbers
 

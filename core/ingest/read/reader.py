@@ -12,12 +12,12 @@ from habitus.engine.base import Engine
 from habitus.engine.frames import union_of
 from habitus.ingest.options import Options
 from habitus.ingest.read import frames
-from habitus.ingest.read.census import Census
+from habitus.ingest.read.census import NO_SIGN, Census
 from habitus.ingest.read.decoding import Decoder
-from habitus.ingest.read.fields import Matcher
 from habitus.ingest.read.formats.base import Lines
 from habitus.ingest.read.formats.delimited import Delimited
 from habitus.ingest.read.formats.objects import Objects
+from habitus.ingest.read.matching import Matcher
 from habitus.ingest.read.sources import Found, Source, find_sources
 from habitus.ingest.read.tasks import read_files
 from habitus.ingest.read.users import with_users
@@ -93,7 +93,7 @@ def read_input(
             replace(matcher, given=given_too).match(source.columns, source.path)
     if not census.records:
         raise NoInputError(f"{label} has a header but no rows; give an input with rows.")
-    with_rows = census.sources_with(Sign(0))
+    with_rows = census.sources_with(NO_SIGN)
     empty = [source.path for at, source in enumerate(sources) if at not in with_rows]
     return Input(census, fields, found.not_read, found.blank + empty)
 

@@ -12,7 +12,6 @@ from habitus.engine.base import Engine
 from habitus.engine.files import Files
 from habitus.ingest.options import Options
 from habitus.ingest.read import limits
-from habitus.ingest.read.fields import Match, Matcher
 from habitus.ingest.read.formats.base import Format
 from habitus.ingest.read.formats.objects import Objects
 from habitus.ingest.read.formats.probing import NoRowsError, probe
@@ -25,6 +24,7 @@ from habitus.ingest.read.formats.unpacking import (
     explained,
     is_wanted,
 )
+from habitus.ingest.read.matching import Match, Matcher
 from habitus.model.errors import HabitusError, NoInputError, missing_path
 from habitus.model.paths import absolute, literal, without_file_scheme
 from habitus.udfs.ingest.numbers import Decimals

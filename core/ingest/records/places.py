@@ -6,7 +6,8 @@ from pyspark.sql import functions as F
 from habitus.engine.base import Engine
 from habitus.ingest.options import PLACES_PREFIX, Options
 from habitus.ingest.read.doubts import refuse_doubtful_values
-from habitus.ingest.read.fields import KIND_FIELDS, PLACE_FIELDS, Matcher
+from habitus.ingest.read.fields import KIND_FIELDS, PLACE_FIELDS
+from habitus.ingest.read.matching import Matcher
 from habitus.ingest.read.reader import Input, read_input
 from habitus.ingest.schemas import WRITTEN, completed
 from habitus.model.errors import HabitusError

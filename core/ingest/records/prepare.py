@@ -15,7 +15,8 @@ from habitus.engine.sizing import sized_for
 from habitus.ingest import raw
 from habitus.ingest.options import PLACES_PREFIX, Options
 from habitus.ingest.read import doubts
-from habitus.ingest.read.fields import PLACE_FIELDS, Matcher
+from habitus.ingest.read.fields import PLACE_FIELDS
+from habitus.ingest.read.matching import Matcher
 from habitus.ingest.read.reader import Given, Input, read_input
 from habitus.ingest.records import hosts, kinds
 from habitus.ingest.records.places import with_places

@@ -9,7 +9,7 @@ from itertools import chain, islice
 from typing import Any
 
 from habitus.ingest.options import Options
-from habitus.ingest.read.fields import Matcher, plain
+from habitus.ingest.read.fields import plain
 from habitus.ingest.read.formats import gps, signatures, unpacking
 from habitus.ingest.read.formats.base import (
     HEAD_BYTES,
@@ -33,6 +33,7 @@ from habitus.ingest.read.formats.objects import (
 )
 from habitus.ingest.read.formats.tables import typed_file
 from habitus.ingest.read.limits import UnreadableError, require_few_columns
+from habitus.ingest.read.matching import Matcher
 from habitus.udfs.ingest.labels import Missing
 
 _HEAD_LINES, _HEAD_RECORDS = 100, 1000

@@ -1,0 +1,201 @@
+"""Matches a table's columns to the fields of a kind of input."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from habitus.ingest.read.fields import FIELDS, KIND_FIELDS, plain
+from habitus.model.errors import HabitusError
+
+# Each kind needs, for each entry, all the fields of one of its alternatives.
+_REQUIRED = {
+    "visits": ("user", "time", "location|lat+lon"),
+    "encounters": ("user_a", "user_b", "time"),
+    "usage": ("user", "time", "service|host|scene|category"),
+    "places": ("location",),
+}
+# What else is needed once a field is there.
+_COMPANIONS = {
+    "lat": "lon",
+    "lon": "lat",
+    "exit_lat": "exit_lon",
+    "exit_lon": "exit_lat",
+    "exit_location": "exit_time",
+    "exit_time": "exit_location|exit_lat+exit_lon",
+}
+_JOINABLE = ("user", "user_a", "user_b", "location", "exit_location", "time", "end", "exit_time")
+_AREA_NAMES = ("lac", "lacid", "tac", "tacid")
+_GEOMETRY_NAMES = ("geometry", "geom", "wkt")
+_LISTED_COLUMNS = 40
+
+
+class Match(NamedTuple):
+    """The position of each field's column, or those of the columns that are joined into it."""
+
+    fields: dict[str, tuple[int, ...]]
+    # The position of each column of `--keep`.
+    kept_by: dict[str, int]
+    # The first thing that is wrong, with {source} for the file's name.
+    objection: str | None
+
+    @property
+    def positions(self) -> list[int]:
+        return sorted({*self.kept_by.values(), *(at for own in self.fields.values() for at in own)})
+
+
+@dataclass(frozen=True)
+class Matcher:
+    """Finds the fields of a kind among columns. A field that is mapped to nothing is ignored."""
+
+    kind: str
+    mapped: Mapping[str, str]
+    # The fields that come from elsewhere.
+    given: frozenset[str] = frozenset()
+    # Mapped fields whose column may be in another file instead.
+    optional: frozenset[str] = frozenset()
+    kept_by: Sequence[str] = ()
+    has_directions: bool = False
+    # Most files of an input have the same columns.
+    _matches: dict[object, Match] = field(default_factory=dict, init=False, compare=False)
+
+    def names(self, name: str) -> set[str]:
+        extra = ["id"] if (self.kind, name) == ("places", "location") else []
+        return {plain(each) for each in (name, *FIELDS[name].synonyms.split(), *extra)}
+
+    @cached_property
+    def known_names(self) -> set[str]:
+        """The names by which a header is recognised."""
+        typed = [*self.kept_by, *self.mapped.values()]
+        typed += [part for name in typed for part in name.split("+")]
+        typed += [
+            name for each in KIND_FIELDS[self.kind] for name in FIELDS[each].last_resort.split()
+        ]
+        names = {plain(name) for name in typed if plain(name) and not name.isdigit()}
+        return names.union(*map(self.names, KIND_FIELDS[self.kind]))
+
+    @property
+    def _ignored(self) -> list[str]:
+        return [name for name, column in self.mapped.items() if not column]
+
+    def match(self, columns: Sequence[str], source: str, geometry: str | None = None) -> Match:
+        """`find`, or an error if the columns do not settle every field that is needed."""
+        found = self.find(columns, geometry)
+        if found.objection:
+            raise HabitusError(found.objection.replace("{source}", source, 1))
+        return found
+
+    def find(self, columns: Sequence[str], geometry: str | None = None) -> Match:
+        """The fields that the columns have. `geometry` is a column that is known to hold points."""
+        if (key := (tuple(columns), geometry)) not in self._matches:
+            objections: list[str] = []
+            fields = self._mapped(columns, objections)
+            self._add_by_name(fields, columns, objections)
+            if "lat" not in fields and "lon" not in fields and "lat" not in self._ignored:
+                names = [geometry] if geometry else () if "location" in fields else _GEOMETRY_NAMES
+                for at in [at for name in names for at in _positions(name, columns)][:1]:
+                    fields |= {"lat": (at,), "lon": (at,)}
+            kept_by = {}
+            for name in self.kept_by:
+                if found := self._column(name, f"--keep {name}=", columns, objections):
+                    kept_by[name] = found[0]
+            objections += self._lacking(set(fields) | self.given, columns)
+            self._matches[key] = Match(fields, kept_by, next(iter(objections), None))
+        return self._matches[key]
+
+    def _mapped(self, columns: Sequence[str], objections: list[str]) -> dict[str, tuple[int, ...]]:
+        fields: dict[str, tuple[int, ...]] = {}
+        for name, column in self.mapped.items():
+            is_joined = name in _JOINABLE and "+" in column and column not in columns
+            parts = [part.strip() for part in column.split("+")] if is_joined else [column]
+            if column and (name not in self.optional or all(_positions(p, columns) for p in parts)):
+                found = [
+                    self._column(part, self._option(name), columns, objections) for part in parts
+                ]
+                fields |= {name: tuple(each[0] for each in found)} if all(found) else {}
+        return fields
+
+    def _column(
+        self, name: str, option: str, columns: Sequence[str], objections: list[str]
+    ) -> list[int]:
+        positions = _positions(name, columns)
+        if not positions:
+            option = "--keep" if option.startswith("--keep") else option
+            objections.append(
+                f"{{source}} has no column {name!r}; give {option} one of {_listed(columns)}."
+            )
+        elif positions[1:]:
+            objections.append(_ambiguous(repr(name), positions, columns, "give the number of one"))
+        return positions
+
+    def _add_by_name(
+        self, fields: dict[str, tuple[int, ...]], columns: Sequence[str], objections: list[str]
+    ) -> None:
+        taken = {at for own in fields.values() for at in own}
+        free = [(at, plain(name)) for at, name in enumerate(columns) if at not in taken]
+        settled = {*fields, *self.given, *(self.mapped.keys() - self.optional), *self._ignored}
+        unasked = [name for name in KIND_FIELDS[self.kind] if name not in settled]
+        for name in sorted(unasked, key=lambda name: name in ("end", "duration")):
+            if self._means_something_else(name, fields):
+                continue
+            usual, last_resort = self.names(name), set(map(plain, FIELDS[name].last_resort.split()))
+            positions = [at for at, column in free if column in usual]
+            positions = positions or [at for at, column in free if column in last_resort][:1]
+            if positions[1:]:
+                fix = f"choose with {self._option(name)}COLUMN"
+                objections.append(_ambiguous(f"the {name}", positions, columns, fix))
+            fields |= {name: (positions[0],)} if positions else {}
+        # A cell's id repeats in other areas. A file of places may know only the cells' ids.
+        area = [at for at, column in free if column in _AREA_NAMES]
+        cell = [(at,) for at, column in free if column == "cellid"]
+        if area and fields.get("location") in cell and not self.optional:
+            fields["location"] = (area[0], *fields["location"])
+        if "time" not in fields and "date" in fields:
+            fields["time"] = fields.pop("date")
+
+    def _means_something_else(self, name: str, fields: Mapping[str, object]) -> bool:
+        """Whether a column of this field's name is not that field, given the other fields."""
+        if name in ("end", "duration"):  # They are those of the journey, which is no stay.
+            return "exit_time" in fields or self.has_directions
+        if name == "direction":  # That of a call says who rang.
+            return "exit_time" in fields or (self.kind == "encounters" and not self.has_directions)
+        return name in ("exit_lat", "exit_lon") and "exit_time" not in fields
+
+    def _lacking(self, found: set[str], columns: Sequence[str]) -> list[str]:
+        needs = [
+            *_REQUIRED[self.kind],
+            *(_COMPANIONS[name] for name in _COMPANIONS if name in found),
+        ]
+        needs += ["direction"] * self.has_directions
+        missing = dict.fromkeys(
+            re.split(r"[|+]", need)[0]
+            for need in needs
+            if not any(set(choice.split("+")) <= found for choice in need.split("|"))
+        )
+        fix = " ".join(f"{self._option(name)}COLUMN" for name in missing)
+        return [
+            f"No column of {{source}} is known to be the {' or the '.join(missing)}; give {fix}, "
+            f"from {_listed(columns)}."
+        ] * bool(missing)
+
+    def _option(self, name: str) -> str:
+        return f"--map {'places.' if self.kind == 'places' else ''}{name}="
+
+
+def _ambiguous(what: str, positions: list[int], columns: Sequence[str], fix: str) -> str:
+    both = " and ".join(f"{columns[at]!r} (column {at + 1})" for at in positions)
+    return f"In {{source}}, {both} could each be {what}; {fix}."
+
+
+def _positions(name: str, columns: Sequence[str]) -> list[int]:
+    """The columns called exactly `name`; or else loosely so; or else at that number."""
+    exact = [i for i, column in enumerate(columns) if column == name]
+    loose = [i for i, column in enumerate(columns) if plain(name) and plain(column) == plain(name)]
+    numbered = [int(name) - 1] if name.isdecimal() and 1 <= int(name) <= len(columns) else []
+    return exact or loose or numbered
+
+
+def _listed(columns: Sequence[str]) -> str:
+    names = [column[:60] or str(i + 1) for i, column in enumerate(columns[:_LISTED_COLUMNS])]
+    return "its columns: " + ", ".join(names) + (", …" if len(columns) > _LISTED_COLUMNS else "")
