@@ -2,6 +2,7 @@ import csv
 import subprocess
 import sys
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
@@ -70,6 +71,19 @@ def test_an_export_of_many_partitions_is_whole_and_in_order(
     keys = ["user_id", "time", "location_id"]
     expected = table.select(keys).sort_by([(key, "ascending") for key in keys])
     assert pq.read_table(tmp_path / "out.parquet", columns=keys).to_pylist() == expected.to_pylist()
+
+
+def test_an_export_that_is_larger_than_its_memory_for_sorting_is_whole(
+    cli, lake, tmp_path, monkeypatch
+):
+    users = [f"{number * 7919 % 600_000:0100}" for number in range(600_000)]
+    lake.ingest(
+        "visits",
+        pa.table({"user": users, "time": ["2024-01-01 12:00"] * len(users), "location": users}),
+    )
+    monkeypatch.setattr("habitus.engine.delta.local._SORT_MEGABYTES", 100)
+    cli("export", "visits", "--lake", lake.root, "--out", tmp_path / "out.parquet")
+    assert pq.read_table(tmp_path / "out.parquet")["user_id"].to_pylist() == sorted(users)
 
 
 def test_hostile_labels_stay_text_from_a_dry_run_to_an_export(cli, tmp_path):

@@ -94,12 +94,17 @@ def _expanded(pattern: str) -> Iterator[str]:
         )
 
 
+def _refuse(error: OSError) -> None:
+    raise HabitusError(f"The folder {error.filename} cannot be listed: {error.strerror}.")
+
+
 def _walk(matches: list[Path]) -> Iterator[tuple[str, tuple[str, ...]]]:
     """Each file, and the names that lead to it from its match."""
     for match in matches:
         if not match.is_dir():
             yield str(match), (match.name,)
-        for folder, subfolders, names in os.walk(match, followlinks=True):
+            continue
+        for folder, subfolders, names in os.walk(match, onerror=_refuse, followlinks=True):
             subfolders[:] = [name for name in subfolders if not is_by_product(name)]
             above = Path(folder).relative_to(match).parts
             yield from ((f"{folder}/{name}", (*above, name)) for name in names)

@@ -10,6 +10,7 @@ from pyspark.sql import functions as F
 from habitus.ingest.read.fields import FIELDS
 from habitus.ingest.schemas import TEXTS
 from habitus.model.units import SECOND_US
+from habitus.udfs.ingest.labels import UNQUOTED_NA
 
 # Where a field has no text, as in a typed column, these hold its value.
 _VALUES = {"lat": "north", "lon": "east", "count": "count_number", "duration": "duration_us"}
@@ -26,7 +27,7 @@ def as_texts(raw: Mapping[str, Any]) -> dict[str, str]:
 
     def text(field: str) -> str | None:
         if raw.get(field) is not None:
-            return str(raw[field])
+            return str(raw[field]).replace(UNQUOTED_NA, "NA")
         if (clock_us := raw.get(_CLOCKS.get(field, ""))) is not None:
             return str(np.datetime64(clock_us, "us")).removesuffix(".000000").replace("T", " ")
         if (value := raw.get(_VALUES.get(field, ""))) is not None:

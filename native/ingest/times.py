@@ -197,20 +197,26 @@ def _read(tokens: Ints, count: int, parts: Ints, latest_us: int) -> tuple[int, i
             parts[0, _VALUE], parts[0, _DIGITS], numbers = value // 10**digits, 8, 1
             tokens[0, _VALUE], tokens[0, _DIGITS] = value % 10**digits, digits
         is_packed_clock = numbers == 1 and parts[0, _DIGITS] == 8 and digits in (4, 6)
+        # In 14JUN24:08:15:00 the first of four numbers ends the date.
+        is_fourfold = _follows(tokens, count, at + 2, _COLON) and _follows(
+            tokens, count, at + 3, _COLON
+        )
+        ends_date = is_fourfold and tokens[at, _BEFORE] != _SPACE
+        is_clock = digits <= 2 and _follows(tokens, count, at + 1, _COLON) and not ends_date
         if not digits:
             if value in _MONTHS and not month:
                 month = as_int(np.argmax(value == _MONTHS)) % 12 + 1
             elif value not in _FILLERS:
                 return nothing
             at += 1
-        elif is_packed_clock or (digits <= 2 and _follows(tokens, count, at + 1, _COLON)):
+        elif is_packed_clock or is_clock:
             if clock_us != MISSING:
                 return nothing
             clock_us, at = _clock_us(tokens, count, at)
             if clock_us == MISSING:
                 return nothing
             offset_s, at = _offset_s(tokens, count, at)
-        elif numbers == len(parts) or digits not in (1, 2, 4, 8):
+        elif numbers == len(parts) or digits not in (1, 2, 4, 8) or tokens[at, _BEFORE] == _COLON:
             return nothing
         else:
             parts[numbers, _VALUE], parts[numbers, _DIGITS] = value, digits

@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import os
 import tarfile
 import tracemalloc
 import zipfile
@@ -85,6 +86,23 @@ def test_an_archive_is_read_as_a_folder_is_and_writes_nothing(read, write, tmp_p
 def test_a_link_in_an_archive_is_not_followed(read, write):
     rows = read(tarred({"a.csv": of("a"), "b.csv": str(write(of("b"), "b.csv"))}))
     assert (rows["user_id"], rows.notes[0][-7:]) == (["a"], "/b.csv.")
+
+
+def test_a_delta_table_in_an_archive_is_refused(read):
+    with pytest.raises(HabitusError, match="holds a Delta table"):
+        read(zipped({"t/a.csv": of("a"), "t/_delta_log/0.json": b"{}"}))
+
+
+def test_a_folder_that_cannot_be_listed_is_not_passed_over(read, write, monkeypatch):
+    def scandir(path, listing=os.scandir):
+        if str(path).endswith("june"):
+            raise PermissionError(13, "Permission denied", path)
+        return listing(path)
+
+    write(of("b"), "june/b.csv")
+    monkeypatch.setattr(os, "scandir", scandir)
+    with pytest.raises(HabitusError, match="june cannot be listed: Permission denied"):
+        read(write(of("a")).parent)
 
 
 def test_a_hidden_file_is_read_if_it_is_named_itself(read, write):

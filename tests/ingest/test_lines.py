@@ -105,8 +105,10 @@ def test_two_stray_quotes_do_not_swallow_the_rows_between_them():
     assert read(text) == [OPEN_QUOTE, ROWS[1], (*ROWS[2][:2], '8"')]
 
 
-def test_a_first_row_with_no_time_is_not_taken_for_a_header():
-    assert read("\n".join(["alice,,home", *BODY]), NUMBERED) == [("alice", None, "home"), *ROWS]
+@pytest.mark.parametrize("time", ["", r"\N", "NULL"])
+def test_a_first_row_with_no_time_is_not_taken_for_a_header(time):
+    assert read("\n".join([f"al,{time},home", *BODY]), NUMBERED) == [("al", None, "home"), *ROWS]
+    assert read("\n".join(["al,soon,Café", *BODY]), NUMBERED) == [("al", "soon", "Café"), *ROWS]
 
 
 def test_a_row_of_the_wrong_width_is_a_fault_and_is_not_shifted():

@@ -75,6 +75,11 @@ def test_an_unused_column_never_matters_and_a_date_completes_a_time_of_day(read,
     assert read(parquet(table(time=[time(8)], date=[date(2024, 6, 3)])))["local"] == [LOCAL]
 
 
+def test_a_date_with_a_zone_is_the_date_there(read, parquet):
+    midnight = pa.array([datetime(2024, 6, 2, 22)], pa.timestamp("us", "Europe/Berlin"))
+    assert read(parquet(table(time=["08:00"], date=midnight)))["local"] == [LOCAL]
+
+
 def test_typed_ids_are_tidied_as_text_is_and_rounded_ones_refused(read, parquet):
     users = pa.array([" Jose\u0301 "]).dictionary_encode()
     assert read(parquet(table(user=users, location=[b"\xff\x01"])))[0]["raw"] == json.dumps(

@@ -85,6 +85,12 @@ def test_the_rows_of_a_json_document_are_read(read, document, indent):
     assert (row["user_id"], row["local"], row["location_id"]) == ("u", LOCAL, "1.10")
 
 
+def test_a_document_with_rows_under_several_keys_is_refused(read):
+    days = {"ids": [1], "monday": [ROW] * 9000, "tuesday": [ROW]}
+    with pytest.raises(HabitusError, match="has several arrays of objects"):
+        read(json.dumps(days))
+
+
 @pytest.mark.parametrize("indent", [None, 1, "lines"])
 def test_geojson_gives_its_properties_and_points(read, indent):
     line = FEATURE | {"geometry": {"type": "LineString", "coordinates": [[1, 2], [3, 4]]}}

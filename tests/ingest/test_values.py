@@ -1,5 +1,7 @@
 """Ids, numbers and times that could be stored wrongly without a word."""
 
+import json
+
 import pytest
 
 from habitus import HabitusError
@@ -14,7 +16,16 @@ def visits(*users_and_places):
 
 
 def test_ids_stay_as_typed(read):
-    users = ["007", "7", "9007199254740993", "1e10", "7.10", "07.0", "3f2504e0-4f89-11d3-9a0c"]
+    users = [
+        "007",
+        "7",
+        "9007199254740993",
+        "1e10",
+        "1e+05",
+        "7.10",
+        "07.0",
+        "3f2504e0-4f89-11d3-9a0c",
+    ]
     assert read(visits(*(f"{user},a" for user in users)))["user_id"] == users
 
 
@@ -121,6 +132,35 @@ def test_missed_calls_get_in_by_each_of_three_options(ingest, option, seconds):
     refusal = ingest(CALLS, CALL_OPTIONS, "encounters", code=2)
     assert all(name in refusal for name in ("--missing", "--map", "--max-rejected"))
     assert ingest(CALLS, f"{CALL_OPTIONS} {option}", "encounters").rows["seconds"] == seconds
+
+
+def test_decimals_that_are_not_padded_are_decimals(read):
+    [row, _] = read(f"a,b,time,duration\np,q,{NOON},12.345\np,r,{NOON},45\n", "encounters")
+    assert (row["end_time"] - row["time"]).total_seconds() == 12.345
+
+
+def test_a_count_that_is_not_known_is_not_one(read):
+    text = "user,time,service,count\n" + "".join(f"u,{NOON},s,{n}\n" for n in ("NA", "-", "0", ""))
+    rows = read(text, "usage", missing="0")
+    assert rows["reason"] == [*["the count is not a whole number"] * 2, "no count", None]
+    assert [bool(why) for why in rows["left_out"]] == [False, False, True, False]
+
+
+def test_keep_sees_na_as_it_was_typed(read):
+    rows = read(f"user,time,location,region\na,{NOON},x,NA\nb,{NOON},x,EU\n", keep={"region": "NA"})
+    assert [row["user_id"] for row in rows if not row["left_out"]] == ["a"]
+
+
+@pytest.mark.spark
+def test_no_path_of_a_request_is_kept(read):
+    urls = "/patients/hush?q=1", "GET /hush HTTP/1.1", "GET http://a.org/hush?q=1", "BBC News"
+    rows = read("user,time,url\n" + "".join(f"u,soon,{url}\n" for url in urls), "usage")
+    assert sorted(json.loads(raw).get("host", "") for raw in rows["raw"]) == [
+        "",
+        "",
+        "BBC News",
+        "a.org",
+    ]
 
 
 def test_an_origin_may_have_a_time(ingest):

@@ -15,10 +15,14 @@ PADDING = " \t\n\0\xa0"
 # What pandas makes of a whole number in a column that has a gap.
 WHOLE_FLOAT = r"^(-?(?:0|[1-9][0-9]*))\.0$"
 ROUNDED = r"^-?\d([.,]\d+)?[eE]\+\d+$"
+# R writes the id 100000 so, and loses nothing by it.
+_ROUND_NUMBER = r"^-?\d(\.\d\d?)?e\+(0\d|1[0-4])$"
 MARKER = r"^-(\d|9+)$"
+# Delimited text gives this for NA with no quotes.
+UNQUOTED_NA = "\x1fNA"
 # What programs write for a missing label, and what people write for a missing time or number.
-_NO_LABEL = ("NULL", "null", "NaN", "nan", "N/A", "n/a", "#N/A", "<NA>", "None")
-_NO_VALUE = ("NULL", "NaN", "N/A", "#N/A", "<NA>", "None", "NA", "NaT", "-")
+_NO_LABEL = ("NULL", "null", "NaN", "nan", "N/A", "n/a", "#N/A", "<NA>", "None", UNQUOTED_NA)
+_NO_VALUE = ("NULL", "NaN", "N/A", "#N/A", "<NA>", "None", "NA", "NaT", "-", UNQUOTED_NA)
 NO_VALUE = tuple(
     {form(word) for word in _NO_VALUE for form in (str, str.lower, str.upper, str.title)}
 )
@@ -123,7 +127,7 @@ class Missing:
     @property
     def unquoted_na(self) -> str:
         """What NA is read as in delimited text. In quotes it is a label like any other."""
-        return "NA" if self.is_literal or "NA" in self.stated else "N/A"
+        return "NA" if self.is_literal or "NA" in self.stated else UNQUOTED_NA
 
     def stated_in(self, column: pa.Array) -> pa.BooleanArray:
         """Which values are one of those stated. -1 stands for -1.0 too."""
@@ -146,7 +150,10 @@ class Missing:
         if ids is not typed:
             signs.mark(Sign.FLOAT_ID, pc.not_equal(ids, typed))
         if holds(ids, b"+"):
-            signs.mark(Sign.ROUNDED_ID, pc.match_substring_regex(ids, ROUNDED))
+            looks_rounded, is_exact = (
+                pc.match_substring_regex(ids, each) for each in (ROUNDED, _ROUND_NUMBER)
+            )
+            signs.mark(Sign.ROUNDED_ID, pc.and_not(looks_rounded, is_exact))
         if not self.is_literal and holds(ids, b"-") and pc.starts_with(ids, "-").true_count:
             is_marker = pc.match_substring_regex(ids, MARKER)
             is_other = pc.and_not(pc.starts_with(ids, "-"), is_marker)

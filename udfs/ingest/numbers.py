@@ -67,6 +67,7 @@ def read_numbers(column: pa.Array, decimals: Decimals, signs: Signs) -> Floats:
         return read_decimals(column)
     texts, one_point, one_comma = column, _fits(column, _ONE_POINT), _fits(column, _ONE_COMMA)
     signs.mark(Sign.THOUSANDS_OR_DECIMALS, one_point)
+    signs.mark(Sign.PADDED_DECIMALS, pc.and_(one_point, pc.ends_with(texts, "0")))
     signs.mark(Sign.DECIMAL_COMMA, pc.and_not(_fits(texts, r"^[^,]*\d,\d+$"), one_comma))
     signs.mark(Sign.DECIMAL_POINT, pc.and_not(_fits(texts, r"^[^.]*\d\.\d+$"), one_point))
     for separator, pattern in _THOUSANDS.items():

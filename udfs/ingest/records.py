@@ -24,7 +24,7 @@ ENTRY, EXIT = "entry", "exit"
 IDS = ("user", "user_a", "user_b", "location")
 LABELS = (*IDS, "category", "activity", "service", "host", "scene", "cohort", "direction")
 # Without one of these a row may be of no use.
-_NEEDS = (*IDS, "time", "date", "lat", "lon", "service", "host", "scene")
+_NEEDS = (*IDS, "time", "date", "lat", "lon", "service", "host", "scene", "count")
 _OF_BOTH_ENDS = ("user", "date", "offset")
 _DIRECTIONS = {ENTRY: (ENTRY, "in", "up"), EXIT: (EXIT, "out", "down")}
 
@@ -110,6 +110,8 @@ class Values:
             return column
         rows = Missing(self.options.missing).stated_in(column)
         signs.mark(Sign.STATED_MISSING | Sign.STATED_MISSING_NEED * (field in _NEEDS), rows)
+        if field == "count":
+            signs.mark(Sign.STATED_MISSING_COUNT, rows)
         return without(column, rows)
 
     def _label(self, field: str, parts: list[pa.Array], signs: Signs) -> pa.Array:
@@ -133,7 +135,8 @@ class Values:
         elif is_point or _is_typed_time(field, kind):
             return column
         texts = tidy(column, "NFKC")  # Full-width digits are digits.
-        return without(texts, is_one_of(texts, NO_VALUE))
+        # No count at all stands for one record, which an unknown count does not.
+        return texts if field == "count" else without(texts, is_one_of(texts, NO_VALUE))
 
     def _directions(self, words: pa.Array) -> pa.Array:
         """Other words stay, to be rejected, where the options ask for directions at all."""

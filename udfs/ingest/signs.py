@@ -42,6 +42,8 @@ class Sign(IntFlag):
     DECIMAL_POINT = auto()
     THOUSANDS_OR_DECIMALS = auto()
     TWO_READINGS = auto()
+    # The first of those two, ending in a zero.
+    PADDED_DECIMALS = auto()
 
     LOCATED = auto()
     BAD_COORDINATES = auto()
@@ -56,10 +58,12 @@ class Sign(IntFlag):
     NEGATIVE_USER = auto()
     NEGATIVE_PLACE = auto()
 
-    # A label such as NULL; a value of --missing; and that in a field which a row needs.
+    # A label such as NULL; a value of --missing; and that in a field which a row needs, and in
+    # the count.
     MISSING_WORD = auto()
     STATED_MISSING = auto()
     STATED_MISSING_NEED = auto()
+    STATED_MISSING_COUNT = auto()
 
     # The second record of a journey's row.
     EXIT = auto()

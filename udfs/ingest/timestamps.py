@@ -69,6 +69,8 @@ def zone_of(column: pa.Array) -> str | None:
 
 def read_dates(column: pa.Array) -> Times:
     """A column of dates, beside which a time needs none."""
+    if zone_of(column):  # Its midnight is on the day before in UTC, or the day after.
+        column = pa.array(column.to_pandas().dt.tz_localize(None))
     return _typed(column) if pa.types.is_temporal(column.type) else parse(as_text(column))
 
 

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
     from habitus.engine.base import Engine
 
-_SORT_MEMORY = "1G"
+_SORT_MEGABYTES = 1024
 
 
 def open_table(folder: Path) -> DeltaTable:
@@ -75,7 +75,9 @@ class LocalStore(Store):
         from habitus.engine.scratch import scratch_folder
 
         builder, scratch = self._builder(name), str(scratch_folder()).replace("'", "''")
-        builder.execute(f"SET datafusion.runtime.memory_limit = '{_SORT_MEMORY}'")
+        builder.execute(f"SET datafusion.runtime.memory_limit = '{_SORT_MEGABYTES}M'")
+        # Of two sorts in one pool, each can take the memory that the other needs in order to spill.
+        builder.execute("SET datafusion.execution.target_partitions = 1")
         builder.execute(f"SET datafusion.runtime.temp_directory = '{scratch}'")
         batches = self._execute(builder, sql)
         yield batches.schema.empty_table()

@@ -23,7 +23,7 @@ from habitus.ingest.read.formats.unpacking import Unpacker, explained
 from habitus.ingest.read.sources import Source
 from habitus.model.errors import HabitusError
 from habitus.model.reasons import LEFT_OUT_WHEN_READ, NOT_KEPT
-from habitus.udfs.ingest.labels import tidy
+from habitus.udfs.ingest.labels import UNQUOTED_NA, tidy
 from habitus.udfs.ingest.records import Style, Values
 from habitus.udfs.ingest.signs import Sign, Signs
 from habitus.udfs.shared.arrow import numbers
@@ -210,7 +210,9 @@ def _cells(rows: pa.RecordBatch) -> dict[str, list[pa.Array]]:
 
 def _matches(column: pa.Array, patterns: Iterable[str]) -> pa.BooleanArray:
     """Whether each value matches all the patterns in full. Each distinct one is tried once."""
-    encoded = tidy(column).fill_null("").dictionary_encode()
+    encoded = (
+        pc.replace_substring(tidy(column), UNQUOTED_NA, "NA").fill_null("").dictionary_encode()
+    )
     fits = (
         all(re.fullmatch(pattern, value) for pattern in patterns)
         for value in encoded.dictionary.to_pylist()

@@ -54,7 +54,7 @@ def remarks(census: Census) -> Iterator[str]:
     """None of these holds a value of the data."""
     formats = [source.format for source in census.sources]
     if titles := sum(form.titles for form in formats if isinstance(form, Delimited)):
-        yield f"Passed over {counted(titles, 'title or comment line')} above the rows."
+        yield f"Passed over {counted(titles, 'line')} of titles or comments above the rows."
     sentences = {
         Sign.SPANS_LINES: "A quoted field spans several lines in {}.",
         Sign.MISSING_WORD: "Took a word such as NULL or NA for a missing value in {}; "

@@ -129,18 +129,19 @@ def _revised(census: Census, matcher: Matcher) -> list[Source]:
         if late := sorted(set(notice.late_keys) - set(form.columns)):
             form = replace(form, columns=(*form.columns, *late))
             sources[at] = replace(source, format=form, match=matcher.find(form.columns))
-    marks = Sign.DECIMAL_COMMA, Sign.DECIMAL_POINT, Sign.WHOLE_NUMBER
-    showing = list(map(census.sources_with, marks))
+    # A program that writes 1.2 as 1.200 writes 45 as 45.000.
+    uneven = census.sources_with(Sign.PADDED_DECIMALS) & census.sources_with(Sign.WHOLE_NUMBER)
+    showing = [*map(census.sources_with, (Sign.DECIMAL_COMMA, Sign.DECIMAL_POINT)), uneven]
     for at in census.sources_with(Sign.THOUSANDS_OR_DECIMALS):
         decimals = _decimals(sources[at], *(at in each for each in showing))
         sources[at] = replace(sources[at], decimals=decimals)
     return sources
 
 
-def _decimals(source: Source, has_comma: bool, has_point: bool, has_whole: bool) -> Decimals:
-    """What 1.200 is in a file that has, or lacks, numbers such as 45,5 and 45.5 and 45."""
+def _decimals(source: Source, has_comma: bool, has_point: bool, is_uneven: bool) -> Decimals:
+    """What 1.200 is in a file that has, or lacks, numbers such as 45,5 and 45.5."""
     if has_comma != has_point:
         return Decimals.COMMA if has_comma else Decimals.POINT
-    # A program that writes 1.2 as 1.200 writes 45 as 45.000. Semicolons go with decimal commas.
+    # Semicolons go with decimal commas.
     has_semicolons = isinstance(source.format, Delimited) and source.format.delimiter == ";"
-    return Decimals.UNKNOWN if has_comma or has_whole or has_semicolons else Decimals.POINT
+    return Decimals.UNKNOWN if has_comma or is_uneven or has_semicolons else Decimals.POINT

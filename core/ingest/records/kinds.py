@@ -24,7 +24,7 @@ _EARLIEST_US = midnight_us(date(1990, 1, 1))
 _NO_TIME, _NO_DATE = "no time", "the time has no date; give --map date=COLUMN"
 _NO_PLACE, _NO_FIX = "no place and no coordinates", "a GPS fix with no coordinates"
 _TWO_READINGS = "a number such as 1,200 has two readings; save it with no mark between thousands"
-_NO_USE = "no service and no scene"
+_NO_USE, _NO_COUNT = "no service and no scene", "no count"
 
 Checks = dict[str, Column]
 
@@ -40,7 +40,7 @@ class Records:
     @property
     def lacks_a_need(self) -> Column:
         """Whether a field is missing without which the record is of no use."""
-        lacks = (NO_USER, _NO_TIME, _NO_DATE, _NO_PLACE, _NO_FIX, _NO_USE)
+        lacks = (NO_USER, _NO_TIME, _NO_DATE, _NO_PLACE, _NO_FIX, _NO_USE, _NO_COUNT)
         return F.greatest(*(fits for reason, fits in self.checks.items() if reason in lacks))
 
 
@@ -162,6 +162,7 @@ def _usage(rows: DataFrame, fields: Collection[str], options: Options, context: 
     count = F.when(number.isNull() & F.col("count").isNull(), 1).when(
         (number % 1 == 0) & number.between(0, 1e12), number
     )
+    checks[_NO_COUNT] = shows(Sign.STATED_MISSING_COUNT)
     checks[_TWO_READINGS] = shows(Sign.TWO_READINGS)
     checks["the count is not a whole number"] = F.col("count").isNull()
     checks[_NO_USE] = F.col("service").isNull() & F.col("scene").isNull()

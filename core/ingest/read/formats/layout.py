@@ -14,6 +14,7 @@ from typing import NamedTuple
 from habitus.ingest.read.fields import plain
 from habitus.ingest.read.formats.delimited import BLANK, WHITE_SPACE, count_digits, split_line
 from habitus.ingest.read.limits import require_few_columns
+from habitus.udfs.ingest.labels import NO_VALUE
 
 _DELIMITERS = ("\t", ";", "|", ",", WHITE_SPACE)
 _NUMBER_OR_TIME = re.compile(r"^[-+]?\d[\d.,eE+/-]*$|\d:\d\d|^\D{0,9}(\d\D{0,3}){7}")
@@ -74,8 +75,16 @@ class _Reading:
             if _filled(top[i]) >= self.width - 1
             and all(top[i][1 : _without_empty_tail(top[i])])
             and not _has_values(top[i])
+            and not self._is_like_the_rows(i)
         ]
         return max(above, key=lambda i: (_filled(top[i]), i), default=None)
+
+    def _is_like_the_rows(self, at: int) -> bool:
+        """Whether a line with no time says that it has none, or holds a value of the rows below."""
+        own = set(enumerate(self.rows[at]))
+        below = (self.rows[i] for i in range(at + 1, len(self.rows)) if self.is_data(i))
+        repeats = any(cell for row in below for _, cell in own.intersection(enumerate(row)))
+        return repeats or any(cell in (*NO_VALUE, "\\N") for _, cell in own)
 
     def is_data(self, at: int) -> bool:
         row = self.rows[at]
@@ -160,6 +169,8 @@ def find_layout(
         max(best.width, min_width),
         min_width,
         frozenset(titles if header is None else [*titles, lines[header]]),
-        len(titles),
+        # A header that names no field may have been a row, so it is counted too.
+        len(titles)
+        + (has_header is None and header is not None and not best.names_in(best.rows[header])),
         median_low(digits or [0]) // 2,
     )

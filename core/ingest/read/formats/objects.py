@@ -134,6 +134,8 @@ class JsonDocument(Objects):
 
     encoding: str
     array: str | None
+    # Whether it was chosen for want of any other, so that a second one is an error.
+    is_only_array: bool = False
 
     def records(self, stream: BinaryIO, part: Part, notice: Notice) -> Iterator[Record]:
         for item in self.items(stream, notice):
@@ -143,7 +145,9 @@ class JsonDocument(Objects):
     def items(self, stream: BinaryIO, notice: Notice) -> Iterator[Any]:
         import ijson
 
-        text = stream_of(within_limits(hashed(as_utf8(stream, self.encoding), notice)))
+        text = stream_of(
+            within_limits(hashed(as_utf8(stream, self.encoding), notice), self.is_only_array)
+        )
         try:
             prefix = "item" if self.array is None else f"{self.array}.item"
             yield from ijson.items(text, prefix, multiple_values=True)
@@ -163,9 +167,10 @@ def hashed(chunks: Iterable[bytes], notice: Notice) -> Iterator[bytes]:
         yield chunk
 
 
-def within_limits(chunks: Iterable[bytes]) -> Iterator[bytes]:
+def within_limits(chunks: Iterable[bytes], one_array: bool = False) -> Iterator[bytes]:
     """The same JSON, while no record is too deep or too long. ijson would hold all of either."""
     depth, in_text, since_record, backslash = 0, False, 0, b""
+    arrays, last_opens_array = 0, False
     for chunk in chunks:
         unescaped = re.sub(rb"\\.", b"", backslash + chunk, flags=re.DOTALL)
         backslash = b"\\" * unescaped.endswith(b"\\")
@@ -177,6 +182,16 @@ def within_limits(chunks: Iterable[bytes]) -> Iterator[bytes]:
         # An empty array is two bytes here, and sixty in memory.
         weight = len(chunk) + 8 * int(np.count_nonzero(steps))
         since_record = 0 if (depths[steps != 0] <= _RECORD_DEPTH).any() else since_record + weight
+        if one_array and (brackets := np.flatnonzero(steps)).size:
+            opens_array = (marks[brackets] == ord("[")) & (depths[brackets] == _RECORD_DEPTH)
+            is_first_item = np.append(last_opens_array, opens_array[:-1])
+            arrays += int(np.sum(is_first_item & (marks[brackets] == ord("{"))))
+            last_opens_array = bool(opens_array[-1])
+        if arrays > 1:
+            raise limits.UnreadableError(
+                "has several arrays of objects, each of which may hold rows; save the rows as one "
+                "array, or as JSON lines."
+            )
         if depths.max() > limits.MAX_JSON_DEPTH:
             raise limits.too_deep()
         if since_record > limits.MAX_LINE:

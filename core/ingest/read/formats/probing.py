@@ -37,8 +37,9 @@ from habitus.ingest.read.matching import Matcher
 from habitus.udfs.ingest.labels import Missing
 
 _HEAD_LINES, _HEAD_RECORDS = 100, 1000
+_FEATURES = "features"
 # The keys at the top of a document under which its records are, before any other.
-_ARRAYS = ("features", gps.RECORDS, gps.MONTH, gps.TIMELINE)
+_ARRAYS = (_FEATURES, gps.RECORDS, gps.MONTH, gps.TIMELINE)
 _IPHONE_KEYS = {"starttime", "endtime", "visit", "activity", "timelinepath", "timelinememory"}
 # Text holds few of these, and packed numbers many.
 _CONTROL_BYTES = set(range(1, 32)) - set(b"\t\n\r\x1a\x1b\x1e\x1f")
@@ -151,7 +152,7 @@ def _document(head: str, matcher: Matcher, options: Options) -> Objects | None:
     if array == gps.TIMELINE or (array is None and {"starttime", "endtime"} < keys <= _IPHONE_KEYS):
         rows = gps.FIXES if options.rows == gps.FIXES else gps.VISITS
         return gps.GoogleTimeline(is_personal=True, rows=rows, **common)
-    return JsonDocument(**common)
+    return JsonDocument(is_only_array=array not in (None, _FEATURES), **common)
 
 
 def _outline(head: str) -> tuple[dict[str | None, set[str]], str | None]:

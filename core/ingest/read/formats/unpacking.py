@@ -157,6 +157,8 @@ class Unpacker:
         # tarfile keeps the bytes of a name that is not UTF-8 as half characters.
         name = name.encode(errors="replace").decode().replace("\\", "/")
         parts = [part for part in name.split("/") if part not in ("", ".")]
+        if "_delta_log" in parts:  # Its files hold its deleted rows too.
+            raise UnreadableError("holds a Delta table; unpack it, and give the table as a path.")
         if any(map(is_by_product, parts)):
             return
         path = "/".join([archive, *parts])
