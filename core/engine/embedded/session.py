@@ -37,9 +37,11 @@ class _Client(SparkConnectClient):
             needs_spark("A GraphFrames algorithm or a DeltaTable")
         super()._handle_error(error)
 
-    def _execute_plan_request_with_metadata(self, operation_id: str | None = None) -> Any:
+    def _execute_plan_request_with_metadata(self, *given: Any, **named: Any) -> Any:
         """Each query gets an id, without which Ctrl-C could not cancel it."""
-        return super()._execute_plan_request_with_metadata(operation_id or str(uuid.uuid4()))
+        request = super()._execute_plan_request_with_metadata(*given, **named)
+        request.operation_id = request.operation_id or str(uuid.uuid4())
+        return request
 
     def _on_exit(self) -> None:
         """The engine ends with the process. A last request could hang after an interruption."""
