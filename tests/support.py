@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from habitus.engine.delta.types import without_views
 from twins.visits import Visit
 
 ENGINE = os.environ.get("HABITUS_ENGINE", "embedded")
@@ -107,4 +108,5 @@ def files_that_hold(root, *texts):
 def in_one_order(table):
     """An Arrow table in an order that depends on its rows alone, whatever their types."""
     texts = pa.array(map(repr, table.to_pylist()), pa.string())
-    return table.take(pc.sort_indices(texts))
+    plain = pa.schema((field.name, without_views(field.type)) for field in table.schema)
+    return table.cast(plain).take(pc.sort_indices(texts))
