@@ -8,7 +8,7 @@ from pyspark.sql import functions as F
 
 from habitus.api.columns import NEEDS_ZONE, require_columns
 from habitus.engine.columns import on_the_globe, quoted, settled, wall_clock_us
-from habitus.engine.frames import conform, with_columns
+from habitus.engine.frames import conform, with_columns, with_nulls
 from habitus.model.errors import HabitusError
 from habitus.model.schema import Table
 from habitus.model.wording import counted
@@ -52,8 +52,8 @@ def as_input(frame: DataFrame, table: Table, timezone: str | None) -> Checked:
         for name in ("user_id", "location_id")
         if kinds.get(name) in ("float", "double")
     }
-    absent = {name: F.lit(None) for name in table.names if name not in frame.columns}
-    return _checked(conform(with_columns(frame, ids | absent), table))
+    absent = set(table.names) - set(frame.columns)
+    return _checked(conform(with_nulls(with_columns(frame, ids), table, absent), table))
 
 
 def _with_instants(frame: DataFrame, times: Mapping[str, str], timezone: str | None) -> DataFrame:

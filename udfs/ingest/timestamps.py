@@ -52,9 +52,6 @@ class Times:
         dated: Flags = (self.form == DATE_TIME) | (self.form == DATE_ONLY)
         return dated
 
-    def take(self, rows: Flags) -> "Times":
-        return Times(*(part[rows] for part in vars(self).values()))
-
     def where(self, rows: Flags, other: "Times") -> "Times":
         """With the times of `other` in these rows."""
         pairs = zip(vars(other).values(), vars(self).values(), strict=True)

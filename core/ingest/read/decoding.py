@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 from pyspark.sql.pandas.types import from_arrow_schema
 
+from habitus.engine.base import Batches
 from habitus.ingest import schemas
 from habitus.ingest.options import Options
 from habitus.ingest.read.fields import plain
@@ -32,7 +33,6 @@ from habitus.udfs.shared.gathering import gathered
 # A row with this column is no record, but a `Notice` as JSON.
 NOTICE = "notice"
 
-Batches = Iterator[pa.RecordBatch]
 # Gives the notice for a part of the source with this number.
 NewNotice = Callable[[int], Notice]
 NumberedCells = Iterator[tuple[int, Cells]]

@@ -98,7 +98,7 @@ class Matcher:
                     fields |= {"lat": (at,), "lon": (at,)}
             kept_by = {}
             for name in self.kept_by:
-                if found := self._column(name, f"--keep {name}=", columns, objections):
+                if found := self._column(name, "--keep", columns, objections):
                     kept_by[name] = found[0]
             objections += self._lacking(set(fields) | self.given, columns)
             self._matches[key] = Match(fields, kept_by, next(iter(objections), None))
@@ -121,7 +121,6 @@ class Matcher:
     ) -> list[int]:
         positions = _positions(name, columns)
         if not positions:
-            option = "--keep" if option.startswith("--keep") else option
             objections.append(
                 f"{{source}} has no column {name!r}; give {option} one of {_listed(columns)}."
             )

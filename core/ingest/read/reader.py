@@ -87,10 +87,10 @@ def read_input(
             decoded = decoded.withColumn("position", F.monotonically_increasing_id())
         census = Census.take(context.cache(decoded), sources)
         revised = _revised(census, matcher)
+    with_user = replace(matcher, given=matcher.given | {options.user_field})
     for source in sources:
         if isinstance(source.format, Objects):  # Only now are all their keys known.
-            given_too = matcher.given | ({options.user_field} if source.user else set())
-            replace(matcher, given=given_too).match(source.columns, source.path)
+            (with_user if source.user else matcher).match(source.columns, source.path)
     if not census.records:
         raise NoInputError(f"{label} has a header but no rows; give an input with rows.")
     with_rows = census.sources_with(NO_SIGN)

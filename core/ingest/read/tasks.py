@@ -17,10 +17,10 @@ import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 from pyspark.sql.pandas.types import from_arrow_schema
 
-from habitus.engine.base import Engine
+from habitus.engine.base import Batches, Engine
 from habitus.engine.files import BUFFER_BYTES, URI, Files, RemoteFiles
 from habitus.ingest.read import limits
-from habitus.ingest.read.decoding import Batches, Decoder, NewNotice, NumberedCells, Piece
+from habitus.ingest.read.decoding import Decoder, NewNotice, NumberedCells, Piece
 from habitus.ingest.read.formats import signatures
 from habitus.ingest.read.formats.base import Lines, Part, stream_of
 from habitus.ingest.read.formats.tables import Typed

@@ -15,9 +15,7 @@ def with_users(sources: list[Source], options: Options) -> list[Source]:
         return [replace(source, user=options.user) for source in sources]
     if pattern := options.user_from_filename:
         return [replace(source, user=_user_in_name(source.path, pattern)) for source in sources]
-    nameless = [
-        each for each in sources if each.format.is_personal and "user" not in each.match.fields
-    ]
+    nameless = list(filter(_is_nameless, sources))
     if not nameless or "user" in options.map:
         return sources
     files = sorted({source.file.path for source in nameless if source.file})
@@ -29,7 +27,11 @@ def with_users(sources: list[Source], options: Options) -> list[Source]:
             "NAME if they are one person's, or else --user-from-filename."
         )
     user = PurePosixPath(files[0]).name.lstrip(".").partition(".")[0]
-    return [replace(each, user=user) if each in nameless else each for each in sources]
+    return [replace(each, user=user) if _is_nameless(each) else each for each in sources]
+
+
+def _is_nameless(source: Source) -> bool:
+    return source.format.is_personal and "user" not in source.match.fields
 
 
 def _user_in_name(file: str, pattern: str) -> str:

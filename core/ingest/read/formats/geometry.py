@@ -6,11 +6,12 @@ from typing import Any
 
 import pyarrow as pa
 
+from habitus.ingest.read.fields import FIELDS
 from habitus.ingest.read.limits import UnreadableError
 
 # WGS 84, and the European and North American systems that lie within two metres of it.
 _IN_DEGREES = re.compile(r"CRS:?84|\b(4326|4979|4258|4269)$")
-_AXES = ("lat", "latitude", "lon", "longitude", "lng", "long")
+_AXES = {name for axis in ("lat", "lon") for name in (axis, *FIELDS[axis].synonyms.split())}
 
 
 def feature_values(feature: dict[str, Any]) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import partial
 from typing import Any, BinaryIO
 
 from habitus.ingest.read.formats.base import Notice, Part, chunks_of, stream_of
@@ -95,10 +96,13 @@ def _category(kind: Any) -> str | None:
     return next((name for name in ("Home", "Work") if name.lower() in str(kind).lower()), None)
 
 
-def _visit(segment: dict[str, Any]) -> Record:
-    def of_place(*keys: str) -> Any:
-        return next(filter(None, (segment.get(f"visit.topCandidate.{key}") for key in keys)), None)
+def _first_of(segment: dict[str, Any], parent: str, *keys: str) -> Any:
+    """Google has changed the names of some keys."""
+    return next(filter(None, (segment.get(f"{parent}.{key}") for key in keys)), None)
 
+
+def _visit(segment: dict[str, Any]) -> Record:
+    of_place = partial(_first_of, segment, "visit.topCandidate")
     return {
         "time": segment.get("startTime"),
         "end": segment.get("endTime"),
@@ -109,9 +113,7 @@ def _visit(segment: dict[str, Any]) -> Record:
 
 
 def _visit_of_month(segment: dict[str, Any]) -> Record:
-    def of_visit(*keys: str) -> Any:
-        return next(filter(None, (segment.get(f"placeVisit.{key}") for key in keys)), None)
-
+    of_visit = partial(_first_of, segment, "placeVisit")
     return {
         "time": of_visit("duration.startTimestamp", "duration.startTimestampMs"),
         "end": of_visit("duration.endTimestamp", "duration.endTimestampMs"),
