@@ -36,3 +36,14 @@ def modularity(graph: Floats, community: Ints) -> float:
     between = members.T @ graph @ members
     between /= between.sum()
     return float(np.trace(between) - (between.sum(axis=0) ** 2).sum())
+
+
+def modularity_error(graph: Floats, community: Ints) -> float:
+    """The jackknife's standard error of the modularity, leaving out one node at a time."""
+    members = np.eye(community.max() + 1)[community]
+    to_community = graph @ members
+    degree, inner = to_community.sum(axis=1), (to_community * members).sum(axis=1)
+    total = np.maximum(degree.sum() - 2 * degree, 1e-300)
+    degrees = degree @ members - to_community - members * degree[:, None]
+    without = (inner.sum() - 2 * inner) / total - ((degrees / total[:, None]) ** 2).sum(axis=1)
+    return float(np.sqrt((len(graph) - 1) * without.var()))

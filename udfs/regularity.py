@@ -1,25 +1,44 @@
-"""The irregularity of each chronology in a batch of trajectories."""
+"""The irregularity of each chronology in a batch of trajectories, and what chance gives."""
 
 import numpy as np
 import pyarrow as pa
 
 from habitus.model.periods import Periods
-from habitus.model.units import DAY_US, EPOCH, midnight_us
+from habitus.model.units import DAY_US, EPOCH, WEEK_HOURS, midnight_us
 from habitus.native.regularity import random_irregularity, score_chronologies
-from habitus.udfs.shared.arrow import bounds_of, flat, local_us
+from habitus.native.shared.arrays import order_within
+from habitus.native.shared.chance import daily_cycle, redrawn_times
+from habitus.native.shared.jit import Floats, Ints
+from habitus.udfs.shared.arrow import (
+    bounds_of,
+    flat,
+    hour_of_week,
+    local_us,
+    shared_codes,
+    user_keys,
+)
+
+_REDRAWS = 3
 
 
-def chronologies(users: pa.RecordBatch, periods: Periods, min_visits: int) -> pa.RecordBatch:
-    """The `regularity` table; it has a category only if the batch has `place_categories`."""
-    keys, counts, scores = score_chronologies(
-        local_us(users) - midnight_us(periods.start),
-        flat(users["place"]),
-        bounds_of(users["place"]),
+def _scored(
+    clock_us: Ints, place: Ints, bounds: Ints, periods: Periods, min_visits: int
+) -> tuple[Ints, Ints, Floats]:
+    return score_chronologies(
+        clock_us - midnight_us(periods.start),
+        place,
+        bounds,
         periods.window_days * DAY_US,
         periods.windows,
         periods.count,
         min_visits,
     )
+
+
+def chronologies(users: pa.RecordBatch, periods: Periods, min_visits: int) -> pa.RecordBatch:
+    """The `regularity` table; it has a category only if the batch has `place_categories`."""
+    place, bounds = flat(users["place"]), bounds_of(users["place"])
+    keys, counts, scores = _scored(local_us(users), place, bounds, periods, min_visits)
     user, place, period = keys.T
     place = place + bounds_of(users["place_ids"])[user]
     location_id = users["place_ids"].flatten().take(place)
@@ -36,3 +55,34 @@ def chronologies(users: pa.RecordBatch, periods: Periods, min_visits: int) -> pa
     if "place_categories" in users.column_names:
         columns["category"] = users["place_categories"].flatten().take(place)
     return pa.record_batch(columns)
+
+
+def against_chance(
+    users: pa.RecordBatch, periods: Periods, min_visits: int, seed: int
+) -> tuple[Ints, Floats, Floats]:
+    """Each chronology's user, its irregularity, and its mean irregularity at times drawn anew.
+
+    Those keep its visits in each window, and follow the daily cycle of all these chronologies.
+    """
+    clock_us, origin_us = local_us(users), midnight_us(periods.start)
+    keys, _, real = _scored(
+        clock_us, flat(users["place"]), bounds_of(users["place"]), periods, min_visits
+    )
+    user, place, period = keys.T.astype(np.int64)
+    scored = (bounds_of(users["place_ids"])[user] + place) * periods.count + period
+    period = (clock_us - origin_us) // (periods.days * DAY_US)
+    chronology = shared_codes(users, "place", "place_ids").astype(np.int64) * periods.count + period
+    used = np.isin(chronology, scored) & (period >= 0) & (period < periods.count)
+    clock_us, owner = clock_us[used], np.searchsorted(scored, chronology[used]).astype(np.int32)
+    order, bounds = order_within(owner, clock_us, len(scored))
+
+    cycle = daily_cycle(np.bincount(hour_of_week(clock_us), minlength=WEEK_HOURS))
+    rank = (np.arange(len(user)) - np.searchsorted(user, user)).astype(np.uint64)
+    chance = np.zeros(len(real))
+    for repeat in range(_REDRAWS):
+        streams = user_keys(users["user_id"], seed, repeat)[user] + rank
+        drawn_us = redrawn_times(
+            clock_us[order], bounds, streams, origin_us, periods.window_days * DAY_US, cycle
+        )
+        chance += _scored(drawn_us, np.zeros_like(owner), bounds, periods, 1)[2] / _REDRAWS
+    return user, real, chance

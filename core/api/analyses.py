@@ -7,25 +7,29 @@ from typing import Any
 from pyspark.sql import DataFrame
 
 from habitus.api.frames import as_input
+from habitus.api.kinds import kind_of
 from habitus.api.options import Day, settings_for, span_between
 from habitus.engine.columns import within
 from habitus.engine.sizing import partitioned_for
 from habitus.jobs.registry import JOBS
+from habitus.jobs.trajectories.tracks import require_no_track
+from habitus.lake.findings import as_frame
 from habitus.model.errors import HabitusError, unknown
-from habitus.model.inputs import INPUTS
+from habitus.model.findings import FINDINGS
+from habitus.model.inputs import INPUTS, VISITS
+from habitus.model.row_kinds import settled_kind
 from habitus.model.span import Span
 from habitus.pipeline.context import Context
 from habitus.pipeline.feeding import Feed, Plan
 
-_ROWS = ("visits", "scans", "fixes")
-
 
 class Results(dict[str, DataFrame]):
-    """A job's tables by name, as keys and as attributes."""
+    """A job's tables and its `findings` by name, as keys and as attributes."""
 
     def __init__(self, job: str, tables: dict[str, DataFrame], context: Context) -> None:
-        super().__init__(tables)
-        self._job, self._context = JOBS[job], context
+        self._findings, self._context = JOBS[job].findings(tables, context), context
+        spark = next(iter(tables.values())).sparkSession
+        super().__init__(tables | {FINDINGS.name: as_frame(spark, self._findings)})
 
     def __getattr__(self, name: str) -> DataFrame:
         if name not in self:
@@ -34,11 +38,18 @@ class Results(dict[str, DataFrame]):
 
     def summary(self) -> list[str]:
         """What the command would print: the findings, and why any table is empty."""
-        return [*self._job.findings(self), *self._context.notes, *self._context.private_notes]
+        said = (finding.text for finding in self._findings)
+        return [*said, *self._context.notes, *self._context.private_notes]
 
     def unpersist(self) -> None:
         """Free the intermediate results that the tables share. They stay usable."""
         self._context.release()
+
+
+def remembering(visits: DataFrame | None, rows: str | None) -> dict[str, str]:
+    """What a lake would remember of these visits: the kind of their rows, if anything says."""
+    kind = kind_of(visits, rows) if isinstance(visits, DataFrame) else settled_kind(rows, [])
+    return {"rows": kind} if kind else {}
 
 
 @contextmanager
@@ -52,11 +63,14 @@ def fed_from(
 ) -> Iterator[Feed]:
     """What jobs read, from a user's rows for each input table. The block is sized for them."""
     checked = {name: as_input(frame, INPUTS[name], timezone) for name, frame in given.items()}
+    visits = checked.get(VISITS.name)
+    if visits and visits.has_unplaced and "rows" not in context.memory:
+        require_no_track(visits.rows, visits.size, 'rows="{}"')
     inputs = {
-        name: rows.where(within(span)) if span else rows for name, (rows, _) in checked.items()
+        name: rows.where(within(span)) if span else rows for name, (rows, *_) in checked.items()
     }
     spark = next(iter(given.values())).sparkSession
-    with partitioned_for(spark, sum(size for _, size in checked.values())):
+    with partitioned_for(spark, sum(each.size for each in checked.values())):
         yield Feed(Plan(JOBS, context.settings, given.__contains__), inputs.get, context, reused)
 
 
@@ -67,19 +81,17 @@ def analyse(
     timezone: str | None = None,
     since: Day = None,
     until: Day = None,
-    rows: str = "visits",
+    rows: str | None = None,
     also: Mapping[str, DataFrame] | None = None,
     saved: Mapping[str, DataFrame] | None = None,
     **settings: Any,
 ) -> Results:
     """Run a job of the registry on `frame`. `also` has rows for other input tables, by name."""
-    if rows not in _ROWS:
-        raise unknown("kind of rows", rows, _ROWS)
-    context = Context(settings_for(job, settings), {"rows": rows}, saved=saved or {})
-    [source] = Plan(JOBS, context.settings, lambda name: False).sources(JOBS[job])
-    with fed_from(
-        {source: frame, **(also or {})}, context, timezone, span_between(since, until)
-    ) as feed:
+    chosen = settings_for(job, settings)
+    [source] = Plan(JOBS, chosen, lambda name: False).sources(JOBS[job])
+    given = {source: frame, **(also or {})}
+    context = Context(chosen, remembering(given.get(VISITS.name), rows), saved=saved or {})
+    with fed_from(given, context, timezone, span_between(since, until)) as feed:
         return Results(job, JOBS[job].run(feed.inputs(JOBS[job]), context), context)
 
 

@@ -18,10 +18,11 @@ _REQUIRED = ("user_id", "user_a", "user_b", "time")
 
 
 class Checked(NamedTuple):
-    """Rows that are fit for an input table, and how many there are."""
+    """Rows that are fit for an input table, how many there are, and whether any lacks a place."""
 
     rows: DataFrame
     size: int
+    has_unplaced: bool
 
 
 def renamed(frame: DataFrame, names: Mapping[str, str]) -> DataFrame:
@@ -78,7 +79,10 @@ def _with_instants(frame: DataFrame, times: Mapping[str, str], timezone: str | N
 def _checked(rows: DataFrame) -> Checked:
     """What ingest guarantees: no row lacks a user or a time, and no coordinates are impossible."""
     required = [name for name in (*_REQUIRED, "utc_offset_s") if name in rows.columns]
-    [(size, *present)] = rows.agg(F.count("*"), *map(F.count, required)).collect()
+    placed = F.count("location_id" if "location_id" in rows.columns else "*")
+    [(size, with_place, *present)] = rows.agg(
+        F.count("*"), placed, *map(F.count, required)
+    ).collect()
     for name, count in zip(required, present, strict=True):
         if count < size:
             raise HabitusError(
@@ -88,4 +92,4 @@ def _checked(rows: DataFrame) -> Checked:
     if "lat" in rows.columns:
         possible = on_the_globe(F.col("lat"), F.col("lon"))
         rows = rows.withColumns({axis: F.when(possible, F.col(axis)) for axis in ("lat", "lon")})
-    return Checked(rows, size)
+    return Checked(rows, size, with_place < size)

@@ -5,7 +5,7 @@ from typing import Any
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from habitus.api.analyses import fed_from
+from habitus.api.analyses import fed_from, remembering
 from habitus.api.frames import as_input
 from habitus.engine.frames import graph_frame
 from habitus.jobs.profiles.job import location_graphs
@@ -28,12 +28,14 @@ def encounter_graph(encounters: DataFrame) -> Any:
     return graph_frame(edges.select(F.explode(F.array("src", "dst")).alias("id")).distinct(), edges)
 
 
-def location_graph(visits: DataFrame) -> Any:
+def location_graph(visits: DataFrame, rows: str | None = None) -> Any:
     """All users' location graphs, side by side.
 
     A vertex is one user's place, with `user_id` and `location_id`; an edge has `transitions`.
+    `rows` says whether the rows are visits, scans or fixes, if the DataFrame does not.
     """
-    with fed_from({"visits": visits}, Context(), "UTC", Span(), reused=False) as feed:
+    context = Context(memory=remembering(visits, rows))
+    with fed_from({"visits": visits}, context, "UTC", Span(), reused=False) as feed:
         edges = location_graphs(feed.table("trajectories"))
     places = edges.select(
         "user_id", F.explode(F.array("source", "target")).alias("location_id")

@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
 
+from habitus.api.kinds import kind_of
 from habitus.api.options import Day, span_between
 from habitus.engine.choice import choose
-from habitus.ingest.load import ingest
+from habitus.ingest.load import ROWS_STATED, ingest
 from habitus.ingest.options import make_options, swapped_span
 from habitus.ingest.read.frames import is_table
 from habitus.jobs.registry import JOBS
@@ -18,7 +20,9 @@ from habitus.lake import forget, upkeep
 from habitus.lake.lake import Lake
 from habitus.lake.runs import KEEP_HOURS, Run
 from habitus.model.errors import HabitusError
+from habitus.model.inputs import VISITS
 from habitus.model.paths import PathLike
+from habitus.model.row_kinds import ROW_KIND
 from habitus.model.settings import MIN_PEOPLE, make_settings
 from habitus.pipeline.runner import run_jobs
 
@@ -51,6 +55,8 @@ class OpenLake:
             key: os.fspath(value) if isinstance(value, os.PathLike) else value
             for key, value in options.items()
         }
+        if kind == VISITS.name and is_table(source):
+            plain["rows"] = kind_of(source, plain.get("rows"))
         checked = make_options(kind, **plain)
         if is_table(source):
             return ingest(self._now(), kind, source, checked, swap)
@@ -84,8 +90,16 @@ class OpenLake:
         return {job.name: run for job, run in outcomes if isinstance(run, Run)}
 
     def table(self, name: str) -> DataFrame:
-        """A table as it is now."""
-        return self._now().read(name)
+        """A table as it is now.
+
+        Where `visits` holds scans or fixes, or was ingested with `rows`, it has the further column
+        `row_kind`. The functions that take visits follow that, and so agree with the jobs.
+        """
+        lake = self._now()
+        rows, memory = lake.read(name), lake.memory()
+        if name == VISITS.name and (ROWS_STATED in memory or memory["rows"] != "visits"):
+            return rows.withColumn(ROW_KIND, F.lit(memory["rows"]))
+        return rows
 
     def report(self, out: PathLike, min_people: int = MIN_PEOPLE) -> None:
         """Write the report as one HTML file."""

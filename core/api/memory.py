@@ -32,7 +32,10 @@ def library_of(table: Any) -> str:
 
 
 def column_names(table: Any) -> list[str]:
-    return list(table.column_names if library_of(table) == "pyarrow" else table.columns)
+    library = library_of(table)
+    if library == "polars":
+        return list(table.collect_schema())
+    return list(table.schema.names if library == "pyarrow" else table.columns)
 
 
 def to_arrow(table: Any, names: Mapping[str, str]) -> pa.Table:
@@ -90,35 +93,43 @@ def in_order_only(rows: pa.Table) -> pa.Table:
         time = pc.if_else(time.is_null(), None, pc.rank(time, tiebreaker="dense"))
     elif not pa.types.is_integer(time.type):
         time = _as_timestamps(time)
-    return rows.drop_columns("time").append_column("time_us", time.cast(pa.int64()))
+    others = [name for name in rows.column_names if name not in ("time", "end_time")]
+    return rows.select(others).append_column("time_us", time.cast(pa.int64()))
 
 
 def with_local_clock(rows: pa.Table, timezone: str | None) -> pa.Table:
-    """Add `time_us` and `utc_offset_s`. A time with no zone is the local clock."""
-    time = _as_timestamps(rows["time"])
-    time = time.cast(pa.timestamp("us", time.type.tz), safe=False)
-    has_offset = "utc_offset_s" in rows.column_names
-    zone = timezone or time.type.tz
+    """Add `time_us`, `utc_offset_s` and perhaps `end_us`. A time with no zone is the local clock."""
     require_zone(timezone)
-    if not (has_offset or timezone) and str(zone).removeprefix("Etc/") in ("UTC", "+00:00", "Z"):
+    has_offset, own_zone = "utc_offset_s" in rows.column_names, _as_timestamps(rows["time"]).type.tz
+    if not (has_offset or timezone) and str(own_zone).removeprefix("Etc/") in (
+        "UTC",
+        "+00:00",
+        "Z",
+    ):
         raise HabitusError(NEEDS_ZONE)
 
     def floats(column: pa.ChunkedArray) -> Floats:
         return numbers(column.cast(pa.int64()).cast(pa.float64(), safe=False))
 
-    nothing = np.full(len(time), np.nan)
-    instant_us, local_s = settle(
-        floats(time),
-        np.zeros(len(time)) if time.type.tz else nothing,
-        floats(rows["utc_offset_s"]) if has_offset else nothing,
-        None if has_offset else zone,
-    )
-    time_us = nullable(instant_us).cast(pa.int64(), safe=False)
-    offset_s = (
-        rows["utc_offset_s"].cast(pa.int32()) if has_offset else nullable(local_s).cast(pa.int32())
-    )
-    others = {name: rows[name] for name in rows.column_names if name != "time"}
-    return pa.table(others | {"time_us": time_us, "utc_offset_s": offset_s})
+    def settled(name: str, not_before_us: Floats | None = None) -> tuple[Floats, Floats]:
+        time, nothing = _as_timestamps(rows[name]), np.full(len(rows), np.nan)
+        return settle(
+            floats(time.cast(pa.timestamp("us", time.type.tz), safe=False)),
+            np.zeros(len(rows)) if time.type.tz else nothing,
+            floats(rows["utc_offset_s"]) if has_offset else nothing,
+            None if has_offset else timezone or own_zone,
+            not_before_us,
+        )
+
+    instant_us, local_s = settled("time")
+    offset_s = rows["utc_offset_s"] if has_offset else nullable(local_s)
+    columns = {name: rows[name] for name in rows.column_names if name not in ("time", "end_time")}
+    columns["time_us"] = nullable(instant_us).cast(pa.int64(), safe=False)
+    if "end_time" in rows.column_names and rows["end_time"].null_count < len(rows):
+        columns["end_us"] = nullable(settled("end_time", instant_us)[0]).cast(
+            pa.int64(), safe=False
+        )
+    return pa.table(columns | {"utc_offset_s": offset_s.cast(pa.int32())})
 
 
 def on_all_cores(

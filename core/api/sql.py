@@ -25,7 +25,7 @@ def register_udfs(
 ) -> dict[str, Callable[..., Column]]:
     """Register the column functions for SQL, and return them by name for use on DataFrames.
 
-    - `habitus_entropy(places)`: the columns of `habitus.entropy`, as a struct, from places in order
+    - `habitus_entropy(places)`: `habitus.entropy` without its shuffle, as a struct, from places
     - `habitus_fano(entropy, places)`: the predictability for an entropy in bits
     - `habitus_irregularity(seconds, window_s, windows)`: from local seconds since a period began
     - `habitus_radius_of_gyration(lats, lons)`: in metres

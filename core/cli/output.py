@@ -44,7 +44,10 @@ def say_run(title: str, run: Run) -> None:
     if collected is None:
         say(title, run.summary + run.private_notes)
     else:
-        collected["runs"].append(asdict(run) | {"settings": json.loads(run.settings)})
+        findings = [{"job": finding.job} | asdict(finding) for finding in run.findings]
+        collected["runs"].append(
+            asdict(run) | {"settings": json.loads(run.settings), "findings": findings}
+        )
 
 
 def finish(error: str | None) -> None:

@@ -32,6 +32,8 @@ from habitus.pipeline.context import Context
 
 log = logging.getLogger("habitus")
 
+# What a lake remembers once a user has said what its rows are.
+ROWS_STATED = "rows_stated"
 _PREVIEW_ROWS = 10
 _RETRIES = 3
 _MAY_NAME_PEOPLE = {"files", "keep", "missing", "user"}
@@ -49,7 +51,7 @@ class Preview:
 
 def ingest(lake: Lake, kind: str, source: Given, options: Options, swap: Span) -> Run:
     """Add an input to the lake, in place of the stored rows on the dates of `swap`."""
-    options = _with_remembered_rows(lake, kind, options)
+    is_stated, options = bool(options.rows), _with_remembered_rows(lake, kind, options)
     lake.require_own(kind, REJECTS.name, INGESTED.name, RUNS.name)
     started = Run("ingest", "{}").finished
     with Context() as context:
@@ -69,7 +71,10 @@ def ingest(lake: Lake, kind: str, source: Given, options: Options, swap: Span) -
                     return write()
                 settings = options.model_dump_json(exclude_defaults=True, exclude=_MAY_NAME_PEOPLE)
                 run = Run("ingest", settings, finished=started)
-                run.remembered = {"rows": options.rows or "visits"} if kind == "visits" else {}
+                if kind == "visits":
+                    run.remembered = {"rows": options.rows or "visits"}
+                if is_stated:
+                    run.remembered[ROWS_STATED] = "yes"
                 _write(lake, INPUTS[kind], prepared, survey, swap, run, context)
                 return run
 

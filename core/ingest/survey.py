@@ -11,9 +11,11 @@ from habitus.engine.columns import within
 from habitus.ingest import ledger
 from habitus.ingest.records.prepare import Prepared
 from habitus.ingest.tally import Tally, count, too_few_fit
+from habitus.jobs.trajectories.tracks import require_no_track
 from habitus.lake.forgotten import Forgotten, users_among
 from habitus.lake.lake import Lake
 from habitus.model.errors import HabitusError
+from habitus.model.inputs import VISITS
 from habitus.model.reasons import FORGOTTEN
 from habitus.model.schema import Table
 from habitus.model.span import Span
@@ -76,11 +78,23 @@ def survey_of(lake: Lake, table: Table, prepared: Prepared, swap: Span) -> Surve
             refusal = other_keys
     if not (refusal or swap) and entries.keys() - seen.keys():
         refusal = _mistaken_identity(lake, table, prepared)
+    if not (refusal or prepared.options.rows) and table is VISITS:
+        refusal = _unstated_fixes(prepared, tally, left_out)
     fresh, has_lifted = ~F.col("source").isin(list(seen)) if seen else F.lit(True), False
     for user, lifted_in in lifted.items():
         if earlier := [source for source, run in seen.items() if run < lifted_in]:
             fresh, has_lifted = fresh | (F.col("source").isin(earlier) & of_any([user])), True
     return Survey(len(lake.runs), tally, entries, list(seen), has_lifted, left_out, fresh, refusal)
+
+
+def _unstated_fixes(prepared: Prepared, tally: Tally, left_out: Column) -> HabitusError | None:
+    if tally.fit["unplaced"].sum():
+        fit = prepared.rows.where(F.col("reason").isNull() & left_out.isNull())
+        try:
+            require_no_track(fit, tally.fit_records, "--rows {}")
+        except HabitusError as fixes:
+            return fixes
+    return None
 
 
 def _mistaken_identity(lake: Lake, table: Table, prepared: Prepared) -> HabitusError | None:

@@ -73,6 +73,7 @@ def count(prepared: Prepared, table: Table, left_out: Column, in_swap: Column) -
     """One pass over all the records."""
     time_us = F.unix_micros("time")
     values = (name for name, kind, _ in table.columns if "<" not in kind)
+    unplaced = F.col("location_id").isNull() if "location_id" in table.names else F.lit(False)
     hashes = {
         "row_keys": hash_of(*prepared.key),
         "row_values": hash_of(*values, "direction", "reason"),
@@ -84,6 +85,7 @@ def count(prepared: Prepared, table: Table, left_out: Column, in_swap: Column) -
             F.count("*").alias("records"),
             F.min(time_us).alias("first_us"),
             F.max(time_us).alias("last_us"),
+            F.count_if(unplaced).alias("unplaced"),
             F.count_if(in_swap).alias("in_swap"),
             *(F.count_if(flag).alias(flag) for flag in ("is_exit", *_FLAGS)),
             *(part for name in hashes for part in digest_parts(name)),

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from habitus.lake.runs import RUNS
 from habitus.model.errors import unknown
+from habitus.model.findings import FINDINGS
 from habitus.model.inputs import INGESTED, INPUTS, REJECTS
 from habitus.model.schema import Table
 
@@ -14,7 +15,7 @@ class Catalog(Mapping[str, Table]):
     def __init__(self, results: Mapping[str, tuple[Table, ...]]) -> None:
         """`results` has each job's tables, by the job's name."""
         self.results = results
-        own = *INPUTS.values(), REJECTS, INGESTED, RUNS
+        own = *INPUTS.values(), REJECTS, INGESTED, RUNS, FINDINGS
         written = (table for tables in results.values() for table in tables)
         self._tables = {table.name: table for table in (*own, *written)}
 
@@ -39,4 +40,6 @@ class Catalog(Mapping[str, Table]):
 
     def command_for(self, name: str) -> str:
         """The command that makes a table."""
+        if name == FINDINGS.name:
+            return "habitus run"
         return f"habitus {self.job_of(name) or 'ingest'}" + (f" {name}" if name in INPUTS else "")

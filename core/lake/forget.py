@@ -14,11 +14,13 @@ from pyspark.sql import functions as F
 
 from habitus.engine.frames import conform, empty_frame
 from habitus.engine.sizing import sized_for
+from habitus.lake.findings import replacing_findings
 from habitus.lake.forgotten import Forgotten, searched, users_among
 from habitus.lake.lake import FORGET, Lake, side_by_side
 from habitus.lake.runs import Run
 from habitus.lake.staging import Change
 from habitus.model.errors import HabitusError
+from habitus.model.findings import FINDINGS
 from habitus.model.inputs import INPUTS, REJECTS
 from habitus.model.wording import counted
 from habitus.udfs.ingest.people import Digests
@@ -136,6 +138,8 @@ def _rewrite(
     ]
     kept = {name: each.kept for name, each in found.items() if each.kept is not None}
     kept |= {name: empty_frame(lake.spark, catalog[name]) for name in (*emptied, *unusable)}
+    if lake.has(FINDINGS.name) and lake.is_own(FINDINGS.name):
+        kept[FINDINGS.name] = replacing_findings(lake, jobs, [])
     before = {name: lake.count(name) for name in losing}
 
     run = Run(FORGET, "{}", remembered=remembered)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from habitus import __version__
+from habitus.model.findings import Finding
 from habitus.model.schema import Column, People, Table
 
 FORMAT_VERSION = 2
@@ -66,6 +67,8 @@ class Run:
     changes: dict[str, str] = field(default_factory=dict)
     # Lines that are printed with the summary and never stored, as they may tell of one person.
     private_notes: list[str] = field(default_factory=list)
+    # A job's rows of `findings`. Their sentences open the summary.
+    findings: list[Finding] = field(default_factory=list)
     # Whether the same run had happened already, so that nothing was done.
     unchanged: bool = False
 

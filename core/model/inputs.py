@@ -5,6 +5,9 @@ from habitus.model.units import HOUR_US
 
 # An entry and the user's next tap are a trip if that is an exit within this time.
 MAX_TRIP_US = 4 * HOUR_US
+ENTRY, EXIT = "entry", "exit"
+# A visit's direction as a number; 0 is none. At one instant and place, the exit comes first.
+DIRECTION_NUMBERS = {EXIT: 1, ENTRY: 2}
 
 _TIME = Column("time", "timestamp", "The instant at which it began")
 _END_TIME = Column("end_time", "timestamp", "The instant at which it ended, if known")

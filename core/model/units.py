@@ -10,6 +10,9 @@ DAY_US = 24 * HOUR_US
 EPOCH = date(1970, 1, 1)
 # 1970 began on a Thursday.
 FIRST_MONDAY_US = 4 * DAY_US
+WEEK_HOURS = 168
+# Saturday and Sunday are the last days of the week.
+WEEKDAYS = 5
 
 
 def midnight_us(day: date) -> int:

@@ -1,4 +1,4 @@
-"""The state of one run: its settings, what earlier runs saved, its messages, and what it keeps."""
+"""The state of one run: its settings, what earlier runs saved, its messages, and what it caches."""
 
 from collections.abc import Mapping
 from contextlib import ExitStack
@@ -9,6 +9,7 @@ from pyspark.sql import DataFrame
 
 from habitus.engine.base import Parts
 from habitus.engine.choice import engine_of
+from habitus.model.findings import Evidence, Verdict
 from habitus.model.settings import Settings
 from habitus.model.wording import counted
 
@@ -24,6 +25,8 @@ class Context:
     # Messages for the user. Private ones may tell of one person: they are printed, never stored.
     notes: list[str] = field(default_factory=list)
     private_notes: list[str] = field(default_factory=list)
+    # The outcome of each test of chance that the data allowed, by the name of its finding.
+    evidence: dict[str, Evidence] = field(default_factory=dict)
     # Tables of an earlier result that the job builds on, and whether another lake holds them.
     saved: Frames = field(default_factory=dict)
     saved_elsewhere: bool = False
@@ -35,6 +38,14 @@ class Context:
 
     def __exit__(self, *_: object) -> None:
         self.release()
+
+    @property
+    def row_kind(self) -> str:
+        """What a row of `visits` is: one of `visits`, `scans` and `fixes`."""
+        return self.memory.get("rows", "visits")
+
+    def is_above_chance(self, finding: str) -> bool:
+        return finding in self.evidence and self.evidence[finding].verdict == Verdict.ABOVE_CHANCE
 
     def cache(self, frame: DataFrame) -> DataFrame:
         """The same rows, computed once. Their order and partitioning may change."""

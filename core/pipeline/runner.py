@@ -7,10 +7,12 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from habitus.engine.choice import choose
+from habitus.lake.findings import findings_of, replacing_findings
 from habitus.lake.lake import Lake
 from habitus.lake.runs import Run
 from habitus.lake.staging import Change, StagedRows
 from habitus.model.errors import HabitusError, NoInputError
+from habitus.model.findings import FINDINGS
 from habitus.model.inputs import INPUTS
 from habitus.model.settings import Settings
 from habitus.model.span import Span
@@ -84,8 +86,12 @@ class _Runner:
 
     def _if_done(self, job: Job) -> Run | None:
         done = fingerprint.is_done(job, self._describe(job, self._saved_lake(job)), self.lake)
-        last = self.lake.last_run(job.name)
-        return replace(last, unchanged=True, private_notes=[]) if done and last else None
+        if not (done and (last := self.lake.last_run(job.name))):
+            return None
+        found = findings_of(self.lake, job.name)
+        if len(found) != last.row_counts.get(FINDINGS.name):
+            return None
+        return replace(last, unchanged=True, private_notes=[], findings=found)
 
     def _describe(self, job: Job, saved: Lake | None) -> Run:
         for name in self.plan.sources(job):
@@ -103,7 +109,7 @@ class _Runner:
         from habitus.engine.sizing import sized_for
 
         lake, saved = self.lake, self._saved_lake(job)
-        lake.require_own(*(table.name for table in job.writes))
+        lake.require_own(FINDINGS.name, *(table.name for table in job.writes))
         spark, run = lake.spark, self._describe(job, saved)
         rows = sum(map(lake.count, self.plan.sources(job)))
         with self._context(job, saved) as context, sized_for(spark, rows):
@@ -119,7 +125,12 @@ class _Runner:
             log.info("%s: writing", job.name)
             run.row_counts = lake.stage(run, {name: Change(rows) for name, rows in tables.items()})
             staged = StagedRows(run, lake.store, lake.catalog, lake.engine)
-            run.summary = [*job.findings(staged), *context.notes]
+            run.findings = job.findings(staged, context)
+            lake.stage(
+                run, {FINDINGS.name: Change(replacing_findings(lake, [job.name], run.findings))}
+            )
+            run.row_counts[FINDINGS.name] = len(run.findings)
+        run.summary = [*(finding.text for finding in run.findings), *context.notes]
         run.private_notes = context.private_notes
         run.remembered = {} if self.span else context.remembered
         lake.commit(run)

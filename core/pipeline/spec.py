@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from habitus.lake.catalog import Catalog
 from habitus.model.errors import unknown
+from habitus.model.findings import Finding
 from habitus.model.schema import Table
 from habitus.model.settings import Section, Settings
 
@@ -39,7 +40,8 @@ class Job:
     - `job`: `per_user(inputs, context)` is the step that takes each user, or each pair, alone. It
       gives None if the data cannot support it. `summarize(step, inputs, context)` makes the tables
       from that step's result. A table that it leaves out is empty.
-    - `findings`: `findings(tables)` says what the tables show.
+    - `findings`: `findings(tables, context)` words what the tables show, and the evidence that
+      `summarize` left in the context.
     - `report`: its section of the report.
     """
 
@@ -70,9 +72,9 @@ class Job:
             for table in self.writes
         }
 
-    def findings(self, tables: "Frames") -> list[str]:
-        """What the tables show, in a few sentences."""
-        return list(import_module(self.module("findings")).findings(tables))
+    def findings(self, tables: "Frames", context: "Context") -> list[Finding]:
+        """What the run that made these tables found."""
+        return list(import_module(self.module("findings")).findings(tables, context))
 
 
 class Registry(Mapping[str, Job]):

@@ -18,9 +18,11 @@ from habitus.jobs.registry import JOBS
 from habitus.jobs.shared.drawing import styled
 from habitus.jobs.shared.section import Chart, Source
 from habitus.lake.export import replacing
+from habitus.lake.findings import findings_of
 from habitus.lake.lake import Lake
 from habitus.lake.runs import Run
 from habitus.model.errors import BusyLakeError
+from habitus.model.findings import Finding, Verdict
 from habitus.model.inputs import INPUTS, REJECTS
 
 log = logging.getLogger("habitus")
@@ -37,7 +39,7 @@ class Section:
 
     title: str
     about: str
-    findings: list[str]
+    findings: list[Finding]
     charts: list[Chart]
     run: Run
     outdated: bool
@@ -72,7 +74,11 @@ def _section(source: Source, job: str) -> Section | None:
         not lake.has(name) or lake.is_emptied(name) or not lake.store.is_whole(name)
         for name in names
     )
-    findings = [] if incomplete else list(module.findings(source))
+    findings = [
+        finding
+        for finding in findings_of(lake, job)
+        if finding.people >= source.min_people or finding.verdict == Verdict.TOO_LITTLE_DATA
+    ]
     charts = [] if incomplete else list(module.charts(source))
     return Section(
         module.TITLE, module.ABOUT, findings, charts, run, lake.is_outdated(run), incomplete

@@ -11,11 +11,9 @@ from habitus.jobs.trajectories.spec import TrajectorySettings
 from habitus.model.errors import HabitusError
 from habitus.pipeline.context import Context
 from habitus.udfs.encounters import copresence
+from habitus.udfs.trajectories.stays import OWN_PLACE
 
 log = logging.getLogger("habitus")
-
-# How trajectories name a place that was clustered from one user's coordinates.
-_OWN_PLACE = r"^-?\d+\.\d{6},-?\d+\.\d{6}$"
 
 
 def from_visits(users: DataFrame, context: Context) -> DataFrame:
@@ -50,13 +48,10 @@ def from_visits(users: DataFrame, context: Context) -> DataFrame:
 
 
 def _at_shared_places(stays: DataFrame, users: DataFrame, context: Context) -> DataFrame:
-    names = users.select(F.explode("place_ids").alias("place")).where(
-        F.col("place").rlike(_OWN_PLACE)
-    )
-    if names.isEmpty():
+    places = F.inline(F.arrays_zip("place_ids", "place_lat", "place_lon"))
+    own = users.select(places.alias("place", "lat", "lon")).where(F.col("place").rlike(OWN_PLACE))
+    if (located := own.dropna()).isEmpty():
         return stays
-    lat, lon = (F.split("place", ",")[axis].cast("double") for axis in (0, 1))
-    located = names.distinct().select("place", lat.alias("lat"), lon.alias("lon"))
     shared = each_partition(
         located.repartition(1),
         copresence.shared_places,

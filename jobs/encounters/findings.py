@@ -1,33 +1,44 @@
-"""What the encounter tables show, in words."""
+"""What the encounters job found, in words."""
 
 from collections.abc import Iterator
 
-from habitus.pipeline.context import Frames
+from habitus.jobs.encounters.chance import PERIODIC, REGULAR
+from habitus.jobs.shared.sentences import percent, tested, with_interval
+from habitus.model.findings import Evidence, Finding
+from habitus.model.wording import counted
+from habitus.pipeline.context import Context, Frames
 
-_LISTED = 3
 
-
-def findings(tables: Frames) -> Iterator[str]:
-    periods = tables["pec_periods"].collect()
-    for kind in sorted(tables["encounter_summary"].collect()):
-        name = "RECs" if kind.kind == "rec" else f"PECs of {kind.snapshot_hours}-hour snapshots"
-        yield (
-            f"{name}: {kind.communities:,}, among {kind.users:,} users ({kind.user_share:.0%}), "
-            f"{kind['size']:.1f} at a time."
-            + (
-                f" {kind.within_bound_share:.0%} spread a token within their bound."
-                if kind.within_bound_share is not None
-                else ""
-            )
+def findings(tables: Frames, context: Context) -> Iterator[Finding]:
+    def periodic(found: Evidence) -> str:
+        periods = tables["pec_periods"].collect()
+        if not (marked := sum(row.pecs_beyond_chance for row in periods)):
+            return "no group does so for longer than its number of meetings explains"
+        top = max(
+            periods, key=lambda row: (row.pecs_beyond_chance, -row.period, row.snapshot_hours)
         )
-        if own := [row for row in periods if row.snapshot_hours == kind.snapshot_hours]:
-            commonest = sorted(
-                (row for row in own if row.pecs), key=lambda row: (-row.pecs, row.period)
-            )[:_LISTED]
-            listed = ", ".join(
-                f"{row.period} ({row.pecs:,} against {row.pecs_shuffled:,})" for row in commonest
-            )
-            yield (
-                f"Shuffled snapshots give {sum(row.pecs_shuffled for row in own):,}. The "
-                f"commonest periods, against shuffled: {listed}."
-            )
+        hours = top.period * top.snapshot_hours
+        interval = counted(hours, "hour") if hours % 24 else counted(hours // 24, "day")
+        return (
+            f"{with_interval(found, percent)} are in a group that does so beyond chance "
+            f"({counted(marked, 'group')}, which may overlap), and the commonest interval is "
+            f"{interval}"
+        )
+
+    yield tested(
+        PERIODIC,
+        context,
+        claim="groups meet at a fixed interval",
+        figures=periodic,
+        needs="who meet others",
+    )
+    yield tested(
+        REGULAR,
+        context,
+        claim="groups meet at the same time each week",
+        figures=lambda found: (
+            f"{with_interval(found, percent)} of the pairs who meet every week keep to a time, "
+            f"against {percent(found.chance)} for random times with the same daily cycle"
+        ),
+        needs="who meet someone in every week of a period",
+    )

@@ -1,7 +1,6 @@
 """Encounter communities (Williams, "Periodic patterns in human mobility", part 2)."""
 
 from dataclasses import dataclass
-from datetime import timedelta
 
 import pandas as pd
 from pyspark.sql import Column, DataFrame
@@ -10,17 +9,14 @@ from pyspark.sql import functions as F
 from habitus.engine.base import Parts
 from habitus.engine.columns import local_clock_us
 from habitus.engine.frames import local_frame
-from habitus.jobs.encounters import distribution, summaries, tables
+from habitus.jobs.encounters import chance, distribution, summaries, tables
+from habitus.jobs.encounters.calendar import calendar_of
 from habitus.jobs.encounters.derive import from_visits
 from habitus.jobs.encounters.simulation import simulate
 from habitus.jobs.encounters.spec import EncounterSettings
 from habitus.jobs.encounters.work import in_buckets
-from habitus.jobs.regularity.spec import RegularitySettings
-from habitus.jobs.shared.periods import anchored_periods
 from habitus.model.errors import HabitusError
-from habitus.model.units import DAY_US, EPOCH, HOUR_US
-from habitus.model.wording import counted
-from habitus.native.predictability.entropy import WEEK_HOURS
+from habitus.model.units import HOUR_US, WEEK_HOURS
 from habitus.pipeline.context import Context, Frames
 from habitus.udfs.encounters import communities
 from habitus.udfs.encounters.pairs import PAIRS, Calendar, pack_pairs
@@ -47,10 +43,10 @@ def per_user(inputs: Frames, context: Context) -> Pairs:
     given = inputs["encounters"] if derived is None else derived
     rows = _rows(given)
     usable = F.col("end_us") - F.col("time_us") <= settings.max_row_hours * HOUR_US
-    calendar = _calendar(rows, usable, context)
-    if calendar is None:
+    if not (span := calendar_of(rows, usable, context)):
         context.notes.append("There are no encounters to mine.")
         return Pairs(derived)
+    calendar, usable = span
     users = _count_users(rows, usable, context)
     if settings.protocol and users > settings.max_protocol_users:
         raise HabitusError(
@@ -71,7 +67,10 @@ def summarize(found: Pairs, inputs: Frames, context: Context) -> dict[str, DataF
         return frames
     pairs = context.cache(found.packed)
     recurring = pairs.where(F.size("units") > 0)
+    unlikely = chance.discoveries(pairs)
     if recurring.isEmpty():
+        chance.weigh_periodic(None, unlikely, found.users, context)
+        chance.weigh_regular(pairs, None, calendar.redraws, context)
         context.notes.append(
             f"No pair meets in {settings.min_support} evenly spaced snapshots "
             "(encounters.min_support), and none meets regularly."
@@ -79,10 +78,12 @@ def summarize(found: Pairs, inputs: Frames, context: Context) -> dict[str, DataF
         return frames
 
     work = in_buckets(recurring, context)
-    frames[tables.PERIODS.name] = local_frame(
-        pairs.sparkSession, _count_or_refuse(work, calendar), tables.PERIODS
-    )
-    pecs, recs = _communities(work, calendar, context)
+    periods = _count_or_refuse(work, calendar)
+    pecs, recs = _communities(work, calendar, unlikely.level, context)
+    chance.weigh_periodic(pecs, unlikely, found.users, context)
+    chance.weigh_regular(pairs, recs, calendar.redraws, context)
+    frames[tables.PERIODS.name] = _with_marked(periods, pecs)
+    recs = recs.withColumn("beyond_chance", F.lit(context.is_above_chance(chance.REGULAR)))
     both = summaries.both_kinds(pecs, recs)
     if settings.protocol:
         frames[tables.PROTOCOL.name] = simulate(pairs, calendar, context)
@@ -91,8 +92,8 @@ def summarize(found: Pairs, inputs: Frames, context: Context) -> dict[str, DataF
         tables.RECS.name: recs,
         tables.TIMES.name: summaries.times_of_week(recs),
         tables.SUMMARY.name: summaries.overview(both, found.users),
-        tables.DISTRIBUTION.name: distribution.distribution(both),
-        tables.EXAMPLES.name: distribution.examples(both),
+        tables.DISTRIBUTION.name: distribution.distribution(both.where("beyond_chance")),
+        tables.EXAMPLES.name: distribution.examples(both.where("beyond_chance")),
     }
 
 
@@ -113,34 +114,8 @@ def _count_users(rows: DataFrame, usable: Column, context: Context) -> int:
     ends = rows.select(F.explode(F.array("user_a", "user_b")).alias("user"), usable.alias("usable"))
     by_user = ends.groupBy("user").agg(F.bool_or("usable").alias("usable"))
     users, others = by_user.agg(F.count_if("usable"), F.count_if(~F.col("usable"))).collect()[0]
-    context.left_out(others, "whose every row is too long (encounters.max_row_hours)")
+    context.left_out(others, "whose every row is too long or has a stray date")
     return int(users)
-
-
-def _calendar(rows: DataFrame, usable: Column, context: Context) -> Calendar | None:
-    start_us = F.when(usable, F.col("local_us"))
-    last_us = start_us + F.greatest(F.col("end_us") - F.col("time_us") - 1, F.lit(0))
-    totals = F.min(start_us), F.max(start_us), F.max(last_us), F.count_if(~usable)
-    first_us, last_start_us, end_us, too_long = rows.agg(*totals).collect()[0]
-    settings = context.settings[EncounterSettings]
-    if too_long:
-        context.notes.append(
-            f"Left out {counted(too_long, 'row')} longer than {settings.max_row_hours:g} hours "
-            "(encounters.max_row_hours)."
-        )
-    if first_us is None:
-        return None
-    first, last = (EPOCH + timedelta(time_us // DAY_US) for time_us in (first_us, last_start_us))
-    weekly = context.settings[RegularitySettings].model_copy(update={"window_days": 7})
-    periods = anchored_periods(
-        first,
-        last,
-        weekly,
-        context,
-        "derived_anchor" if settings.from_visits else "encounters_anchor",
-    )
-    origin_us = first_us // DAY_US * DAY_US
-    return Calendar(origin_us, end_us - origin_us, periods, settings, context.settings.seed)
 
 
 def _count_or_refuse(work: Parts, calendar: Calendar) -> pd.DataFrame:
@@ -165,9 +140,19 @@ def _count_or_refuse(work: Parts, calendar: Calendar) -> pd.DataFrame:
     return units.assign(pecs=found["communities"], pecs_shuffled=found["shuffled"])
 
 
-def _communities(work: Parts, calendar: Calendar, context: Context) -> tuple[DataFrame, DataFrame]:
-    timing = "first_day", "first_hour", "snapshot_hours", "period", "support"
-    pecs = work.each(communities.list_pecs, tables.PECS.ddl(*_MEASURED, *timing), calendar=calendar)
+def _with_marked(periods: pd.DataFrame, pecs: DataFrame) -> DataFrame:
+    keys = ["snapshot_hours", "period"]
+    marked = pecs.where("beyond_chance").groupBy(keys).count().toArrow().to_pandas()
+    counts = periods.merge(marked, "left", keys)["count"].fillna(0).to_numpy(int)
+    return local_frame(pecs.sparkSession, periods.assign(pecs_beyond_chance=counts), tables.PERIODS)
+
+
+def _communities(
+    work: Parts, calendar: Calendar, level: float, context: Context
+) -> tuple[DataFrame, DataFrame]:
+    timing = "first_day", "first_hour", "snapshot_hours", "period", "support", "beyond_chance"
+    schema = tables.PECS.ddl(*_MEASURED, *timing)
+    pecs = work.each(communities.list_pecs, schema, calendar=calendar, level=level)
     recs = work.each(
         communities.list_recs,
         tables.RECS.ddl(*_MEASURED, "period_start", "mask"),

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from habitus.jobs.shared import drawing
-from habitus.jobs.shared.drawing import BLUE, GREY, INK, ORANGE
+from habitus.jobs.shared.drawing import BLUE, INK, ORANGE
 from habitus.jobs.shared.section import Chart, Source
 
 TITLE = "Encounter communities"
@@ -18,17 +18,10 @@ ABOUT = (
 _KINDS = {"pec": ("Periodic", BLUE), "rec": ("Regular", ORANGE)}
 
 
-def findings(source: Source) -> Iterator[str]:
-    for row in source.shareable("encounter_summary").drop_duplicates("kind").itertuples():
-        how = "at a fixed interval" if row.kind == "pec" else "at the same time each week"
-        yield (
-            f"{row.user_share:.0%} of the people who meet anyone are in a group that meets {how} "
-            f"({row.communities:,} groups, which may overlap)."
-        )
-
-
 def charts(source: Source) -> Iterator[Chart]:
     kinds = source.shareable("encounter_summary").drop_duplicates("kind").set_index("kind")
+    findings = {"pec": "encounters.periodic", "rec": "encounters.regular"}
+    kinds = kinds.loc[[kind for kind in kinds.index if source.is_above_chance(findings[kind])]]
     if kinds.empty:
         return
     counts = source.whole("encounter_distribution").merge(
@@ -36,13 +29,12 @@ def charts(source: Source) -> Iterator[Chart]:
     )
     if "pec" in kinds.index:
         hours = int(kinds.loc["pec", "snapshot_hours"])
-        periods = source.whole("pec_periods")
+        periods = source.whole("pec_periods", "pecs_beyond_chance > 0")
         yield Chart(
             "pec_periods",
             "Periodic communities by period and diameter",
-            "Dense contact makes such groups by chance, and shuffling also splinters real ones; "
-            "look for periods that stand out against the grey bars. A circle's area is its "
-            "number of communities.",
+            "Only the groups that chance would not give are counted. A circle's area is its number "
+            "of communities.",
             _periods(
                 periods[periods["snapshot_hours"] == hours], counts[counts["kind"] == "pec"], hours
             ),
@@ -74,16 +66,8 @@ def charts(source: Source) -> Iterator[Chart]:
 
 def _periods(periods: pd.DataFrame, counts: pd.DataFrame, hours: int) -> Figure:
     figure, [top, bottom] = drawing.canvas(4.2, rows=2, sharex=True)
-    top.bar(periods["period"] - 0.2, periods["pecs"], 0.4, label="observed")
-    top.bar(
-        periods["period"] + 0.2,
-        periods["pecs_shuffled"],
-        0.4,
-        color=GREY,
-        label="snapshots shuffled",
-    )
+    top.bar(periods["period"], periods["pecs_beyond_chance"], 0.6)
     top.set_ylabel("Communities")
-    top.legend()
     sizes = counts.groupby(["period", "diameter"], as_index=False)["communities"].sum()
     bottom.scatter(
         sizes["period"],

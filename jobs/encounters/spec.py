@@ -50,7 +50,9 @@ class EncounterSettings(Section):
 
 def _reads(settings: Settings) -> Reads:
     source = "trajectories" if settings[EncounterSettings].from_visits else "encounters"
-    return Reads((source,), settings=("seed", "regularity.windows", "regularity.start"))
+    periods = "regularity.windows", "regularity.start"
+    strays = "trajectories.stray_gap_days", "trajectories.stray_share"
+    return Reads((source,), settings=("seed", *periods, *strays))
 
 
 JOB = Job(

@@ -4,7 +4,7 @@ from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
 from habitus.engine.columns import mean
-from habitus.native.predictability.entropy import WEEK_HOURS
+from habitus.model.units import WEEK_HOURS
 
 
 def with_measures(communities: DataFrame, period_hours: Column) -> DataFrame:
@@ -63,6 +63,7 @@ def overview(communities: DataFrame, users: int) -> DataFrame:
     return rows.groupBy("kind", "snapshot_hours").agg(
         F.count_if(F.col("position") == 0).alias("communities"),
         F.count_distinct("user_id").alias("users"),
+        F.count_if((F.col("position") == 0) & F.col("beyond_chance")).alias("beyond_chance"),
         (F.count_distinct("user_id") / users).alias("user_share"),
         per_community(F.col("size")).alias("size"),
         per_community(F.col("density")).alias("density"),

@@ -33,6 +33,7 @@ PECS = Table(
         _PERIOD,
         _SUPPORT,
         *_MEASURES,
+        Column("beyond_chance", "boolean", "Whether chance would not give half its pairs this run"),
     ),
     ("-size", "-support", "snapshot_hours", "period", "first_day", "first_hour", "edges"),
     _BY_MEMBERS,
@@ -61,6 +62,7 @@ PERIODS = Table(
         _PERIOD,
         Column("pecs", "bigint", "Number of PECs"),
         Column("pecs_shuffled", "bigint", "The same with the snapshots in random order"),
+        Column("pecs_beyond_chance", "bigint", "Number of PECs that are beyond chance"),
     ),
     ("snapshot_hours", "period"),
     NOBODY,
@@ -96,6 +98,7 @@ SUMMARY = Table(
             "double",
             "Of weekly PECs, the share that are RECs; of RECs, the share that are PECs",
         ),
+        Column("beyond_chance", "bigint", "The marked PECs; all RECs or none, by their finding"),
     ),
     ("kind", "snapshot_hours"),
     COUNTS_USERS,
@@ -126,7 +129,7 @@ DERIVED = Table(
 )
 DISTRIBUTION = Table(
     "encounter_distribution",
-    "Communities counted by their measures",
+    "The communities that are beyond chance, counted by their measures",
     (
         _KIND,
         _SNAPSHOT,
@@ -143,7 +146,7 @@ DISTRIBUTION = Table(
 )
 EXAMPLES = Table(
     "encounter_examples",
-    "A few communities of up to 24 members, without their ids",
+    "A few communities of up to 24 members that are beyond chance, without their ids",
     (
         _KIND,
         Column("size", "int", "Number of members"),

@@ -10,7 +10,7 @@ from habitus.native.shared.jit import Floats, Ints
 from habitus.udfs.motifs.topology import node_activities, topology_of
 
 
-def _chain(tallies: Tallies) -> tuple[Ints, Ints, Floats]:
+def chain_of(tallies: Tallies) -> tuple[Ints, Ints, Floats]:
     """The transitions and their chances.
 
     An activity that only ever ends a day leads to the others as often as they are arrived at.
@@ -48,5 +48,5 @@ def expected_days(motifs: Ints, tallies: Tallies) -> Floats:
     waits, motif_waits = _waits(motifs)
     first = tallies.first_activities / tallies.first_activities.sum()
     days_reaching = tallies.lengths[::-1].cumsum()[::-1][1:].astype(float)
-    waiting = markov.waiting_times(*_chain(tallies), first, waits, len(days_reaching) - 1)
+    waiting = markov.waiting_times(*chain_of(tallies), first, waits, len(days_reaching) - 1)
     return markov.expected_days(waiting, motif_waits, days_reaching)

@@ -1,32 +1,51 @@
-"""What the motif tables show, in words."""
+"""What the motifs job found, in words."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from pyspark.sql import functions as F
 
+from habitus.jobs.motifs.chance import BEYOND_STEPS
+from habitus.jobs.shared.sentences import descriptive, percent, tested, with_interval
+from habitus.model.findings import Evidence, Finding
 from habitus.model.wording import counted
-from habitus.pipeline.context import Frames
-
-_LISTED = 3
+from habitus.pipeline.context import Context, Frames
 
 
-def findings(tables: Frames) -> Iterator[str]:
-    topologies = tables["motif_topologies"].collect()
-    if not topologies:
-        return
-    motifs = tables["motifs"]
-    days = max(row.eligible_days for row in topologies)
-    count = sum(row.motifs for row in topologies)
-    yield (
-        f"{days:,} days hold {counted(count, 'motif')} in "
-        f"{counted(len(topologies), 'topology', 'topologies')}."
-    )
-    commonest = motifs.where(F.col("motif_id") <= _LISTED).collect()
-    listed = "; ".join(f"{row.motif} ({row.days:,} days)" for row in sorted(commonest))
-    yield f"The commonest: {listed}."
-    longer = motifs.where(F.col("sequential") & (F.col("topology") != "AB"))
-    if top := longer.orderBy("motif_id").first():
-        yield (
-            f"The commonest longer sequence is {top.motif}: {top.days:,} days, {top.lift:.1f} "
-            "times what its single steps explain."
+def findings(tables: Frames, context: Context) -> Iterator[Finding]:
+    is_above = context.is_above_chance(BEYOND_STEPS)
+    notable = F.col("beyond_chance") | (F.col("motif_id") == 1)
+    motifs = tables["motifs"].where(notable).orderBy("motif_id").toArrow().to_pandas()
+    for top in motifs.head(1).itertuples():
+        days = tables["motif_topologies"].agg(F.max("eligible_days")).collect()[0][0]
+        text = (
+            f"The commonest move between activities is {top.motif}, on {percent(top.days / days)} "
+            f"of the {days:,} person-days that have a move."
         )
+        yield descriptive("motifs.commonest", text, top.users, top.days / days)
+
+    def figures(found: Evidence) -> str:
+        if not found.subject:
+            return "no pattern of two moves or more is common enough to be a motif"
+        which = (
+            f"{counted(motifs['beyond_chance'].sum(), 'is', 'are')}, and the clearest, "
+            f"{found.subject},"
+            if is_above
+            else "the nearest to it"
+        )
+        return (
+            f"{which} is on {with_interval(found, percent)} of their days, against "
+            f"{percent(found.chance)} by chance"
+        )
+
+    finding = tested(
+        BEYOND_STEPS,
+        context,
+        claim="some patterns of a day are commoner than their single moves explain",
+        figures=figures,
+        needs="with days of several activities that recur",
+    )
+    if is_above:  # It names activities, so it stands on the people who have that motif.
+        named = motifs[motifs["motif"] == context.evidence[BEYOND_STEPS].subject]
+        finding = replace(finding, people=min(finding.people, int(named["users"].min())))
+    yield finding

@@ -7,8 +7,9 @@ import pandas as pd
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from habitus.engine.frames import each_batch, each_partition, local_frame, sums_by
+from habitus.engine.frames import each_batch, each_partition, local_frame
 from habitus.jobs.motifs import days, ratios, selection, tables
+from habitus.jobs.motifs.chance import beyond_chance
 from habitus.jobs.motifs.expectation import expected_days
 from habitus.jobs.motifs.spec import MotifSettings
 from habitus.model.wording import counted
@@ -24,6 +25,7 @@ class UserDays:
 
     rows: DataFrame
     activities: list[str]
+    users: int
 
 
 def per_user(inputs: Frames, context: Context) -> UserDays | None:
@@ -35,6 +37,7 @@ def per_user(inputs: Frames, context: Context) -> UserDays | None:
             "--map category=COLUMN."
         )
         return None
+    users = _without_bots(users, context)
     rare = context.cache(days.rare_places(users, settings.min_place_visits))
     rows = context.cache(days.user_days(users, rare, activities, settings))
     too_long = F.col("longest_day") > settings.max_day_length
@@ -49,7 +52,27 @@ def per_user(inputs: Frames, context: Context) -> UserDays | None:
     context.left_out(users.count() - with_days, f"with no day of {a_day}")
     if set_aside:
         _name_set_aside(rows.where(too_long), set_aside, context)
-    return UserDays(rows.where(~too_long), activities) if set_aside < with_days else None
+    left = with_days - set_aside
+    return UserDays(rows.where(~too_long), activities, left) if left else None
+
+
+def _without_bots(users: DataFrame, context: Context) -> DataFrame:
+    """One id that is far busier than any person would lift thousands of candidates to motifs."""
+    settings, pace = context.settings[MotifSettings], F.col("visits") / F.col("active_days")
+    busy = users.where(pace >= settings.bot_visits).select("user_id", pace.alias("pace"))
+    if settings.min_users == 1 or busy.isEmpty():
+        return users
+    most = settings.bot_ratio * users.agg(F.median(pace)).collect()[0][0]
+    bots = busy.where(F.col("pace") > most)
+    if not (named := bots.orderBy(F.desc("pace"), "user_id").take(_NAMED)):
+        return users
+    context.notes.append(
+        f"Set aside {counted(bots.count(), 'user')} with over {settings.bot_ratio:g} times the "
+        "median user's visits a day, as a bot or a shared card has (motifs.bot_ratio)."
+    )
+    listed = ", ".join(f"{user} ({visits:,.0f} visits a day)" for user, visits in named)
+    context.private_notes.append(f"Set aside: {listed}.")
+    return users.where((pace < settings.bot_visits) | (pace <= most))
 
 
 def _name_set_aside(rows: DataFrame, count: int, context: Context) -> None:
@@ -72,21 +95,31 @@ def summarize(by_user: UserDays, inputs: Frames, context: Context) -> dict[str, 
     counts = context.cache(days.candidate_days(distinct))
     candidates = each_batch(counts, udfs.describe_candidates, tables.CANDIDATES.ddl(), activities)
     frames = {tables.CANDIDATES.name: candidates}
-    frequent = selection.frequent(counts, total, activities, settings)
+    frequent = selection.shared(
+        selection.frequent(counts, total, activities, settings),
+        days_by_user,
+        min(settings.min_users, by_user.users),
+    )
     motifs = _ranked(selection.passing(frequent, 1.0, total, settings))
     if motifs.empty:
         context.notes.insert(
             0,
             f"No candidate occurs on enough of the {total:,} days to be a motif "
-            f"(motifs.min_days is {settings.min_days}).",
+            f"(motifs.min_days is {settings.min_days}, and motifs.min_users {settings.min_users}).",
         )
         return frames
 
     keys = motifs["candidate"].to_numpy()
-    motifs["users"] = motifs["motif_id"].map(_users_by_motif(days_by_user, motifs))
     motifs["expected_days"] = expected_days(keys, tallies)
     motifs["lift"] = motifs["days"] / motifs["expected_days"]
+    motifs["beyond_chance"] = beyond_chance(days_by_user, motifs, tallies, context)
     topologies, sweep = selection.coverage(distinct, frequent, tallies, settings)
+    context.notes.insert(
+        0,
+        f"{total:,} person-days hold {counted(len(motifs), 'motif')} in "
+        f"{counted(len(topologies), 'topology', 'topologies')}, of which "
+        f"{counted(motifs['beyond_chance'].sum(), 'is', 'are')} beyond chance.",
+    )
     found = {
         tables.MOTIFS: motifs,
         tables.TOPOLOGIES: topologies,
@@ -109,9 +142,3 @@ def _ranked(motifs: pd.DataFrame) -> pd.DataFrame:
         motif=[shape.spell(activities) for shape, activities in spellings],
         cor=motifs["days"] / motifs.groupby("topology")["days"].transform("sum"),
     )
-
-
-def _users_by_motif(days_by_user: DataFrame, motifs: pd.DataFrame) -> dict[int, int]:
-    keys = motifs["candidate"].to_numpy()
-    parts = each_partition(days_by_user, udfs.motif_users, udfs.MOTIF_USERS, motifs=keys)
-    return sums_by(parts, "motif_id", "users")

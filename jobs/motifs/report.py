@@ -28,17 +28,6 @@ _NODES = {
 }
 
 
-def findings(source: Source) -> Iterator[str]:
-    motifs, topologies = source.shareable("motifs"), source.whole("motif_topologies")
-    if len(motifs):
-        top = motifs.iloc[0]
-        yield (
-            f"{topologies['eligible_days'].max():,} days with a change of activity hold "
-            f"{topologies['motifs'].sum():,} recurring patterns. The commonest is {top['motif']}, "
-            f"on {top['days']:,} days."
-        )
-
-
 def charts(source: Source) -> Iterator[Chart]:
     motifs = source.shareable("motifs")
     if motifs.empty:

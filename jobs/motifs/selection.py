@@ -9,7 +9,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from habitus.engine.frames import each_batch, sums_by
+from habitus.engine.frames import each_batch, each_partition, sums_by
 from habitus.jobs.motifs.days import Tallies
 from habitus.jobs.motifs.spec import MotifSettings
 from habitus.model.errors import HabitusError
@@ -32,7 +32,7 @@ def _factors(settings: MotifSettings) -> list[float]:
 def frequent(
     counts: DataFrame, days: int, activities: list[str], settings: MotifSettings
 ) -> pd.DataFrame:
-    """The candidates that could be motifs at some factor of the sweep, commonest first."""
+    """The candidates with the days of a motif at some factor of the sweep, commonest first."""
     share = min(settings.simple_share, settings.complex_share)
     least = days_needed(share, _factors(settings)[0], days, settings)
     found = counts.where(F.col("days") >= least).limit(settings.max_motifs + 1).toArrow()
@@ -55,6 +55,18 @@ def frequent(
             simple=np.array([shape.simple for shape in shapes], bool),
         )
     )
+
+
+def shared(candidates: pd.DataFrame, days_by_user: DataFrame, least: int) -> pd.DataFrame:
+    """Those that so many users have, with their `users`."""
+    if candidates.empty:
+        return candidates
+    keys = candidates["candidate"].to_numpy()
+    parts = each_partition(
+        days_by_user, udfs.candidate_users, udfs.CANDIDATE_USERS, candidates=keys
+    )
+    users = candidates.index.map(sums_by(parts, "position", "users"))
+    return candidates.assign(users=users)[users >= least].reset_index(drop=True)
 
 
 def passing(

@@ -20,6 +20,12 @@ class MotifSettings(Section):
     """Any other candidate is a motif above this share of days."""
     min_days: int = Field(default=5, ge=1)
     """A motif occurs on at least this many days."""
+    min_users: int = Field(default=3, ge=1)
+    """A motif comes from this many users, or all if there are fewer. 1 is the paper's rule."""
+    bot_visits: float = Field(default=30, gt=0)
+    """Unless min_users is 1, a user with this many visits on an average active day may be a bot."""
+    bot_ratio: float = Field(default=5, ge=1)
+    """They are one, and are set aside, if that is over this many times the median user's."""
     sweep_factors: tuple[float, ...] = Field(default=(0.8, 1.0, 1.2), max_length=20)
     """The two shares are multiplied by each of these in `motif_sweep`."""
     demands: dict[str, tuple[str, ...]] = {  # noqa: RUF012
@@ -39,7 +45,7 @@ class MotifSettings(Section):
 
 
 def _reads(settings: Settings) -> Reads:
-    return Reads(("trajectories",))
+    return Reads(("trajectories",), settings=("seed",))
 
 
 JOB = Job(

@@ -31,7 +31,7 @@ _OCCURRENCE = (
 
 MOTIFS = Table(
     "motifs",
-    "The candidates that occur on enough days",
+    "The candidates that occur on enough days, of enough users",
     (
         _ID,
         Column("motif", "string", "The motif in words; an ellipsis is a break"),
@@ -40,6 +40,7 @@ MOTIFS = Table(
         Column("expected_days", "double", "Its days if each activity depended on the last alone"),
         Column("lift", "double", "days / expected_days"),
         Column("users", "bigint", "Users with at least one such day"),
+        Column("beyond_chance", "boolean", "Whether it is shown to be more than its single steps"),
     ),
     ("motif_id",),
     People(labels=("motif", "activities"), counted_in="users"),

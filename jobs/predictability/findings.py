@@ -1,48 +1,85 @@
-"""What the predictability tables show, in words."""
+"""What the predictability job found, in words."""
 
 from collections.abc import Iterator
 
 import numpy as np
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from habitus.model.wording import counted
-from habitus.native.predictability.wavelets import whole_cycles
-from habitus.pipeline.context import Frames
+from habitus.jobs.predictability.chance import ACTIVITY, ORDER, OWN_RHYTHM, RHYTHM
+from habitus.jobs.predictability.spec import PredictabilitySettings
+from habitus.jobs.shared.sentences import (
+    descriptive,
+    people,
+    percent,
+    points,
+    tested,
+    with_interval,
+)
+from habitus.jobs.shared.statistics import Estimate, ranks_around_median
+from habitus.model.findings import Finding
+from habitus.pipeline.context import Context, Frames
 
 
-def findings(tables: Frames) -> Iterator[str]:
-    medians = (F.median(pi) for pi in ("pi_lz", "pi_lz_shuffled", "pi_shannon"))
-    scored = tables["predictability"].where(F.col("pi_lz").isNotNull())
-    users, lz, shuffled, shannon = scored.agg(F.count("*"), *medians).collect()[0]
-    if not users:
-        return
-    yield (
-        f"{counted(users, 'user has', 'users have')} enough visits. Their median predictability "
-        f"is {lz:.3f} from the order of their visits ({shuffled:.3f} when shuffled), and "
-        f"{shannon:.3f} from frequencies alone."
+def findings(tables: Frames, context: Context) -> Iterator[Finding]:
+    settings = context.settings[PredictabilitySettings]
+    enough = f"with {settings.min_visits} visits"
+    if ORDER in context.evidence:
+        yield _bound(tables["predictability"], context.evidence[ORDER].people)
+    yield tested(
+        ORDER,
+        context,
+        claim="the order of people's visits makes their next place more predictable",
+        figures=lambda found: (
+            f"it adds {with_interval(found, points, ' points')} to the bound for the same visits "
+            "in random order"
+        ),
+        needs=enough,
     )
-    yield from _rhythms(tables)
-    if (fit := tables["predictability_regression"].first()) and fit.r2 is not None:
-        yield f"Activity shares explain R² = {fit.r2:.2f} of it ({fit.r2_cv:.2f} cross-validated)."
+    yield tested(
+        RHYTHM,
+        context,
+        claim="predictability rises and falls with the time of week",
+        figures=lambda found: (
+            f"its strongest cycle, of {found.subject} hours, swings by "
+            f"{with_interval(found, points, ' points')} more than with their places shuffled, "
+            f"where chance gives {points(found.chance)}"
+        ),
+        needs=f"{enough}, who have {settings.min_slot_visits} in each of two hours of the week",
+    )
+    yield tested(
+        OWN_RHYTHM,
+        context,
+        claim="some people's predictability has a rhythm of its own",
+        figures=lambda found: (
+            f"{with_interval(found, percent)} show one, where chance gives up to "
+            f"{percent(found.chance)}"
+        ),
+        needs=(
+            f"with {settings.min_slot_visits} visits in each of {settings.min_rhythm_slots} hours "
+            "of the week"
+        ),
+    )
+    yield tested(
+        ACTIVITY,
+        context,
+        claim="knowing the activity makes the next place more predictable",
+        figures=lambda found: (
+            f"it adds {with_interval(found, points, ' points')}, where activities dealt at random "
+            f"among their places add {points(found.chance)}"
+        ),
+        needs=f"{enough} of one activity",
+    )
 
 
-def _rhythms(tables: Frames) -> Iterator[str]:
-    spectrum = tables["predictability_spectrum"].where(F.col("segment") == "all")
-    peak = spectrum.where("significant").orderBy(F.desc("power")).first()
-    if peak:
-        hours = whole_cycles(np.array(peak.period_hours))
-        yield (
-            f"The week's strongest significant rhythm is near {hours:.0f} hours; the "
-            f"shuffled baseline has {peak.power_shuffled / peak.power:.0%} of its power."
-        )
-    else:
-        yield "The weekly timeline has no significant rhythm."
-    counts = F.count("*"), F.count_if("significant")
-    tested, rhythmic = tables["predictability_rhythms"].agg(*counts).collect()[0]
-    if tested:
-        yield (
-            f"Of {counted(tested, 'user')} with enough scored hours, "
-            f"{counted(rhythmic, 'has', 'have')} a rhythm of their own."
-        )
-    else:
-        yield "No user has enough scored hours for a rhythm (predictability.min_rhythm_slots)."
+def _bound(scores: DataFrame, users: int) -> Finding:
+    """The median of pi_lz, with the interval that its order statistics give."""
+    shares = (np.array(ranks_around_median(users)) / max(users - 1, 1)).tolist()
+    median, low, high = scores.agg(
+        F.median("pi_lz"), *(F.percentile("pi_lz", share) for share in shares)
+    ).collect()[0]
+    text = (
+        f"Of the {people(users)} with enough visits, the median one's next place could be guessed "
+        f"{percent(median)} of the time at most, by an estimate that flatters short histories."
+    )
+    return descriptive("predictability.bound", text, users, Estimate(median, low, high))

@@ -6,6 +6,7 @@ from pyspark.sql import functions as F
 from habitus.engine.frames import each_batch
 from habitus.jobs.predictability import tables
 from habitus.jobs.predictability.activities import by_activity
+from habitus.jobs.predictability.chance import weigh_order
 from habitus.jobs.predictability.spec import PredictabilitySettings
 from habitus.jobs.predictability.states import states
 from habitus.pipeline.context import Context, Frames
@@ -23,13 +24,16 @@ def per_user(inputs: Frames, context: Context) -> DataFrame:
         "locations",
         "radius_of_gyration_m",
         "engagement",
+        "direction",
         "place",
         "activity",
         "activities",
     )
     schema = f"{tables.PREDICTABILITY.ddl()}, {_BY_ACTIVITY}"
-    min_visits = context.settings[PredictabilitySettings].min_visits
-    return each_batch(needed, score_users, schema, min_visits, context.settings.seed)
+    settings = context.settings[PredictabilitySettings]
+    return each_batch(
+        needed, score_users, schema, settings, context.row_kind, context.settings.seed
+    )
 
 
 def summarize(scores: DataFrame, inputs: Frames, context: Context) -> dict[str, DataFrame]:
@@ -46,6 +50,7 @@ def summarize(scores: DataFrame, inputs: Frames, context: Context) -> dict[str, 
         everyone - enough, f"with under {min_visits} visits (predictability.min_visits)"
     )
     scored = scores.where(long_enough)
+    weigh_order(scored, context)
     frames = states(users.where(long_enough), scored, context) | by_activity(scored, context)
     return frames | {
         tables.PREDICTABILITY.name: scores,

@@ -33,17 +33,6 @@ _PERIOD_TICKS = [3, 6, 8, 12, 24, 48]
 _ACTIVITIES, _HOURS_FOR_RHYTHMS = 15, 24
 
 
-def findings(source: Source) -> Iterator[str]:
-    for everyone in (
-        source.shareable("predictability_segments").query("segment == 'all'").itertuples()
-    ):
-        yield (
-            f"The next place of the {everyone.users:,} people with enough visits is on average at "
-            f"most {everyone.pi_lz:.0%} predictable; with their visits shuffled it would be "
-            f"{everyone.pi_lz_shuffled:.0%}."
-        )
-
-
 def charts(source: Source) -> Iterator[Chart]:
     if source.shareable("predictability_segments").empty:
         return
@@ -70,12 +59,13 @@ def charts(source: Source) -> Iterator[Chart]:
             "Everyone's timeline again. A rhythm fades as the slots grow wider than it.",
             _widths(timeline[timeline["segment"] == "all"]),
         )
-    if len(timeline.query("segment == 'all' and bin_hours == 1")) >= _HOURS_FOR_RHYTHMS:
+    hours = len(timeline.query("segment == 'all' and bin_hours == 1"))
+    if hours >= _HOURS_FOR_RHYTHMS and source.is_above_chance("predictability.rhythm"):
         yield Chart(
             "rhythms",
             "Rhythms of the hourly timeline",
             "Power above the dashed line, and inside the outlines on the right, is more than "
-            "noise gives 1 time in 20.",
+            "noise gives. Only the outlined power is also more than the shuffled places give.",
             _spectrum(
                 source.whole("predictability_spectrum").query("segment == 'all'"),
                 source.whole("predictability_wavelet"),
@@ -84,7 +74,8 @@ def charts(source: Source) -> Iterator[Chart]:
     periods = counts[counts["measure"].str.startswith("period")].pivot(
         index="value", columns="measure", values="users"
     )
-    if periods.sum().sum() >= source.min_people:
+    has_rhythms = source.is_above_chance("predictability.own_rhythm")
+    if has_rhythms and periods.sum().sum() >= source.min_people:
         yield Chart(
             "user_rhythms",
             "Each person's strongest rhythm",
@@ -93,7 +84,8 @@ def charts(source: Source) -> Iterator[Chart]:
             _periods(periods),
         )
     activities = source.whole("predictability_activities")
-    if len(within := activities[activities["users"] >= source.min_people].head(_ACTIVITIES)):
+    within = activities[activities["users"] >= source.min_people].head(_ACTIVITIES)
+    if len(within) and source.is_above_chance("predictability.activity"):
         yield Chart(
             "predictability_context",
             "Predictability within each activity",

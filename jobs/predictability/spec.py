@@ -12,6 +12,8 @@ from habitus.pipeline.spec import Job, Reads
 class PredictabilitySettings(Section):
     min_visits: int = Field(default=20, ge=2)
     """Users with fewer visits have no LZ values and stay out of every summary."""
+    join_taps: bool = True
+    """Take an exit and the user's next entry at the same place for one visit."""
     bin_hours: tuple[Literal[1, 2, 3, 4, 6, 8, 12, 24], ...] = (1, 2, 3, 4, 6, 8, 12, 24)
     """The slot widths of the timeline. One hour is always included."""
     min_slot_visits: int = Field(default=2, ge=1)

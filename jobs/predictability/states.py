@@ -2,53 +2,71 @@
 
 import numpy as np
 import pandas as pd
-from pyspark.sql import Column, DataFrame
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from habitus.engine.frames import each_batch, each_partition, local_frame
-from habitus.jobs.predictability import segments, tables
+from habitus.jobs.predictability import chance, segments, tables
 from habitus.jobs.predictability.spec import PredictabilitySettings
+from habitus.model.units import WEEK_HOURS
 from habitus.native.predictability import wavelets
-from habitus.native.predictability.entropy import FIXED_POINT, WEEK_HOURS
+from habitus.native.predictability.entropy import FIXED_POINT
 from habitus.native.shared.jit import Floats
 from habitus.pipeline.context import Context
 from habitus.udfs.predictability.states import TIMELINE_SUMS, timeline_sums, user_rhythms
 
-_TIMED_PLACES = ("user_id", "time_us", "utc_offset_s", "place")
+_TIMED_PLACES = ("user_id", "visits", "time_us", "utc_offset_s", "direction", "place")
+# A wavelet responds to periods up to about this many times its own, and as far below it.
+_BANDWIDTH = 1.3
 
 
 def states(users: DataFrame, scores: DataFrame, context: Context) -> dict[str, DataFrame]:
     """The state tables, from the trajectories and scores of the users with enough visits."""
     settings = context.settings[PredictabilitySettings]
     rungs = segments.histogram(scores)
-    timeline = _timeline(users, segments.quartile_digits(rungs), context)
+    users = users.withColumn("quartiles", segments.quartile_digits(rungs))
+    beyond_shuffle = chance.weigh_sample(
+        users.select(*_TIMED_PLACES, "locations", "activity", "activities", "quartiles"), context
+    )
+    timeline = _timeline(users, context)
     hourly = timeline[timeline["bin_hours"] == 1]
+    local = _local_spectrum(hourly[hourly["segment"] == "all"], settings.confidence)
     found = {
         tables.SEGMENTS: segments.describe_segments(rungs),
         tables.TIMELINE: timeline,
-        tables.SPECTRUM: _spectra(hourly, settings.confidence),
-        tables.WAVELET: _local_spectrum(hourly[hourly["segment"] == "all"], settings.confidence),
+        tables.SPECTRUM: _judged(_spectra(hourly, settings.confidence), beyond_shuffle),
+        tables.WAVELET: _judged(local, beyond_shuffle),
     }
     could_qualify = F.col("visits") >= settings.min_rhythm_slots * settings.min_slot_visits
     busy = users.where(could_qualify).select(*_TIMED_PLACES)
-    return {
-        **{
-            table.name: local_frame(users.sparkSession, rows, table)
-            for table, rows in found.items()
-        },
-        tables.RHYTHMS.name: context.cache(
-            each_batch(busy, user_rhythms, tables.RHYTHMS.ddl(), settings)
-        ),
+    arguments = settings, context.row_kind, context.settings.seed
+    rhythms = context.cache(each_batch(busy, user_rhythms, tables.RHYTHMS.ddl(), *arguments))
+    chance.weigh_own_rhythms(rhythms, context)
+    return {tables.RHYTHMS.name: rhythms} | {
+        table.name: local_frame(users.sparkSession, rows, table) for table, rows in found.items()
     }
 
 
-def _timeline(users: DataFrame, quartiles: Column, context: Context) -> pd.DataFrame:
+def _judged(spectrum: pd.DataFrame, beyond_shuffle: dict[str, Floats]) -> pd.DataFrame:
+    """Add `significant`: above red noise, and near a period at which the shuffle is beaten."""
+    if spectrum.empty:
+        return spectrum
+    is_near = np.zeros(len(spectrum), bool)
+    for segment, periods in beyond_shuffle.items():
+        ratio = spectrum["period_hours"].to_numpy()[:, None] / periods
+        own = spectrum["segment"] == segment
+        is_near |= own & (np.maximum(ratio, 1 / ratio) <= _BANDWIDTH).any(axis=1)
+    return spectrum.assign(significant=is_near & (spectrum["power"] > spectrum["threshold"]))
+
+
+def _timeline(users: DataFrame, context: Context) -> pd.DataFrame:
     sums = each_partition(
-        users.select(*_TIMED_PLACES, quartiles.alias("quartiles")),
+        users.select(*_TIMED_PLACES, "quartiles"),
         timeline_sums,
         TIMELINE_SUMS,
         measures=len(segments.MEASURES),
         settings=context.settings[PredictabilitySettings],
+        row_kind=context.row_kind,
         seed=context.settings.seed,
     )
     slots = (
@@ -87,7 +105,6 @@ def _spectra(hourly: pd.DataFrame, confidence: float) -> pd.DataFrame:
             "power": power.ravel(),
             "power_shuffled": baseline.ravel(),
             "threshold": threshold.ravel(),
-            "significant": (power > threshold).ravel(),
         }
     )
 
@@ -101,10 +118,10 @@ def _local_spectrum(hourly: pd.DataFrame, confidence: float) -> pd.DataFrame:
     threshold = np.repeat(threshold, WEEK_HOURS)
     return pd.DataFrame(
         {
+            "segment": "all",
             "period_hours": np.repeat(periods, WEEK_HOURS),
             "slot": np.tile(np.arange(WEEK_HOURS), len(periods)),
             "power": power,
             "threshold": threshold,
-            "significant": power > threshold,
         }
     )

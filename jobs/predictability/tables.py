@@ -12,7 +12,7 @@ _PERIOD = Column("period_hours", "double", "The Fourier period of the wavelet's 
 _POWER = Column("power", "double", "Wavelet power")
 _TEST = (
     Column("threshold", "double", "The power that red noise rarely exceeds"),
-    Column("significant", "boolean", "Whether the power exceeds the threshold"),
+    Column("significant", "boolean", "Whether the power exceeds it, and the shuffle is beaten too"),
 )
 
 PREDICTABILITY = Table(
@@ -92,7 +92,8 @@ RHYTHMS = Table(
         Column("slots", "int", "Scored hours of the week"),
         Column("period_hours", "double", "The nearest 168 / k hours; null for a flat week"),
         _POWER,
-        *_TEST,
+        Column("threshold", "double", "The power that red noise and own shuffles rarely exceed"),
+        Column("significant", "boolean", "Whether the power exceeds the threshold"),
     ),
     ("user_id",),
     BY_USER,

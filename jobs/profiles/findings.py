@@ -1,29 +1,56 @@
-"""What the profile tables show, in words."""
+"""What the profiles job found, in words."""
 
 from collections.abc import Iterator
 
-from pyspark.sql import functions as F
+from habitus.jobs.profiles.chance import GROUPS, MAX_SPAN_RATIO, MOVES
+from habitus.jobs.profiles.spec import ProfileSettings
+from habitus.jobs.shared.sentences import descriptive, people, percent, tested, with_interval
+from habitus.jobs.shared.statistics import share_of
+from habitus.model.findings import Finding
+from habitus.model.settings import MIN_PEOPLE
+from habitus.pipeline.context import Context, Frames
 
-from habitus.model.wording import counted
-from habitus.pipeline.context import Frames
+_LISTED = 5
 
 
-def findings(tables: Frames) -> Iterator[str]:
-    measured = tables["profile_features"].count()
+def findings(tables: Frames, context: Context) -> Iterator[Finding]:
+    settings = context.settings[ProfileSettings]
+    yield tested(
+        GROUPS,
+        context,
+        claim="people have lasting mobility profiles",
+        figures=lambda found: (
+            f"{with_interval(found, percent)} get the same profile from their odd weeks as from "
+            f"their even ones, against {percent(found.chance)} with everyone's places shuffled"
+        ),
+        needs=(
+            f"seen in two weeks or more, among {settings.min_users} with {settings.min_visits} "
+            "visits"
+        ),
+    )
+    if context.is_above_chance(GROUPS):
+        yield from _sizes(tables)
+    if context.saved:
+        yield tested(
+            MOVES,
+            context,
+            claim="people have changed their profile",
+            figures=lambda found: (
+                f"{with_interval(found, percent)} have another than before, and "
+                f"{percent(found.chance)} differ even between their own odd and even weeks"
+            ),
+            needs=(
+                "with a profile both times, from spans of two weeks or more of which neither is "
+                f"over {MAX_SPAN_RATIO:g} times the other"
+            ),
+        )
+
+
+def _sizes(tables: Frames) -> Iterator[Finding]:
     groups = sorted(tables["profile_groups"].collect(), key=lambda row: (-row.users, row.profile))
-    if not groups:
-        yield f"{counted(measured, 'user has', 'users have')} features."
-        return
     profiled = sum(row.users for row in groups)
-    listed = ", ".join(f"{row.profile} {row.share:.0%}" for row in groups)
-    consistency = sum(row.consistency * row.share for row in groups)
-    yield f"{profiled:,} users have a profile: {listed}."
-    yield (
-        f"On average {consistency:.0%} of the runs agree on it. Left out as outliers, or for lack "
-        f"of a feature: {counted(measured - profiled, 'user')}."
-    )
-    compared, moved = (
-        tables["profile_moves"].agg(F.count("moved"), F.count_if("moved")).collect()[0]
-    )
-    if compared:
-        yield f"{moved:,} of the {compared:,} users who had a profile before have moved to another."
+    if listed := [row for row in groups[:_LISTED] if row.users >= MIN_PEOPLE]:
+        shares = ", ".join(f"“{row.profile}” ({row.share:.0%})" for row in listed)
+        text = f"Among the {people(profiled)} with a profile, the commonest are {shares}."
+        largest = share_of(listed[0].share, profiled)
+        yield descriptive("profiles.sizes", text, listed[-1].users, largest)

@@ -3,23 +3,19 @@
 from functools import reduce
 from operator import and_
 
-import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from habitus.engine.columns import mean, steady
+from habitus.jobs.profiles import naming
+from habitus.jobs.profiles.chance import GROUPS, weigh_groups
 from habitus.jobs.profiles.groups import identify
 from habitus.jobs.profiles.spec import ProfileSettings
+from habitus.jobs.shared.samples import seeded_sample
 from habitus.model.errors import HabitusError
 from habitus.pipeline.context import Context
 from habitus.udfs.profiles.features import FEATURES
 from habitus.udfs.profiles.model import Groups, Scale, standardised
-
-
-def seeded_sample(users: DataFrame, context: Context) -> pa.Table:
-    """At most `profiles.sample_users` rows, in an order that depends on the seed alone."""
-    by_chance = users.orderBy(F.xxhash64(F.lit(context.settings.seed), "user_id"), "user_id")
-    return by_chance.limit(context.settings[ProfileSettings].sample_users).toArrow()
 
 
 def _moments(users: DataFrame, names: list[str]) -> tuple[int, dict[str, tuple[int, float, float]]]:
@@ -29,9 +25,12 @@ def _moments(users: DataFrame, names: list[str]) -> tuple[int, dict[str, tuple[i
     return total, {name: (n, m or 0, s or 0) for name, (n, m, s) in zip(names, found, strict=True)}
 
 
-def fit(users: DataFrame, context: Context) -> Groups | None:
-    """Groups, on the features that most users have and differ in; None with too few users."""
-    settings = context.settings[ProfileSettings]
+def fit(users: DataFrame, histories: DataFrame, context: Context) -> Groups | None:
+    """Groups, on the features that most users have and differ in; None with too few users.
+
+    They get names only if the users' trajectories, `histories`, show them to be above chance.
+    """
+    settings, seed = context.settings[ProfileSettings], context.settings.seed
     total, overall = _moments(users, list(FEATURES))
     ranges = {
         name: (
@@ -63,12 +62,14 @@ def fit(users: DataFrame, context: Context) -> Groups | None:
         )
         for name, (_, centre, deviation) in moments.items()
     }
-    return identify(
-        standardised(seeded_sample(usable, context), scales),
-        scales,
-        settings,
-        context.settings.seed,
-    )
+    points = standardised(seeded_sample(usable, settings.sample_users, seed), scales)
+    groups = identify(points, scales, settings, seed)
+    groups.steadiness = weigh_groups(histories, groups, context)
+    if settings.naming == "paper":
+        groups.names = naming.by_the_papers_rule(groups)
+    elif context.is_above_chance(GROUPS):
+        groups.names = naming.by_fit(groups, points, settings.significance)
+    return groups
 
 
 def saved(model: DataFrame, users: DataFrame) -> Groups:

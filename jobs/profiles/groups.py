@@ -12,17 +12,8 @@ from sklearn.cluster import KMeans
 
 from habitus.jobs.profiles.spec import ProfileSettings
 from habitus.native.shared.jit import Flags, Floats, Ints
-from habitus.udfs.profiles.features import FEATURES
 from habitus.udfs.profiles.model import OTHER, Clustering, Groups, Scale
 
-# In the order of FEATURES.
-NAMED = {
-    "local routine": (-1, 1, -1, -1, -1, -1),
-    "traveller": (1, 0, 1, 1, -1, 1),
-    "centered": (1, -1, -1, 0, -1, 1),
-    "flexible": (-1, -1, -1, -1, 1, 1),
-    "commuter": (0, 1, 1, 1, 0, -1),
-}
 _MIN_EQUAL_SIGNS = 2
 
 
@@ -58,21 +49,10 @@ def _clusterings(
         yield kmeans.cluster_centers_[order].round(8), signatures
 
 
-def _names(signatures: list[Ints], features: list[str]) -> list[str]:
-    columns = [FEATURES.index(feature) for feature in features]
-    unused = {name: np.take(signs, columns) for name, signs in NAMED.items()}
-    names = []
-    for number, own in enumerate(signatures, 1):
-        match = best_match(own, list(unused.values()))
-        names.append(f"group_{number}" if match is None else list(unused)[match])
-        unused.pop(names[-1], None)
-    return names
-
-
 def identify(
     points: Floats, scales: dict[str, Scale], settings: ProfileSettings, seed: int
 ) -> Groups:
-    """Found groups with one set of runs, then match a fresh set to them."""
+    """Found groups with one set of runs, then match a fresh set to them. They are only numbered."""
     rng, founders = np.random.default_rng(seed), list[Ints]()
     for _, signatures in _clusterings(points, settings, rng):
         for own in signatures:
@@ -85,7 +65,7 @@ def identify(
         clusterings.append(Clustering(centroids=centroids.tolist(), groups=groups))
     return Groups(
         scales=scales,
-        names=[*_names(founders, list(scales)), OTHER],
+        names=[*(f"group_{number + 1}" for number in range(len(founders))), OTHER],
         signatures=[own.tolist() for own in founders],
         clusterings=clusterings,
     )

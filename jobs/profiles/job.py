@@ -6,8 +6,9 @@ from pyspark.sql import functions as F
 
 from habitus.engine.columns import mean, steady
 from habitus.engine.frames import each_batch, local_frame
-from habitus.jobs.profiles import fitting, tables
+from habitus.jobs.profiles import chance, fitting, tables
 from habitus.jobs.profiles.spec import ProfileSettings
+from habitus.jobs.shared.samples import seeded_sample
 from habitus.pipeline.context import Context, Frames
 from habitus.udfs.profiles import features as udfs
 from habitus.udfs.profiles.model import Groups, vote
@@ -28,8 +29,9 @@ def per_user(inputs: Frames, context: Context) -> DataFrame:
 def summarize(features: DataFrame, inputs: Frames, context: Context) -> dict[str, DataFrame]:
     users, settings = inputs["trajectories"], context.settings[ProfileSettings]
     spark, features = users.sparkSession, context.cache(features)
+    measured = features.count()
     context.left_out(
-        users.count() - features.count(),
+        users.count() - measured,
         f"with under {settings.min_visits} visits (profiles.min_visits) or {settings.min_places} "
         "places (profiles.min_places)",
     )
@@ -39,19 +41,28 @@ def summarize(features: DataFrame, inputs: Frames, context: Context) -> dict[str
         tables.STABILITY.name: _stability(users, context),
     }
     model = context.saved.get(tables.MODEL.name)
-    groups = fitting.fit(features, context) if model is None else fitting.saved(model, features)
+    histories = _eligible(users, context)
+    groups = (
+        fitting.fit(features, histories, context)
+        if model is None
+        else fitting.saved(model, features)
+    )
     if groups is None:
         return frames
 
     profiles = context.cache(each_batch(features, vote, tables.PROFILES.ddl(), groups))
+    sizes = _sizes(profiles, groups)
+    context.left_out(measured - sizes["users"].sum(), "as outliers, or for lack of a feature")
     found = {
-        tables.GROUPS: _sizes(profiles, groups),
+        tables.GROUPS: sizes,
         tables.DISTRIBUTIONS: _distributions(profiles.join(features, "user_id", "inner"), context),
         tables.MODEL: pd.DataFrame({"groups": [groups.model_dump_json()]}),
     }
     frames |= {table.name: local_frame(spark, rows, table) for table, rows in found.items()}
     if model is not None:
-        frames[tables.MOVES.name] = _moves(profiles, context)
+        frames[tables.MOVES.name] = moves = context.cache(_moves(profiles, context))
+        now = chance.weigh_groups(histories, groups, context)
+        chance.weigh_moves(moves, groups.steadiness, now, context)
     return frames | {tables.PROFILES.name: profiles}
 
 
@@ -107,7 +118,8 @@ def _sizes(profiles: DataFrame, groups: Groups) -> pd.DataFrame:
 
 
 def _distributions(profiled: DataFrame, context: Context) -> pd.DataFrame:
-    sample = fitting.seeded_sample(profiled, context).to_pandas()
+    most = context.settings[ProfileSettings].sample_users
+    sample = seeded_sample(profiled, most, context.settings.seed).to_pandas()
     values = sample.melt("profile", list(udfs.FEATURES), "feature").dropna()
     if values.empty:
         return values

@@ -12,7 +12,7 @@ from habitus.jobs.shared.section import Chart, Source
 TITLE = "Mobility profiles"
 ABOUT = (
     "People are grouped by six features of the network of their own places. A group is named "
-    "after the published profile that it matches, if any."
+    "after the published profile that fits it, or else by its two strongest features."
 )
 # Each feature's meaning, and what it is divided by to have that unit.
 _FEATURES = {
@@ -25,23 +25,16 @@ _FEATURES = {
 }
 
 
-def findings(source: Source) -> Iterator[str]:
-    if len(groups := source.shareable("profile_groups")):
-        listed = ", ".join(
-            f"{row.profile} ({row.share:.0%})" for row in groups.head(5).itertuples()
-        )
-        yield f"By how they move, the largest groups of people are: {listed}."
-
-
 def charts(source: Source) -> Iterator[Chart]:
-    if len(groups := source.shareable("profile_groups")):
+    groups, are_real = source.shareable("profile_groups"), source.is_above_chance("profiles.groups")
+    if are_real and len(groups):
         yield Chart(
             "profile_sizes",
             "The size of each profile",
             "Agreement is the share of the clustering runs that put a person in their profile.",
             _sizes(groups),
         )
-    if len(features := source.shareable("profile_distributions")):
+    if are_real and len(features := source.shareable("profile_distributions")):
         yield Chart(
             "profile_features",
             "What sets the profiles apart",

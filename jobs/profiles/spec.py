@@ -1,6 +1,6 @@
 """The settings, inputs and tables of the profiles job."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -30,6 +30,8 @@ class ProfileSettings(Section):
     """The level at which a cluster differs from all other users in a feature."""
     sample_users: int = Field(default=5000, ge=2, le=1_000_000)
     """Groups are fitted on a sample of this size where there are more users."""
+    naming: Literal["strict", "paper"] = "strict"
+    """`paper` names any group by two equal signs, even if the groups are like chance."""
     stability_weeks: tuple[Annotated[int, Field(ge=1, le=10_000)], ...] = Field(
         default=(4, 8, 12, 16, 20, 24, 28), min_length=1
     )

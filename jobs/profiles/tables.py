@@ -2,7 +2,9 @@
 
 from habitus.model.schema import BY_USER, COUNTS_USERS, NOBODY, USER_ID, Column, People, Table
 
-_PROFILE = Column("profile", "string", "The group's name, or group_N, or other")
+_PROFILE = Column(
+    "profile", "string", "The group's name; group_N if groups are not above chance; or other"
+)
 _FEATURE = Column("feature", "string", "A column of profile_features")
 _USERS = Column("users", "bigint", "Number of users")
 _MEAN = Column("mean", "double", "Their mean")

@@ -1,19 +1,32 @@
-"""What the regularity tables show, in words."""
+"""What the regularity job found, in words."""
 
 from collections.abc import Iterator
 
-from habitus.model.wording import counted
-from habitus.pipeline.context import Frames
+from habitus.jobs.regularity.chance import TIMING
+from habitus.jobs.regularity.spec import RegularitySettings
+from habitus.jobs.shared.sentences import descriptive, people, percent, tested, with_interval
+from habitus.jobs.shared.statistics import share_of
+from habitus.model.findings import Finding
+from habitus.pipeline.context import Context, Frames
 
 
-def findings(tables: Frames) -> Iterator[str]:
-    if total := tables["regularity_summary"].first():
-        yield (
-            f"In {counted(total.chronologies, 'chronology', 'chronologies')} of "
-            f"{counted(total.users, 'user')} the mean irregularity is {total.irregularity:.3f}; "
-            f"random times would score {total.irregularity_random:.3f}."
+def findings(tables: Frames, context: Context) -> Iterator[Finding]:
+    settings = context.settings[RegularitySettings]
+    window = {1: "day", 7: "week"}.get(settings.window_days, f"{settings.window_days} days")
+    yield tested(
+        TIMING,
+        context,
+        claim=f"people visit their places at the same times each {window}",
+        figures=lambda found: (
+            f"irregularity, which is 0 for clockwork, is {with_interval(found, '{:.2f}'.format)}, "
+            f"against {found.chance:.2f} for random times with the same daily cycle"
+        ),
+        needs=f"with {settings.min_window_visits} visits to one place each {window} of a period",
+    )
+    if context.is_above_chance(TIMING) and (total := tables["regularity_summary"].first()):
+        share = share_of(total.very_regular_user_share, total.users)
+        text = (
+            f"Of the {people(total.users)} who keep returning to a place, {percent(share.value)} "
+            f"visit one very regularly, with an irregularity of {settings.very_regular:g} or less."
         )
-        yield (
-            f"{total.very_regular_share:.1%} are very regular, and "
-            f"{total.very_regular_user_share:.1%} of these users have such a place."
-        )
+        yield descriptive("regularity.very_regular", text, total.users, share)

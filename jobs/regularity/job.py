@@ -1,21 +1,34 @@
 """Visit regularity (Williams, "Periodic patterns in human mobility", part 1)."""
 
+from dataclasses import dataclass
+
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from habitus.engine.columns import mean, ratio, steady
 from habitus.engine.frames import each_batch
 from habitus.jobs.regularity import tables
+from habitus.jobs.regularity.chance import weigh_timing
 from habitus.jobs.regularity.spec import RegularitySettings
 from habitus.jobs.shared.periods import anchored_periods
+from habitus.model.periods import Periods
 from habitus.pipeline.context import Context, Frames
 from habitus.udfs.regularity import chronologies
 
 _STEPS_PER_UNIT = 20
 
 
-def per_user(inputs: Frames, context: Context) -> DataFrame | None:
-    """The `regularity` table; None if the data holds no period."""
+@dataclass(frozen=True)
+class Scored:
+    """The `regularity` table, with the periods and the trajectories that it comes from."""
+
+    rows: DataFrame
+    periods: Periods
+    users: DataFrame
+
+
+def per_user(inputs: Frames, context: Context) -> Scored | None:
+    """None if the data holds no period."""
     users, settings = inputs["trajectories"], context.settings[RegularitySettings]
     first, last = users.agg(F.min("first_day"), F.max("last_day")).collect()[0]
     periods = first and anchored_periods(first, last, settings, context, "regularity_anchor")
@@ -23,13 +36,14 @@ def per_user(inputs: Frames, context: Context) -> DataFrame | None:
         return None
     min_visits = settings.min_window_visits
     frequent = users.where(F.array_max("place_visits") >= periods.windows * min_visits).select(
-        "user_id", "time_us", "utc_offset_s", "place", "place_ids", "place_categories"
+        "user_id", "visits", "time_us", "utc_offset_s", "place", "place_ids", "place_categories"
     )
-    return each_batch(frequent, chronologies, tables.REGULARITY.ddl(), periods, min_visits)
+    rows = each_batch(frequent, chronologies, tables.REGULARITY.ddl(), periods, min_visits)
+    return Scored(rows, periods, frequent.drop("place_categories"))
 
 
-def summarize(scores: DataFrame, inputs: Frames, context: Context) -> dict[str, DataFrame]:
-    scores, settings = context.cache(scores), context.settings[RegularitySettings]
+def summarize(found: Scored, inputs: Frames, context: Context) -> dict[str, DataFrame]:
+    scores, settings = context.cache(found.rows), context.settings[RegularitySettings]
     needed = (
         f"{settings.min_window_visits} visits to one place in every window of a period "
         "(regularity.min_window_visits)"
@@ -38,6 +52,7 @@ def summarize(scores: DataFrame, inputs: Frames, context: Context) -> dict[str, 
         context.notes.append(f"No user has {needed}.")
         return {}
     context.left_out(inputs["trajectories"].count() - scored, f"without {needed}")
+    weigh_timing(found.users, found.periods, context)
     return {tables.REGULARITY.name: scores, **_summaries(scores, settings.very_regular)}
 
 

@@ -17,16 +17,6 @@ ABOUT = (
 _LISTED = 12
 
 
-def findings(source: Source) -> Iterator[str]:
-    for total in source.shareable("regularity_summary").itertuples():
-        yield (
-            f"Of {total.users:,} people with a place that they keep returning to, "
-            f"{total.very_regular_user_share:.0%} visit one very regularly. Mean irregularity is "
-            f"{total.irregularity:.2f}, where random times would give "
-            f"{total.irregularity_random:.2f}."
-        )
-
-
 def charts(source: Source) -> Iterator[Chart]:
     for total in source.shareable("regularity_summary").itertuples():
         yield Chart(

@@ -16,7 +16,7 @@ class RegularitySettings(PeriodSettings):
 
 
 def _reads(settings: Settings) -> Reads:
-    return Reads(("trajectories",))
+    return Reads(("trajectories",), settings=("seed",))
 
 
 JOB = Job(

@@ -2,6 +2,7 @@
 
 from datetime import date
 
+from habitus.jobs.trajectories.spec import TrajectorySettings
 from habitus.model.periods import Periods, PeriodSettings, cut_periods
 from habitus.pipeline.context import Context
 
@@ -10,8 +11,12 @@ def anchored_periods(
     first: date, last: date, settings: PeriodSettings, context: Context, memory_key: str
 ) -> Periods | None:
     """The periods of data from `first` to `last`, in step with earlier runs; or None."""
-    anchor = context.memory.get(memory_key)
-    periods = cut_periods(first, last, settings, date.fromisoformat(anchor) if anchor else None)
+    saved = context.memory.get(memory_key)
+    anchor = date.fromisoformat(saved) if saved else None
+    # An anchor long before the data was set by a stray date, or by rows that have gone since.
+    if anchor and (first - anchor).days > context.settings[TrajectorySettings].stray_gap_days:
+        anchor = None
+    periods = cut_periods(first, last, settings, anchor)
     context.notes.append(periods.describe(first, last))
     if periods.count and not anchor and not settings.start:
         context.remembered[memory_key] = periods.start.isoformat()

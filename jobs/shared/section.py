@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 import pandas as pd
 from matplotlib.figure import Figure
 
+from habitus.lake.findings import stored_findings
 from habitus.lake.lake import Lake
+from habitus.model.findings import Verdict
 
 _MAX_ROWS = 20_000
 
@@ -35,6 +37,10 @@ class Source:
         if (name, where) not in self._tables:
             self._tables[name, where] = self.lake.first_rows(name, limit, where).to_pandas()
         return self._tables[name, where]
+
+    def is_above_chance(self, name: str) -> bool:
+        found = {finding.finding: finding.verdict for finding in stored_findings(self.lake)}
+        return found.get(name) == Verdict.ABOVE_CHANCE
 
     def shareable(self, name: str) -> pd.DataFrame:
         """The rows of a table that stand on enough people."""

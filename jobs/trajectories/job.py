@@ -1,35 +1,54 @@
 """The one shuffle: all of a user's rows meet in a partition, and leave it as one row."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import numpy as np
+import pandas as pd
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from habitus.engine.columns import local_clock_us
-from habitus.engine.frames import empty_frame
+from habitus.engine.delta.types import arrow_schema
+from habitus.engine.frames import empty_frame, local_frame
 from habitus.jobs.trajectories.spec import TrajectorySettings
 from habitus.jobs.trajectories.tables import HOURS, SET_ASIDE, TRAJECTORIES
-from habitus.model.units import FIRST_MONDAY_US, HOUR_US
+from habitus.model.inputs import DIRECTION_NUMBERS
+from habitus.model.schema import Column
+from habitus.model.units import HOUR_US
 from habitus.model.wording import counted
-from habitus.native.predictability.entropy import WEEK_HOURS
 from habitus.pipeline.context import Context, Frames
+from habitus.udfs.shared.arrow import hour_of_week
+from habitus.udfs.shared.strays import bulk_of
 from habitus.udfs.trajectories.packing import pack_partition
 
 _NAMED = 5
+_PACKED = replace(
+    TRAJECTORIES, columns=(*TRAJECTORIES.columns, Column("passings", "bigint", "Their number"))
+)
 
 
 @dataclass(frozen=True)
 class Packed:
-    """The `trajectories` and `set_aside` tables, and the visits of the users in the first."""
+    """The `trajectories` and `set_aside` tables, and the rows in each local hour since 1970."""
 
     trajectories: DataFrame
     set_aside: DataFrame
-    visits: DataFrame
+    hours: pd.DataFrame
 
 
 def per_user(inputs: Frames, context: Context) -> Packed:
-    settings, meaning = context.settings[TrajectorySettings], context.memory.get("rows", "visits")
+    settings = context.settings[TrajectorySettings]
     visits, set_aside = _within_limit(inputs["visits"], context)
+    by_hour = visits.groupBy(F.floor(local_clock_us() / HOUR_US).alias("hour"))
+    hours = by_hour.agg(F.count("*").alias("rows")).toArrow().to_pandas()
+    if hours.empty:
+        return Packed(empty_frame(visits.sparkSession, TRAJECTORIES), set_aside, hours)
+    bulk = bulk_of(hours["hour"].to_numpy() // 24, hours["rows"].to_numpy(), settings)
+    if bulk.stray_rows:
+        context.notes.append(bulk.describe("no period or calendar begins or ends there"))
+    direction = F.lit(0)
+    for name, number in DIRECTION_NUMBERS.items():
+        direction = F.when(F.col("direction") == name, number).otherwise(direction)
     rows = visits.select(
         "user_id",
         F.unix_micros("time").alias("time_us"),
@@ -40,30 +59,44 @@ def per_user(inputs: Frames, context: Context) -> Packed:
         "activity",
         "lat",
         "lon",
+        direction.cast("tinyint").alias("direction"),
     )
     packed = context.by_key(rows, "user_id").each(
         pack_partition,
-        TRAJECTORIES.ddl(),
-        meaning=meaning,
+        _PACKED.ddl(),
+        row_kind=context.row_kind,
         settings=settings,
-        names=TRAJECTORIES.names,
+        bulk=bulk,
+        schema=arrow_schema(_PACKED),
     )
-    if meaning == "fixes":  # Any other row is part of a visit, so only fixes can lose a user.
-        packed = context.cache(packed)
-        context.left_out(
-            visits.select("user_id").distinct().count() - packed.count(),
-            f"with no stay of {settings.stay_minutes:g} minutes (trajectories.stay_minutes)",
-        )
-    return Packed(packed, set_aside, visits)
+    if context.row_kind != "visits":
+        packed = _counting_losses(context.cache(packed), visits, context)
+    return Packed(packed, set_aside, hours)
 
 
 def summarize(packed: Packed, inputs: Frames, context: Context) -> dict[str, DataFrame]:
-    slot = F.pmod(F.floor((local_clock_us() - FIRST_MONDAY_US) / HOUR_US), F.lit(WEEK_HOURS))
+    slot = hour_of_week(packed.hours["hour"].to_numpy(np.int64) * HOUR_US)
+    hours = packed.hours.assign(slot=slot).groupby("slot", as_index=False)["rows"].sum()
     return {
         TRAJECTORIES.name: packed.trajectories,
-        HOURS.name: packed.visits.groupBy(slot.alias("slot")).agg(F.count("*").alias("rows")),
+        HOURS.name: local_frame(packed.trajectories.sparkSession, hours, HOURS),
         SET_ASIDE.name: packed.set_aside,
     }
+
+
+def _counting_losses(packed: DataFrame, rows: DataFrame, context: Context) -> DataFrame:
+    """The users' rows of `packed`. Scans and fixes may be part of no visit, so say what is lost."""
+    settings = context.settings[TrajectorySettings]
+    users, passings = packed.agg(F.count("user_id"), F.sum("passings")).collect()[0]
+    least = (
+        f"{settings.stay_minutes:g} minutes (trajectories.stay_minutes)"
+        if context.row_kind == "fixes"
+        else f"{settings.passing_minutes:g} minutes (trajectories.passing_minutes)"
+    )
+    if passings:
+        context.notes.append(f"Left out {counted(passings, 'passing')} of under {least}.")
+    context.left_out(rows.select("user_id").distinct().count() - users, f"with no stay of {least}")
+    return packed.where(F.col("user_id").isNotNull())
 
 
 def _within_limit(visits: DataFrame, context: Context) -> tuple[DataFrame, DataFrame]:

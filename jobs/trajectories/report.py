@@ -9,12 +9,6 @@ TITLE = "Visits"
 ABOUT = "A visit is one person at one place at one time. All hours in this report are local."
 
 
-def findings(source: Source) -> Iterator[str]:
-    # The summary's first line holds counts and dates only. `forget` clears it.
-    if (run := source.lake.last_run("trajectories")) and run.summary:
-        yield f"The data holds {run.summary[0]}"
-
-
 def charts(source: Source) -> Iterator[Chart]:
     if source.lake.count("trajectories") >= source.min_people:
         yield Chart(

@@ -1,39 +1,36 @@
-"""What the usage tables show, in words."""
+"""What the usage job found, in words."""
 
 from collections.abc import Iterator
 
-from pyspark.sql import functions as F
-
+from habitus.jobs.shared.sentences import tested, with_interval
+from habitus.jobs.usage.chance import COMMUNITIES
+from habitus.jobs.usage.spec import UsageSettings
+from habitus.jobs.usage.wording import VIEW_WORDS
+from habitus.model.findings import Evidence, Finding
 from habitus.model.wording import counted
-from habitus.pipeline.context import Frames
-
-_LISTED = 9
+from habitus.pipeline.context import Context, Frames
 
 
-def findings(tables: Frames) -> Iterator[str]:
-    largest = {
-        (row.view, row.cohort): row
-        for row in tables["usage_groups"].where(F.col("community") == 0).collect()
-    }
-    mined = sorted(
-        tables["usage_summary"].collect(), key=lambda row: (-row.users, row.cohort, row.view)
+def findings(tables: Frames, context: Context) -> Iterator[Finding]:
+    def figures(found: Evidence) -> str:
+        mined = tables["usage_summary"].collect()
+        [own] = [row for row in mined if f"{row.view} {row.cohort}" == found.subject]
+        cohort = "" if own.cohort == "all" else f"those of the cohort {own.cohort}, "
+        others = f"; {sum(row.structured for row in mined):,} of the {len(mined):,} views and cohorts have groups"
+        return (
+            f"{cohort}sorted by {VIEW_WORDS[own.view]} into {counted(own.communities, 'group')}, "
+            f"the groups' distinctness (modularity) is {with_interval(found, '{:z.3f}'.format)}, "
+            f"against {found.chance:z.3f} with their records dealt at random"
+            f"{others * (len(mined) > 1)}"
+        )
+
+    yield tested(
+        COMMUNITIES,
+        context,
+        claim="people fall into groups by what they use",
+        figures=figures,
+        needs=(
+            "of one cohort with more than "
+            f"{context.settings[UsageSettings].min_records_per_day:g} records a day"
+        ),
     )
-    for row in mined[:_LISTED]:
-        sampled = (
-            f" (Louvain ran on a sample of {row.sampled_users:,})"
-            if row.sampled_users < row.users
-            else ""
-        )
-        first = largest[row.view, row.cohort]
-        verdict = (
-            f"The largest ({first.share:.0%}): {first.description}."
-            if row.structured
-            else "That is no more structure than its null."
-        )
-        yield (
-            f"{row.view}, cohort {row.cohort}: {row.users:,} users{sampled} in "
-            f"{counted(row.communities, 'community', 'communities')}, with modularity "
-            f"{row.modularity:.3f} against {row.modularity_null:.3f} by chance. {verdict}"
-        )
-    if mined[_LISTED:]:
-        yield f"{len(mined) - _LISTED:,} more are in usage_summary."

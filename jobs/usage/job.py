@@ -10,6 +10,7 @@ from pyspark.sql import functions as F
 from habitus.engine.columns import hash_of, local_clock_us
 from habitus.engine.frames import local_frame, spread
 from habitus.jobs.usage import patterns, tables
+from habitus.jobs.usage.chance import with_verdicts
 from habitus.jobs.usage.scenes import with_scenes
 from habitus.jobs.usage.spec import UsageSettings
 from habitus.model.errors import HabitusError
@@ -20,8 +21,6 @@ from habitus.udfs.usage.demand import DEMAND, OTHER, Grid, demand
 
 _COHORT = ["view", "cohort"]
 _USERS_PER_TASK = 20_000
-# Modularity is clearly above its null when it is a fifth higher, and higher by this much.
-_CLEAR_RATIO, _CLEAR_MARGIN = 1.2, 0.005
 
 
 @dataclass(frozen=True)
@@ -88,7 +87,7 @@ def summarize(found: Demand, inputs: Frames, context: Context) -> dict[str, Data
         tables.GROUPS.name: groups.withColumns(
             {"users": F.col("members"), "share": F.col("cohort_share")}
         ),
-        tables.SUMMARY.name: _summary(sample, cohorts),
+        tables.SUMMARY.name: _summary(sample, cohorts, context),
     }
 
 
@@ -154,7 +153,7 @@ def _communities(
             lambda users: louvain.cluster_sample(users, grid, settings, seed), louvain.SAMPLE
         )
     )
-    members = sample.drop("degree", "modularity", "modularity_null")
+    members = sample.drop("degree", *louvain.SCORES)
 
     large = cohorts.where(F.col("users") > settings.sample_users)
     if large.isEmpty():
@@ -190,9 +189,9 @@ def _numbered(members: DataFrame) -> DataFrame:
     )
 
 
-def _summary(sample: DataFrame, cohorts: DataFrame) -> DataFrame:
-    scores = sample.groupBy(*_COHORT, "modularity", "modularity_null").agg(
+def _summary(sample: DataFrame, cohorts: DataFrame, context: Context) -> DataFrame:
+    scores = sample.groupBy(*_COHORT, *louvain.SCORES).agg(
         F.count("*").alias("sampled_users"), (F.max("found") + 1).alias("communities")
     )
-    structured = F.col("modularity") > F.col("modularity_null") * _CLEAR_RATIO + _CLEAR_MARGIN
-    return scores.join(cohorts, _COHORT, "inner").withColumn("structured", structured)
+    mined = scores.join(cohorts, _COHORT, "inner").toArrow().to_pandas()
+    return local_frame(sample.sparkSession, with_verdicts(mined, context), tables.SUMMARY)

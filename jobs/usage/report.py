@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from habitus.jobs.shared import drawing
 from habitus.jobs.shared.section import Chart, Source
-from habitus.jobs.usage.wording import in_words
+from habitus.jobs.usage.wording import VIEW_WORDS, in_words
 from habitus.udfs.usage import VIEWS
 
 TITLE = "Usage communities"
@@ -17,11 +17,6 @@ ABOUT = (
     "the groups are, and means something only beside its value for shuffled data."
 )
 _COHORTS, _COMMUNITIES, _LABELS = 8, 6, 10
-_VIEW_WORDS = {
-    "time_service": "what and when",
-    "scene_service": "what and where",
-    "time_scene": "where and when",
-}
 # Enough for every cell of the communities that are shown, with 200 labels on each axis.
 _MAX_PATTERN_ROWS = 3_000_000
 
@@ -36,24 +31,6 @@ def _mined(source: Source) -> pd.DataFrame:
 
 def _whose(cohort: str) -> str:
     return "everyone" if cohort == "all" else drawing.label(cohort, 40)
-
-
-def findings(source: Source) -> Iterator[str]:
-    for row in (
-        _mined(source).sort_values("users", ascending=False, kind="stable").head(1).itertuples()
-    ):
-        who = f"{row.users:,} active users" + (
-            "" if row.cohort == "all" else f" of the largest cohort, {_whose(row.cohort)},"
-        )
-        found = (
-            f"fall into {row.communities} communities"
-            if row.structured
-            else "show no more structure than chance"
-        )
-        yield (
-            f"By {_VIEW_WORDS[row.view]}, the {who} {found} (modularity {row.modularity:.2f}, "
-            f"against {row.modularity_null:.2f} shuffled)."
-        )
 
 
 def charts(source: Source) -> Iterator[Chart]:
@@ -81,7 +58,7 @@ def charts(source: Source) -> Iterator[Chart]:
         if len(own):
             yield Chart(
                 f"usage_patterns_{number}_{row.view}",
-                f"{_VIEW_WORDS[row.view].capitalize()}: {_whose(row.cohort)}",
+                f"{VIEW_WORDS[row.view].capitalize()}: {_whose(row.cohort)}",
                 f"Each panel is one of the {row.communities} communities, largest first. The "
                 "darker a cell, the more of the members use it heavily.",
                 _patterns(row.view, own, members.set_index("community")),
@@ -101,7 +78,7 @@ def _nameable(view: str, patterns: pd.DataFrame, min_people: int) -> pd.DataFram
 
 def _modularity(mined: pd.DataFrame) -> Figure:
     figure, [axes] = drawing.canvas(0.9 + 0.27 * len(mined))
-    names = [f"{_VIEW_WORDS[row.view]}: {_whose(row.cohort)}" for row in mined.itertuples()]
+    names = [f"{VIEW_WORDS[row.view]}: {_whose(row.cohort)}" for row in mined.itertuples()]
     drawing.bars(axes, names, mined["modularity"], 60)
     drawing.mark(axes, mined["modularity_null"], "shuffled")
     axes.set_xlabel("Modularity")

@@ -21,7 +21,7 @@ SUMMARY = Table(
         Column("communities", "int", "Number of communities"),
         Column("modularity", "double", "Their modularity among the sampled users"),
         Column("modularity_null", "double", "The same with user ids shuffled over the rows"),
-        Column("structured", "boolean", "Whether the modularity is clearly above its null"),
+        Column("structured", "boolean", "Whether the modularity is above chance"),
     ),
     ("view", "cohort"),
     People(labels=("cohort",), counted_in="users"),

@@ -6,6 +6,11 @@ import pandas as pd
 
 from habitus.udfs.usage import VIEWS
 
+VIEW_WORDS = {
+    "time_service": "what and when",
+    "scene_service": "what and where",
+    "time_scene": "where and when",
+}
 _LEADING_SHARE, _LEADING_LABELS = 0.5, 3
 
 

@@ -19,15 +19,17 @@ TOPOLOGY_SHIFT = MAX_NODES * ACTIVITY_BITS
 @kernel
 def day_sequences(
     time_us: Ints, day: Ints, activity: Ints, bounds: Ints, min_gap_us: int
-) -> tuple[Ints, Ints, Ints]:
+) -> tuple[Ints, Ints, Ints, Ints]:
     """Cut each user's visits into days of two or more activities, repeats merged. O(n).
 
     Visits with activity -1 are skipped, then those within `min_gap_us` of the last one kept.
-    Returns the activities end to end, the bounds of the days, and each user's bounds in days.
+    Returns the activities end to end, the bounds of the days, each user's bounds in days, and
+    each day's number.
     """
     steps = np.empty(len(activity), np.int16)
     day_bounds = np.zeros(len(activity) // 2 + 1, np.int32)
     user_bounds = np.zeros(len(bounds), np.int32)
+    numbers = np.empty(len(day_bounds), np.int32)
     days = 0
     for u in range(len(bounds) - 1):
         size, kept = day_bounds[days], -1
@@ -42,12 +44,12 @@ def day_sequences(
             if size == day_bounds[days] or steps[size - 1] != activity[i]:
                 steps[size] = activity[i]
                 size += 1
-            kept = i
+            kept, numbers[days] = i, day[i]
         if size - day_bounds[days] >= 2:
             days += 1
             day_bounds[days] = size
         user_bounds[u + 1] = days
-    return steps[: day_bounds[days]], day_bounds[: days + 1], user_bounds
+    return steps[: day_bounds[days]], day_bounds[: days + 1], user_bounds, numbers[:days]
 
 
 @kernel

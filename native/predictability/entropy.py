@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
+from habitus.model.units import WEEK_HOURS
 from habitus.native.shared.arrays import group_into, longest
 from habitus.native.shared.jit import Floats, Ints, as_int, kernel
 
-WEEK_HOURS = 168
 # Sums of fractions are kept as whole multiples of 1 / FIXED_POINT, so they add in any order.
 FIXED_POINT = 2**32
 _MEMO_SLOTS = 4096

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtri
 
-from habitus.native.predictability.entropy import WEEK_HOURS
+from habitus.model.units import WEEK_HOURS
 from habitus.native.shared.jit import Flags, Floats, Ints
 
 OMEGA = 6.0

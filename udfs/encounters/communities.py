@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from habitus.model.units import DAY_US, HOUR_US, SECOND_US
-from habitus.native.encounters import communities, pecs, recs
-from habitus.native.shared.jit import Ints
+from habitus.native.encounters import chance, communities, pecs, recs
+from habitus.native.shared.jit import Flags, Ints
 from habitus.udfs.encounters.pairs import Calendar, acts_of
 from habitus.udfs.shared.arrow import (
     as_lists,
@@ -56,14 +56,24 @@ class Network:
         self, unit: int, edges: Ints, *, shuffled: bool = False, listed: bool = False
     ) -> tuple[Ints, Ints]:
         hours, period = self.calendar.pec_unit(unit)
+        presence, support = self.presence(hours, shuffled), self.calendar.settings.min_support
+        return pecs.mine_pecs(presence, self.ends, edges, period, support, listed)
+
+    def beyond_chance(self, unit: int, found: Ints, listed: Ints, level: float) -> Flags:
+        """Whether half of each PEC's edges or more have a p-value of at most `level` for it."""
+        hours, period = self.calendar.pec_unit(unit)
+        sizes = self.calendar.settings.snapshot_hours
+        best = flat(self.pairs["p_values"])[sizes.index(hours) :: len(sizes)]
+        edges, odds = np.where(best[listed] <= level, listed, -1), self.calendar.odds[hours]
+        unlikely = chance.unlikely_edges(self.presence(hours), found, edges, period, odds, level)
+        return 2 * unlikely >= found[:, 2]
+
+    def presence(self, hours: int, shuffled: bool = False) -> tuple[Ints, Ints]:
         if (hours, shuffled) not in self._presence:
             self._presence[hours, shuffled] = self.calendar.presence(
                 self.acts[hours], hours, shuffled=shuffled
             )
-        support = self.calendar.settings.min_support
-        return pecs.mine_pecs(
-            self._presence[hours, shuffled], self.ends, edges, period, support, listed
-        )
+        return self._presence[hours, shuffled]
 
     @cached_property
     def _all_masks(self) -> Ints:
@@ -150,13 +160,17 @@ def _day(time_us: Ints, calendar: Calendar) -> pa.Array:
     return pa.array(((time_us + calendar.origin_us) // DAY_US).astype(np.int32), pa.date32())
 
 
-def list_pecs(batches: Iterator[pa.RecordBatch], calendar: Calendar) -> Iterator[pa.RecordBatch]:
+def list_pecs(
+    batches: Iterator[pa.RecordBatch], calendar: Calendar, level: float
+) -> Iterator[pa.RecordBatch]:
+    """`level` is the greatest p-value at which a pair's run is beyond chance."""
     for network in _networks(batches, calendar):
         for unit, taking_part in network.units():
             if unit >= calendar.first_rec_unit:
                 continue
             hours, period = calendar.pec_unit(unit)
             found, listed = network.pecs(unit, taking_part, listed=True)
+            marks = network.beyond_chance(unit, found, listed, level)
             for some, edges, bounds in _in_batches(listed, bounds_from(found[:, 2])):
                 start_us, support = (
                     found[some, 0] * hours * HOUR_US,
@@ -168,6 +182,7 @@ def list_pecs(batches: Iterator[pa.RecordBatch], calendar: Calendar) -> Iterator
                     "snapshot_hours": np.full_like(support, hours),
                     "period": np.full_like(support, period),
                     "support": support,
+                    "beyond_chance": marks[some],
                 }
                 yield pa.record_batch(network.measure(edges, bounds, start_us, hours) | timing)
 

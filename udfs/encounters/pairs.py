@@ -4,45 +4,61 @@ A unit is one period at one snapshot size, for PECs, or one period of weeks, for
 times are on the local clock, from the midnight of the data's first day.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from habitus.model.periods import Periods
 from habitus.model.units import DAY_US, HOUR_US, MINUTE_US, SECOND_US, midnight_us
-from habitus.native.encounters import contacts, pecs, recs
+from habitus.native.encounters import chance, contacts, pecs, recs
 from habitus.native.encounters.communities import component_roots
 from habitus.native.shared.arrays import order_within
-from habitus.native.shared.jit import Ints
+from habitus.native.shared.chance import Keys, redrawn_times
+from habitus.native.shared.jit import Floats, Ints
 from habitus.udfs.shared.arrow import (
     as_binary,
     as_lists,
     bounds_from,
     encode,
+    flat,
     from_binary,
+    nullable,
     numbers,
+    owners,
+    user_keys,
     whole,
 )
 
 if TYPE_CHECKING:
     from habitus.jobs.encounters.spec import EncounterSettings
 
-PAIRS = "user_a string, user_b string, starts binary, ends binary, masks binary, units array<int>"
+# `p_values` has one for each snapshot size. `weekly` counts the periods in which the pair meets
+# every week, `regular` those with a mask, and `by_chance` those with one in any of the redraws.
+PAIRS = (
+    "user_a string, user_b string, starts binary, ends binary, masks binary, units array<int>, "
+    "p_values array<double>, weekly int, regular int, by_chance int"
+)
 STARS = "src bigint, dst bigint"
 
 
 @dataclass(frozen=True)
 class Calendar:
-    """The span of the data, and how it is cut."""
+    """The span of the data, how it is cut, and what chance knows of it."""
 
     origin_us: int
     length_us: int
     periods: Periods | None
     settings: "EncounterSettings"
     seed: int
+    # For each snapshot size.
+    odds: Mapping[int, chance.Odds]
+    # The daily cycle of the encounters, and how many times their times are drawn anew from it.
+    cycle: Floats
+    redraws: int
 
     @property
     def first_rec_unit(self) -> int:
@@ -63,10 +79,11 @@ class Calendar:
     def presence(
         self, acts: tuple[Ints, Ints], hours: int, *, shuffled: bool = False
     ) -> tuple[Ints, Ints]:
-        """The snapshots in which each pair is an edge, perhaps with their order shuffled."""
-        order = np.arange(self.length_us // (hours * HOUR_US) + 1)
+        """The snapshots in which each pair is an edge; those with data perhaps in random order."""
+        has_data = self.odds[hours].weight > 0
+        order = np.arange(len(has_data))
         if shuffled:
-            np.random.default_rng([self.seed, hours]).shuffle(order)
+            order[has_data] = np.random.default_rng([self.seed, hours]).permutation(order[has_data])
         return contacts.snapshots_of(*acts, hours * HOUR_US, order)
 
 
@@ -93,31 +110,70 @@ def _masks(begun_us: Ints, bounds: Ints, calendar: Calendar) -> Ints:
     return recs.pair_masks(begun_us - calendar.period_start_us(0), bounds, rules)
 
 
-def _units(packed: dict[str, pa.Array], masks: Ints, calendar: Calendar) -> pa.ListArray:
-    settings, takes_part = calendar.settings, []
+def _weekly_odds(begun_us: Ints, bounds: Ints, keys: Keys, calendar: Calendar) -> dict[str, Ints]:
+    """The columns weekly and by_chance."""
+    pairs, periods = len(keys), calendar.periods
+    if not periods:
+        return dict.fromkeys(("weekly", "by_chance"), np.zeros(pairs, np.int32))
+    window_us, windows = periods.window_days * DAY_US, periods.count * periods.windows
+    window = (begun_us - calendar.period_start_us(0)) // window_us
+    inside = (window >= 0) & (window < windows)
+    pair_window = owners(bounds)[inside] * np.int64(windows) + window[inside]
+    met, counts = np.unique(np.unique(pair_window) // periods.windows, return_counts=True)
+    weekly = met[counts == periods.windows]
+    used = np.flatnonzero(inside)[np.isin(pair_window // periods.windows, weekly)]
+    tested, first = np.unique(owners(bounds)[used], return_index=True)
+    times = begun_us[used] + calendar.origin_us, np.append(first, len(used)).astype(np.int32)
+    by_chance = np.zeros(pairs, np.int32)
+    for repeat in range(calendar.redraws if len(used) else 0):
+        drawn_us = redrawn_times(
+            *times,
+            keys[tested] + np.uint64(repeat),
+            midnight_us(periods.start),
+            window_us,
+            calendar.cycle,
+        )
+        masks = _masks(drawn_us - calendar.origin_us, times[1], calendar)
+        by_chance[tested] += _periods_with(masks, len(tested))
+    return {
+        "weekly": np.bincount(weekly // periods.count, minlength=pairs).astype(np.int32),
+        "by_chance": by_chance,
+    }
+
+
+def _periods_with(masks: Ints, pairs: int) -> Ints:
+    """For each pair, the number of periods in which it has a mask."""
+    is_first = np.diff(masks[:, :2], axis=0, prepend=-1).any(axis=1)
+    return np.bincount(masks[is_first, 0], minlength=pairs).astype(np.int32)
+
+
+def _units(packed: dict[str, pa.Array], masks: Ints, calendar: Calendar) -> dict[str, pa.Array]:
+    """The columns units and p_values."""
+    settings, takes_part, p_values = calendar.settings, [], []
     for hours in settings.snapshot_hours:
         acts = acts_of(packed, hours)
+        both = [calendar.presence(acts, hours, shuffled=each) for each in (False, True)]
         real, shuffled = (
-            pecs.has_runs(
-                *calendar.presence(acts, hours, shuffled=each),
-                settings.max_period,
-                settings.min_support,
-            )
-            for each in (False, True)
+            pecs.has_runs(*each, settings.max_period, settings.min_support) for each in both
         )
         takes_part.append(real | shuffled)
+        p_values.append(chance.pair_p_values(*both[0], settings.min_support, calendar.odds[hours]))
     regular = np.zeros(
         (len(packed["starts"]), calendar.periods.count if calendar.periods else 0), bool
     )
     regular[masks[:, 0], masks[:, 1]] = True
     flags = np.hstack([*takes_part, regular])
-    return as_lists(np.nonzero(flags)[1].astype(np.int32), bounds_from(flags.sum(axis=1)))
+    sizes = np.arange(len(flags) + 1) * len(p_values)
+    return {
+        "units": as_lists(np.nonzero(flags)[1].astype(np.int32), bounds_from(flags.sum(axis=1))),
+        "p_values": as_lists(nullable(np.column_stack(p_values).ravel()), sizes),
+    }
 
 
 def pack_pairs(
     batches: Iterator[pa.RecordBatch], calendar: Calendar, keep_all: bool
 ) -> Iterator[pa.RecordBatch]:
-    """The pairs of a partition that take part in some unit, or with `keep_all` every pair."""
+    """The pairs of a partition that meet often enough to be tested, or with `keep_all` every pair."""
     if not (parts := list(batches)):
         return
     rows = pa.Table.from_batches(parts)
@@ -133,7 +189,8 @@ def pack_pairs(
         start_us, end_us, bounds, round(calendar.settings.merge_minutes * MINUTE_US)
     )
     start_us, end_us = start_us + shift_us, end_us + shift_us
-    masks = _masks(start_us[anew], np.append(0, anew.cumsum())[bounds].astype(np.int32), calendar)
+    begun = start_us[anew], np.append(0, anew.cumsum())[bounds].astype(np.int32)
+    masks = _masks(*begun, calendar)
     packed = {
         **{name: whole(rows[name].take(order[bounds[:-1]])) for name in ("user_a", "user_b")},
         "starts": as_binary(start_us, bounds),
@@ -142,8 +199,21 @@ def pack_pairs(
             masks[:, 1:].ravel(), 3 * np.searchsorted(masks[:, 0], np.arange(len(bounds)))
         ),
     }
-    pairs = pa.record_batch(packed | {"units": _units(packed, masks, calendar)})
-    yield pairs if keep_all else pairs.filter(numbers(pairs["units"].value_lengths()) > 0)
+    keys = user_keys(
+        pc.binary_join_element_wise(
+            packed["user_a"].cast(pa.string()), packed["user_b"].cast(pa.string()), "\0"
+        ),
+        calendar.seed,
+    )
+    weekly, units = _weekly_odds(*begun, keys, calendar), _units(packed, masks, calendar)
+    counts = {
+        "weekly": weekly["weekly"],
+        "regular": _periods_with(masks, len(keys)),
+        "by_chance": weekly["by_chance"],
+    }
+    pairs = pa.record_batch(packed | units | counts)
+    is_tested = ~np.isnan(flat(units["p_values"])).reshape(len(keys), -1).all(axis=1)
+    yield pairs if keep_all else pairs.filter(is_tested | (counts["weekly"] > 0))
 
 
 def contract(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from habitus.model.inputs import ENTRY, EXIT
 from habitus.native.shared.jit import Flags
 from habitus.udfs.ingest import labels, numbers, timestamps
 from habitus.udfs.ingest.clocks import clock_columns
@@ -20,7 +21,6 @@ from habitus.udfs.shared.coordinates import are_possible
 if TYPE_CHECKING:
     from habitus.ingest.options import Options
 
-ENTRY, EXIT = "entry", "exit"
 IDS = ("user", "user_a", "user_b", "location")
 LABELS = (*IDS, "category", "activity", "service", "host", "scene", "cohort", "direction")
 # Without one of these a row may be of no use.

@@ -5,6 +5,7 @@ of times that it occurred, and is examined once.
 """
 
 from collections.abc import Iterator
+from itertools import starmap
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -22,6 +23,7 @@ from habitus.udfs.shared.arrow import (
     cuts,
     flat,
     from_binary,
+    is_weekend,
     local_us,
     numbers,
     owners,
@@ -31,16 +33,18 @@ from habitus.udfs.shared.arrow import (
 if TYPE_CHECKING:
     from habitus.jobs.motifs.spec import MotifSettings
 
-USER_DAYS = "user_id string, sequences binary, lengths binary, longest_day int"
+USER_DAYS = (
+    "user_id string, sequences binary, lengths binary, weekends binary, visits int, longest_day int"
+)
 DAYS = "sequence binary, days bigint"
 CANDIDATES = "candidate bigint, days bigint"
 TALLIES = "tally int, first int, second int, days bigint"
 COVERAGE = "label int, days bigint"
-MOTIF_USERS = "motif_id int, users bigint"
+CANDIDATE_USERS = "position int, users bigint"
 # What a row of TALLIES counts.
 LENGTH, FIRST_ACTIVITY, TRANSITION = range(3)
 
-_STEP = np.int16
+STEP = np.int16
 _MAX_CANDIDATES_IN_MEMORY = 2_000_000
 _DAYS_AT_ONCE = 4096
 _HELD_AT_ONCE = 20_000_000
@@ -62,8 +66,8 @@ def _kept_activities(users: pa.RecordBatch, activities: list[str]) -> Ints:
 def user_days(
     users: pa.RecordBatch, activities: list[str], settings: "MotifSettings"
 ) -> pa.RecordBatch:
-    """Each user's day sequences end to end, and their lengths, as bytes."""
-    steps, day_bounds, user_bounds = kernels.day_sequences(
+    """Each user's day sequences end to end, their lengths and which are weekends, as bytes."""
+    steps, day_bounds, user_bounds, day = kernels.day_sequences(
         flat(users["time_us"]),
         (local_us(users) - round(settings.day_start_hour * HOUR_US)) // DAY_US,
         _kept_activities(users, activities),
@@ -76,6 +80,8 @@ def user_days(
         "user_id": users["user_id"],
         "sequences": as_binary(steps, day_bounds[user_bounds]),
         "lengths": as_binary(lengths, user_bounds),
+        "weekends": as_binary(is_weekend(day).astype(np.int8), user_bounds),
+        "visits": np.diff(day_bounds[user_bounds]),
         "longest_day": longest,
     }
     return pa.record_batch(columns).filter(longest > 0)
@@ -83,7 +89,7 @@ def user_days(
 
 def _distinct_days(users: pa.RecordBatch) -> tuple[pa.Array, Ints, Ints]:
     """The batch's distinct days, which of them each day is, and each user's bounds in days."""
-    steps, _ = from_binary(users["sequences"], _STEP)
+    steps, _ = from_binary(users["sequences"], STEP)
     lengths, user_bounds = from_binary(users["lengths"], np.int32)
     days = as_binary(steps, np.append(0, lengths.cumsum())).dictionary_encode()
     return days.dictionary, numbers(days.indices), user_bounds
@@ -99,7 +105,7 @@ def count_days(users: pa.RecordBatch) -> pa.RecordBatch:
 
 def tally_days(days: pa.RecordBatch) -> pa.RecordBatch:
     """Days by length, days by first activity, and transitions by pair of activities."""
-    steps, bounds = from_binary(days["sequence"], _STEP)
+    steps, bounds = from_binary(days["sequence"], STEP)
     weight, day = numbers(days["days"]), owners(bounds)
     inside = day[1:] == day[:-1]
     nothing = np.zeros(len(weight))
@@ -118,7 +124,7 @@ def tally_days(days: pa.RecordBatch) -> pa.RecordBatch:
 def count_candidates(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     """Partial counts of the days that hold each candidate."""
     for days in batches:
-        steps, bounds = from_binary(days["sequence"], _STEP)
+        steps, bounds = from_binary(days["sequence"], STEP)
         weights = numbers(days["days"])
         while len(weights):
             candidates, counts, read = kernels.count_candidates(
@@ -139,48 +145,57 @@ def covered_days(days: pa.RecordBatch, motifs: Ints, labels: Ints) -> pa.RecordB
     totals = np.zeros(labels.max(initial=-1) + 1, np.int64)
     for start in range(0, len(days), _DAYS_AT_ONCE):
         some = days.slice(start, _DAYS_AT_ONCE)
-        held, bounds = kernels.held_motifs(*from_binary(some["sequence"], _STEP), motifs.copy())
+        held, bounds = kernels.held_motifs(*from_binary(some["sequence"], STEP), motifs.copy())
         kernels.add_covered_days(held, bounds, numbers(some["days"]), labels, totals)
     return pa.record_batch({"label": np.arange(len(totals), dtype=np.int32), "days": totals})
 
 
-def _shares(users: pa.RecordBatch, motifs: Ints) -> pa.RecordBatch:
+def days_with(users: pa.RecordBatch, motifs: Ints) -> sparse.csr_array:
     """Each user's days with each motif, as (users × distinct days) times (days × motifs)."""
     distinct, day, user_bounds = _distinct_days(users)
     lived = sparse.csr_array(
         (np.ones(len(day), np.int32), day.copy(), user_bounds), shape=(len(users), len(distinct))
     )
-    held, bounds = kernels.held_motifs(*from_binary(distinct, _STEP), motifs.copy())
+    held, bounds = kernels.held_motifs(*from_binary(distinct, STEP), motifs.copy())
     holds = sparse.csr_array(
         (np.ones(len(held), np.int32), held, bounds), shape=(len(distinct), len(motifs))
     )
-    days = lived @ holds
-    user = owners(days.indptr)
-    return pa.record_batch(
-        {
-            "user_id": users["user_id"].take(user),
-            "motif_id": days.indices.astype(np.int32) + 1,
-            "days": days.data,
-            "share": days.data / np.diff(user_bounds)[user],
-        }
-    )
+    return lived @ holds
+
+
+def day_counts(users: pa.RecordBatch) -> Ints:
+    """Each user's number of days."""
+    return numbers(pc.binary_length(users["weekends"]))
+
+
+def manageable(users: pa.RecordBatch, motifs: Ints) -> Iterator[slice]:
+    """Ranges of users whose days hold a bounded number of motifs."""
+    lengths, bounds = from_binary(users["lengths"], np.int32)
+    # A day of n edges has at most 2^n candidates.
+    most = np.append(0, np.minimum(2.0 ** np.minimum(lengths - 1, 40), len(motifs)).cumsum())
+    return starmap(slice, cuts(most[bounds].astype(np.int64), _HELD_AT_ONCE))
 
 
 def user_motifs(batches: Iterator[pa.RecordBatch], motifs: Ints) -> Iterator[pa.RecordBatch]:
-    """The `user_motifs` table, for a bounded number of held motifs at a time."""
-    for users in batches:
-        lengths, bounds = from_binary(users["lengths"], np.int32)
-        # A day of n edges has at most 2^n candidates.
-        most = np.append(0, np.minimum(2.0 ** np.minimum(lengths - 1, 40), len(motifs)).cumsum())[
-            bounds
-        ]
-        for first, last in cuts(most.astype(np.int64), _HELD_AT_ONCE):
-            yield _shares(users[first:last], motifs)
+    """The `user_motifs` table."""
+    for users in (batch[some] for batch in batches for some in manageable(batch, motifs)):
+        days = days_with(users, motifs)
+        user = owners(days.indptr)
+        yield pa.record_batch(
+            {
+                "user_id": users["user_id"].take(user),
+                "motif_id": days.indices.astype(np.int32) + 1,
+                "days": days.data,
+                "share": days.data / day_counts(users)[user],
+            }
+        )
 
 
-def motif_users(batches: Iterator[pa.RecordBatch], motifs: Ints) -> Iterator[pa.RecordBatch]:
-    """How many of the partition's users have each motif."""
-    users = np.zeros(len(motifs) + 1, np.int64)
-    for shares in user_motifs(batches, motifs):
-        users += np.bincount(numbers(shares["motif_id"]), minlength=len(users))
-    yield pa.record_batch({"motif_id": np.arange(len(users), dtype=np.int32), "users": users})
+def candidate_users(
+    batches: Iterator[pa.RecordBatch], candidates: Ints
+) -> Iterator[pa.RecordBatch]:
+    """How many of the partition's users have each candidate."""
+    counts = np.zeros(len(candidates), np.int64)
+    for users in (batch[some] for batch in batches for some in manageable(batch, candidates)):
+        counts += np.bincount(days_with(users, candidates).indices, minlength=len(counts))
+    yield pa.record_batch({"position": np.arange(len(counts), dtype=np.int32), "users": counts})

@@ -1,5 +1,7 @@
 """Each user's entropies and predictabilities: overall, shuffled, and within each activity."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 import pyarrow as pa
 
@@ -17,11 +19,40 @@ from habitus.udfs.shared.arrow import (
     shared_codes,
     user_keys,
 )
+from habitus.udfs.trajectories.taps import with_taps_joined
+
+if TYPE_CHECKING:
+    from habitus.jobs.predictability.spec import PredictabilitySettings
+
+
+def histories(
+    users: pa.RecordBatch, settings: "PredictabilitySettings", row_kind: str
+) -> pa.RecordBatch:
+    """Trajectories as predictability reads them: taps joined, and the column `keeps_repeats`.
+
+    Visits made of scans, fixes or taps seldom follow one at the same place, by the way that they
+    were made. Their shuffles keep it so, or that alone would pass for order.
+    """
+    is_made = np.full(len(users), row_kind != "visits")
+    if "direction" in users.column_names:
+        is_made |= numbers(users["direction"].is_valid())
+    users = with_taps_joined(users) if settings.join_taps else users
+    return users.append_column("keeps_repeats", pa.array(is_made))
+
+
+def long_histories(
+    users: pa.RecordBatch, settings: "PredictabilitySettings", row_kind: str
+) -> pa.RecordBatch:
+    """The `histories` that have enough visits."""
+    users = histories(users, settings, row_kind)
+    is_long = numbers(users["visits"]) >= settings.min_visits
+    return users if is_long.all() else users.filter(is_long)
 
 
 def _lz_entropy(place: Ints, bounds: Ints, min_visits: int) -> Floats:
-    n = np.diff(bounds)
-    return np.where(n >= min_visits, n * np.log2(n) / match_sums(place, bounds), np.nan)
+    n = np.maximum(np.diff(bounds), 1)
+    sums = np.maximum(match_sums(place, bounds), 1)
+    return np.where(n >= min_visits, n * np.log2(n) / sums, np.nan)
 
 
 def entropies(users: pa.RecordBatch, min_visits: int) -> pa.RecordBatch:
@@ -45,40 +76,47 @@ def entropies(users: pa.RecordBatch, min_visits: int) -> pa.RecordBatch:
     )
 
 
-def shuffled_places(users: pa.RecordBatch, seed: int) -> Ints:
-    """Each user's places, permuted over their own visits."""
-    keys = user_keys(users["user_id"], seed)
-    return shuffled(flat(users["place"]), bounds_of(users["place"]), keys)
+def shuffled_places(users: pa.RecordBatch, seed: int, repeat: int = 0) -> Ints:
+    """The places of each of the `histories`, permuted over its own visits."""
+    keys, keeps_repeats = user_keys(users["user_id"], seed, repeat), users["keeps_repeats"]
+    return shuffled(flat(users["place"]), bounds_of(users["place"]), keys, numbers(keeps_repeats))
 
 
-def _by_activity(users: pa.RecordBatch, min_visits: int) -> dict[str, pa.Array]:
-    """The number of visits and pi_lz of each of a user's activities."""
-    activity = shared_codes(users, "activity", "activities")
-    activity_bounds = bounds_of(users["activities"])
-    typed = activity >= 0
-    order = np.empty(typed.sum(), np.int32)
-    bounds = np.empty(activity_bounds[-1] + 1, np.int32)
-    group_into(activity[typed], order, bounds)
-    own = flat(users["place"])[typed][order]
-    place, _, place_bounds = renumber(own, bounds, int(own.max(initial=0)) + 1)
-    pi = predictabilities(_lz_entropy(place, bounds, min_visits), np.diff(place_bounds))
-    return {
-        "activities": users["activities"],
-        "activity_visits": as_lists(np.diff(bounds), activity_bounds),
-        "activity_pi_lz": as_lists(nullable(pi), activity_bounds),
-    }
-
-
-def score_users(users: pa.RecordBatch, min_visits: int, seed: int) -> pa.RecordBatch:
-    """The `predictability` table, followed by three lists with an entry for each activity."""
+def with_shuffled(users: pa.RecordBatch, min_visits: int, seed: int) -> pa.RecordBatch:
+    """The `entropies` of `histories`, and pi_lz_shuffled."""
     baseline = _lz_entropy(shuffled_places(users, seed), bounds_of(users["place"]), min_visits)
-    scores = entropies(users, min_visits)
+    pi = predictabilities(baseline, numbers(users["locations"]))
+    return entropies(users, min_visits).append_column("pi_lz_shuffled", nullable(pi))
+
+
+def within_subsets(place: Ints, subset: Ints, subsets: int, min_visits: int) -> tuple[Ints, Floats]:
+    """The number of visits and pi_lz of each subset of the visits. Subset -1 is none."""
+    included = subset >= 0
+    order, bounds = np.empty(included.sum(), np.int32), np.empty(subsets + 1, np.int32)
+    group_into(subset[included], order, bounds)
+    own = place[included][order]
+    own, _, place_bounds = renumber(own, bounds, int(own.max(initial=0)) + 1)
+    entropy = _lz_entropy(own, bounds, min_visits)
+    return np.diff(bounds), predictabilities(entropy, np.diff(place_bounds))
+
+
+def score_users(
+    users: pa.RecordBatch, settings: "PredictabilitySettings", row_kind: str, seed: int
+) -> pa.RecordBatch:
+    """The `predictability` table, followed by three lists with an entry for each activity."""
+    users = histories(users, settings, row_kind)
+    scores, bounds = with_shuffled(users, settings.min_visits, seed), bounds_of(users["activities"])
+    activity = shared_codes(users, "activity", "activities")
+    visits, pi = within_subsets(flat(users["place"]), activity, bounds[-1], settings.min_visits)
+    used = np.flatnonzero(visits)  # Joining taps can leave an activity with no visit.
+    bounds = np.searchsorted(used, bounds)
     return pa.record_batch(
         dict(zip(scores.column_names, scores.columns, strict=True))
         | {
-            "pi_lz_shuffled": nullable(predictabilities(baseline, numbers(users["locations"]))),
             "radius_of_gyration_m": users["radius_of_gyration_m"],
             "engagement": users["engagement"],
+            "activities": as_lists(users["activities"].flatten().take(used), bounds),
+            "activity_visits": as_lists(visits[used], bounds),
+            "activity_pi_lz": as_lists(nullable(pi[used]), bounds),
         }
-        | _by_activity(users, min_visits)
     )

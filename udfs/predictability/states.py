@@ -1,17 +1,18 @@
 """Predictability through the week: timelines of segments, and each user's strongest rhythm."""
 
+import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 
-from habitus.model.units import FIRST_MONDAY_US, HOUR_US
-from habitus.native.predictability.entropy import FIXED_POINT, WEEK_HOURS, add_slot_predictabilities
+from habitus.model.units import WEEK_HOURS
+from habitus.native.predictability.entropy import FIXED_POINT, add_slot_predictabilities
 from habitus.native.predictability.wavelets import strongest_rhythms
-from habitus.native.shared.jit import Ints
-from habitus.udfs.predictability.entropy import shuffled_places
-from habitus.udfs.shared.arrow import bounds_of, flat, local_us, nullable, numbers
+from habitus.native.shared.jit import Flags, Floats, Ints
+from habitus.udfs.predictability.entropy import long_histories, shuffled_places
+from habitus.udfs.shared.arrow import bounds_of, flat, hour_of_week, local_us, nullable, numbers
 
 if TYPE_CHECKING:
     from habitus.jobs.predictability.spec import PredictabilitySettings
@@ -21,23 +22,30 @@ TIMELINE_SUMS = "segment int, bin_hours int, slot int, users bigint, pi bigint, 
 QUARTILE_DIGITS = 5
 
 
-def _hour_of_week(users: pa.RecordBatch) -> Ints:
-    return ((local_us(users) - FIRST_MONDAY_US) // HOUR_US % WEEK_HOURS).astype(np.int32)
+def segment_members(quartiles: Ints, measures: int) -> list[Flags]:
+    """Who is in each segment. Segment 0 is everyone, and 4 * m + q is quartile q of measure m."""
+    digits = np.unravel_index(quartiles, (QUARTILE_DIGITS,) * measures)
+    members = (digit == quartile for digit in digits for quartile in range(1, QUARTILE_DIGITS))
+    return [np.ones(len(quartiles), bool), *members]
 
 
 def timeline_sums(
-    batches: Iterator[pa.RecordBatch], measures: int, settings: "PredictabilitySettings", seed: int
+    batches: Iterator[pa.RecordBatch],
+    measures: int,
+    settings: "PredictabilitySettings",
+    row_kind: str,
+    seed: int,
 ) -> Iterator[pa.RecordBatch]:
     """Fixed-point sums for each segment and slot, once for the whole partition.
 
-    The `quartiles` column holds each user's digits. Segment 0 is everyone, and segment
-    4 * m + q is quartile q of measure m.
+    The `quartiles` column holds each user's digits.
     """
     widths = np.array(sorted({1, *settings.bin_hours}))
     shape = (QUARTILE_DIGITS**measures, len(widths), WEEK_HOURS, 2)
     real, baseline = np.zeros(shape, np.int64), np.zeros(shape, np.int64)
-    for users in batches:
-        hour, bounds = _hour_of_week(users), bounds_of(users["place"])
+    for batch in filter(len, batches):
+        users = long_histories(batch, settings, row_kind)
+        hour, bounds = hour_of_week(local_us(users)), bounds_of(users["place"])
         group = numbers(users["quartiles"]).copy()
         for place, sums in (
             (flat(users["place"]).copy(), real),
@@ -47,9 +55,8 @@ def timeline_sums(
                 hour, place, bounds, widths, group, settings.min_slot_visits, sums
             )
     groups = np.concatenate([real, baseline[..., 1:]], axis=-1)
-    digits = np.unravel_index(np.arange(len(groups)), (QUARTILE_DIGITS,) * measures)
-    members = [digit == quartile for digit in digits for quartile in range(1, QUARTILE_DIGITS)]
-    segments = np.stack([groups.sum(axis=0), *(groups[member].sum(axis=0) for member in members)])
+    members = segment_members(np.arange(len(groups)), measures)
+    segments = np.stack([groups[member].sum(axis=0) for member in members])
     segment, width, slot = np.nonzero(segments[..., 0])
     keys = [key.astype(np.int32) for key in (segment, widths[width], slot)]
     yield pa.record_batch(
@@ -58,30 +65,58 @@ def timeline_sums(
     )
 
 
-def user_rhythms(users: pa.RecordBatch, settings: "PredictabilitySettings") -> pa.RecordBatch:
-    """The `predictability_rhythms` of the users with enough scored hours."""
+def hourly_weeks(users: pa.RecordBatch, place: Ints, min_slot_visits: int) -> Floats:
+    """Each user's predictability in each hour of the week with these places; NaN if not scored."""
     sums = np.zeros((len(users), 1, WEEK_HOURS, 2), np.int64)
     add_slot_predictabilities(
-        _hour_of_week(users),
-        flat(users["place"]).copy(),
+        hour_of_week(local_us(users)),
+        place.copy(),
         bounds_of(users["place"]),
         np.array([1]),
         np.arange(len(users), dtype=np.int32),
-        settings.min_slot_visits,
+        min_slot_visits,
         sums,
     )
-    slots = sums[:, 0, :, 0].sum(axis=1)
-    enough = slots >= settings.min_rhythm_slots
-    scored, pi = sums[enough, 0, :, 0], sums[enough, 0, :, 1]
-    found = strongest_rhythms(np.where(scored, pi / FIXED_POINT, np.nan), settings.confidence)
+    return np.where(sums[:, 0, :, 0], sums[:, 0, :, 1] / FIXED_POINT, np.nan)
+
+
+def _power_by_chance(
+    users: pa.RecordBatch, settings: "PredictabilitySettings", seed: int
+) -> Floats:
+    """The greatest peak among so many shuffles that the real one beats it as rarely as is asked."""
+    greatest = np.zeros(len(users))
+    for repeat in range(1, math.ceil(round(1 / (1 - settings.confidence), 6))):
+        weeks = hourly_weeks(users, shuffled_places(users, seed, repeat), settings.min_slot_visits)
+        greatest = np.maximum(greatest, strongest_rhythms(weeks, settings.confidence).power)
+    return greatest
+
+
+def user_rhythms(
+    users: pa.RecordBatch, settings: "PredictabilitySettings", row_kind: str, seed: int
+) -> pa.RecordBatch:
+    """The `predictability_rhythms` of the users with enough scored hours.
+
+    Busy and quiet hours alone make a rhythm. So a peak that beats red noise has to beat the peaks
+    of the user's own shuffles too.
+    """
+    users = long_histories(users, settings, row_kind)
+    weeks = hourly_weeks(users, flat(users["place"]), settings.min_slot_visits)
+    slots = np.count_nonzero(~np.isnan(weeks), axis=1)
+    enough = np.flatnonzero(slots >= settings.min_rhythm_slots)
+    found = strongest_rhythms(weeks[enough], settings.confidence)
+    threshold = found.threshold
+    if found.significant.any():
+        by_chance = _power_by_chance(users.take(enough[found.significant]), settings, seed)
+        threshold[found.significant] = np.maximum(threshold[found.significant], by_chance)
+    # A matrix product rounds its last bits differently for each batch size.
+    power, threshold = found.power.round(10), threshold.round(10)
     return pa.record_batch(
         {
-            "user_id": users["user_id"].filter(enough),
+            "user_id": users["user_id"].take(enough),
             "slots": slots[enough].astype(np.int32),
             "period_hours": nullable(found.period_hours),
-            # A matrix product rounds its last bits differently for each batch size.
-            "power": found.power.round(10),
-            "threshold": found.threshold,
-            "significant": found.significant,
+            "power": power,
+            "threshold": threshold,
+            "significant": power > threshold,
         }
     )

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 from pydantic import BaseModel
 
-from habitus.native.shared.jit import Floats
+from habitus.native.shared.jit import Floats, Ints
 from habitus.udfs.shared.arrow import numbers
 
 OTHER = "other"
@@ -26,6 +26,14 @@ class Scale(BaseModel):
     high: float
 
 
+class Steadiness(BaseModel):
+    """The share of people whose odd and even weeks differ in profile, and their median weeks."""
+
+    disagreement: float
+    people: int
+    weeks: float
+
+
 class Groups(BaseModel):
     """All that is needed to profile a user. The last name is `other`, which has no signature."""
 
@@ -33,6 +41,8 @@ class Groups(BaseModel):
     names: list[str]
     signatures: list[list[int]]
     clusterings: list[Clustering]
+    # Where they were fitted; None in a model that was saved without it.
+    steadiness: Steadiness | None = None
 
 
 def standardised(users: pa.RecordBatch | pa.Table, scales: dict[str, Scale]) -> Floats:
@@ -50,16 +60,21 @@ def standardised(users: pa.RecordBatch | pa.Table, scales: dict[str, Scale]) -> 
     return np.column_stack(columns)
 
 
-def vote(users: pa.RecordBatch, groups: Groups) -> pa.RecordBatch:
-    """Each user's commonest group by nearest centroid, the earliest on a tie."""
-    points = standardised(users, groups.scales)
-    usable = ~np.isnan(points).any(axis=1)
-    points = points[usable]
+def votes_of(points: Floats, groups: Groups) -> Ints:
+    """The clusterings that put each standardised point in each group, by nearest centroid."""
     votes = np.zeros((len(points), len(groups.names)), np.int32)
     for clustering in groups.clusterings:
         centroids = np.array(clustering.centroids)
         nearest = ((centroids**2).sum(axis=1) - 2 * points @ centroids.T).argmin(axis=1)
         votes[np.arange(len(points)), np.take(clustering.groups, nearest)] += 1
+    return votes
+
+
+def vote(users: pa.RecordBatch, groups: Groups) -> pa.RecordBatch:
+    """Each user's commonest group, the earliest on a tie."""
+    points = standardised(users, groups.scales)
+    usable = ~np.isnan(points).any(axis=1)
+    votes = votes_of(points[usable], groups)
     return pa.record_batch(
         {
             "user_id": users["user_id"].filter(usable),

@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from habitus.model.units import SECOND_US
+from habitus.model.units import DAY_US, FIRST_MONDAY_US, HOUR_US, SECOND_US, WEEK_HOURS, WEEKDAYS
 from habitus.native.shared.chance import Keys, text_keys
-from habitus.native.shared.jit import Floats, Ints
+from habitus.native.shared.jit import Flags, Floats, Ints
 
 
 def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
@@ -55,9 +55,12 @@ def owners(bounds: Ints) -> Ints:
     return np.repeat(np.arange(len(bounds) - 1, dtype=np.int32), np.diff(bounds))
 
 
-def as_lists(values: pa.Array | NDArray[Any], bounds: Ints) -> pa.ListArray:
-    """The list column with these elements and bounds."""
-    return pa.ListArray.from_arrays(pa.array(bounds, pa.int32()), values)
+def as_lists(
+    values: pa.Array | NDArray[Any], bounds: Ints, missing: Flags | None = None
+) -> pa.ListArray:
+    """The list column with these elements and bounds. It is null where `missing` says so."""
+    mask = pa.array(missing) if missing is not None and missing.any() else None
+    return pa.ListArray.from_arrays(pa.array(bounds, pa.int32()), values, mask=mask)
 
 
 def as_binary(values: Ints, bounds: Ints) -> pa.Array:
@@ -125,9 +128,9 @@ def joined_lines(lines: pa.Array) -> bytes:
     )
 
 
-def user_keys(user_ids: pa.Array, seed: int) -> Keys:
-    """Each user's own stream of random numbers."""
-    return text_keys(*text_bytes(user_ids), seed)
+def user_keys(user_ids: pa.Array, seed: int, repeat: int = 0) -> Keys:
+    """Each user's own stream of random numbers, and another for each `repeat` of a shuffle."""
+    return text_keys(*text_bytes(user_ids), seed + (repeat << 32))
 
 
 def on_local_clock(time_us: Ints, utc_offset_s: Ints) -> Ints:
@@ -136,6 +139,16 @@ def on_local_clock(time_us: Ints, utc_offset_s: Ints) -> Ints:
     clock *= SECOND_US
     clock += time_us
     return clock
+
+
+def hour_of_week(clock_us: Ints) -> Ints:
+    """The hour, from Monday 00:00, of each reading of the local clock."""
+    return ((clock_us - FIRST_MONDAY_US) // HOUR_US % WEEK_HOURS).astype(np.int32)
+
+
+def is_weekend(day: Ints) -> Flags:
+    """Whether each day, counted from 1970, is a Saturday or a Sunday."""
+    return (day - FIRST_MONDAY_US // DAY_US) % 7 >= WEEKDAYS
 
 
 def local_us(users: pa.RecordBatch) -> Ints:

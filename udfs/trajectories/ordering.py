@@ -12,7 +12,7 @@ from habitus.model.errors import HabitusError
 from habitus.model.wording import counted
 from habitus.native.shared.arrays import order_within, rises_within, tied_rows
 from habitus.native.shared.jit import Ints
-from habitus.udfs.shared.arrow import encode, numbers
+from habitus.udfs.shared.arrow import encode, numbers, whole
 
 NO_END = np.iinfo(np.int64).min
 _LABELLED = ("location_id", "category", "activity")
@@ -106,6 +106,8 @@ def _break_ties(rows: pa.Table, order: Ints, tied: Ints, ties: Ints) -> Ints:
         keys |= {
             f"at_{axis}": pc.if_else(place.is_null(), group[axis], 0.0) for axis in ("lat", "lon")
         }
+    if "direction" in rows.column_names:
+        keys["direction"] = whole(group["direction"])
     remaining = {name: group[name] for name in _REMAINING if name in rows.column_names}
     directions = [(name, "ascending") for name in keys] + [
         (name, "descending") for name in remaining

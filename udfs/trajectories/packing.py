@@ -21,6 +21,7 @@ from habitus.udfs.shared.arrow import (
     on_local_clock,
     owners,
 )
+from habitus.udfs.shared.strays import Bulk
 from habitus.udfs.trajectories.ordering import NO_END, Visits, ordered
 from habitus.udfs.trajectories.stays import as_visits
 
@@ -49,6 +50,8 @@ def sequences(visits: Visits) -> dict[str, pa.Array]:
     }
     for name in {"time_us", "utc_offset_s"} & set(visits.columns):
         columns[name] = as_lists(visits[name], visits.bounds)
+    if "direction" in visits.columns:
+        columns["direction"] = _directions(visits)
     return columns
 
 
@@ -73,16 +76,31 @@ def batch_places(visits: Visits, columns: dict[str, pa.Array]) -> tuple[Ints, In
     return flat(columns["place"]) + first, place_bounds
 
 
-def _calendar(visits: Visits) -> dict[str, pa.Array]:
+def _calendar(visits: Visits, bulk: Bulk) -> dict[str, pa.Array]:
+    """A user all of whose days are stray has no first day, last day or engagement."""
     day = (on_local_clock(visits["time_us"], visits["utc_offset_s"]) // DAY_US).astype(np.int32)
-    first = np.minimum.reduceat(day, visits.bounds[:-1])
-    last = np.maximum.reduceat(day, visits.bounds[:-1])
-    active_days = count_distinct(day, visits.bounds, _ACTIVE_DAY_VISITS)
+    active_days, bounds = count_distinct(day, visits.bounds, 1), visits.bounds
+    if bulk.stray_rows:
+        inside = np.flatnonzero((bulk.first_day <= day) & (day <= bulk.last_day))
+        day, bounds = day[inside], np.searchsorted(inside, bounds).astype(np.int32)
+    dated = np.diff(bounds) > 0
+    first, last = np.zeros((2, len(dated)), np.int32)
+    first[dated] = np.minimum.reduceat(day, bounds[:-1][dated])
+    last[dated] = np.maximum.reduceat(day, bounds[:-1][dated])
+    busy_days = count_distinct(day, bounds, _ACTIVE_DAY_VISITS)
     return {
-        "first_day": pa.array(first, pa.date32()),
-        "last_day": pa.array(last, pa.date32()),
-        "engagement": pa.array(active_days * _ENGAGEMENT_DAYS / (last - first + 1)),
+        "first_day": pa.array(first, pa.date32(), mask=~dated),
+        "last_day": pa.array(last, pa.date32(), mask=~dated),
+        "active_days": pa.array(active_days),
+        "engagement": pa.array(busy_days * _ENGAGEMENT_DAYS / (last - first + 1), mask=~dated),
     }
+
+
+def _directions(visits: Visits) -> pa.Array:
+    has_taps = np.logical_or.reduceat(visits["direction"] > 0, visits.bounds[:-1])
+    if not has_taps.any():
+        return pa.nulls(len(visits.user_ids), pa.list_(pa.int32()))
+    return pc.if_else(has_taps, as_lists(visits["direction"].astype(np.int32), visits.bounds), None)
 
 
 def _activities(visits: Visits) -> dict[str, pa.Array]:
@@ -109,7 +127,7 @@ def _ends(visits: Visits) -> pa.Array:
     return pc.if_else(np.logical_and.reduceat(missing, visits.bounds[:-1]), None, ends)
 
 
-def pack(visits: Visits) -> dict[str, pa.Array]:
+def pack(visits: Visits, bulk: Bulk) -> dict[str, pa.Array]:
     """Every column of `trajectories`."""
     columns = sequences(visits)
     place, place_bounds = batch_places(visits, columns)
@@ -121,7 +139,7 @@ def pack(visits: Visits) -> dict[str, pa.Array]:
     return (
         columns
         | positions(visits, place, place_bounds)
-        | _calendar(visits)
+        | _calendar(visits, bulk)
         | _activities(visits)
         | {
             "end_us": _ends(visits),
@@ -134,12 +152,19 @@ def pack(visits: Visits) -> dict[str, pa.Array]:
 
 def pack_partition(
     batches: Iterator[pa.RecordBatch],
-    meaning: str,
+    row_kind: str,
     settings: "TrajectorySettings",
-    names: list[str],
+    bulk: Bulk,
+    schema: pa.Schema,
 ) -> Iterator[pa.RecordBatch]:
-    """Pack a partition that holds all the rows of its users, in any order."""
+    """Pack a partition that holds all the rows of its users, in any order.
+
+    `schema` is that of `trajectories` and `passings`. Those are counted in a row with no user.
+    """
     if rows := list(batches):
-        visits = as_visits(ordered(pa.Table.from_batches(rows)), meaning, settings)
-        if len(visits.user_ids):
-            yield pa.record_batch(pack(visits)).select(names)
+        visits, passings = as_visits(ordered(pa.Table.from_batches(rows)), row_kind, settings)
+        if users := len(visits.user_ids):
+            columns = pack(visits, bulk) | {"passings": pa.nulls(users, pa.int64())}
+            yield pa.record_batch(columns).select(schema.names).cast(schema)
+        if passings:
+            yield pa.RecordBatch.from_pylist([{"passings": passings}], schema)

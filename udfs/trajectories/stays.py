@@ -5,28 +5,37 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from habitus.model.units import HOUR_US, MINUTE_US
 from habitus.native import trajectories as stays
 from habitus.native.shared import sphere
 from habitus.native.shared.jit import Ints
-from habitus.udfs.shared.arrow import encode
+from habitus.udfs.shared.arrow import encode, owners, user_keys
 from habitus.udfs.trajectories.ordering import Visits
 
 if TYPE_CHECKING:
     from habitus.jobs.trajectories.spec import TrajectorySettings
 
 
-def as_visits(rows: Visits, meaning: str, settings: "TrajectorySettings") -> Visits:
-    """`meaning` says what a row is: one of `visits`, `scans` and `fixes`."""
-    if meaning == "fixes":
+# The id of a place that was clustered from one user's coordinates, and so is theirs alone.
+OWN_PLACE = r"^place-\d+-[0-9a-f]{16}$"
+
+
+def as_visits(rows: Visits, row_kind: str, settings: "TrajectorySettings") -> tuple[Visits, int]:
+    """The visits, and the number of passings. A row is one of `visits`, `scans` and `fixes`."""
+    if row_kind == "fixes":
         rows = _stays(rows, settings)
     rows = _with_places(rows, settings.place_radius_m)
-    if meaning == "scans":
-        gap_us = round(settings.scan_gap_minutes * MINUTE_US)
-        runs = stays.scan_runs(rows["time_us"], rows["location_id"], rows.bounds, gap_us)
-        rows = _merged(rows, *runs)
-    return rows
+    if row_kind != "scans":
+        return rows, 0
+    gap_us = round(settings.scan_gap_minutes * MINUTE_US)
+    runs = _merged(
+        rows, *stays.scan_runs(rows["time_us"], rows["location_id"], rows.bounds, gap_us)
+    )
+    duration_us = np.maximum(runs["end_us"], runs["time_us"]) - runs["time_us"]
+    lasting = np.flatnonzero(duration_us >= settings.passing_minutes * MINUTE_US)
+    return runs.take(lasting), len(duration_us) - len(lasting)
 
 
 def _merged(rows: Visits, first: Ints, last: Ints) -> Visits:
@@ -56,7 +65,7 @@ def _stays(fixes: Visits, settings: "TrajectorySettings") -> Visits:
 
 
 def _with_places(visits: Visits, radius_m: float) -> Visits:
-    """Cluster each user's visits that have no place; a cluster is named by its first position."""
+    """Cluster each user's visits that have no place, and number them as they first appear."""
     unnamed = np.flatnonzero(visits["location_id"] < 0)
     if not len(unnamed):
         return visits
@@ -64,10 +73,17 @@ def _with_places(visits: Visits, radius_m: float) -> Visits:
     bounds = np.searchsorted(unnamed, visits.bounds).astype(np.int32)
     first = stays.first_of_place(sphere.unit_vectors(lat, lon), bounds, float(radius_m))
     founders, cluster = np.unique(first, return_inverse=True)
-    names = pa.array([f"{lat[i]:.6f},{lon[i]:.6f}" for i in founders])
+    names = _own_place_ids(visits.user_ids, owners(bounds)[founders])
     given = visits.labels["location_id"].cast(pa.string())
     codes, labels = encode(pa.concat_arrays([given, names]))
     place = visits["location_id"].copy()
     place[unnamed] = codes[len(given) + cluster]
     labelled = replace(visits, labels=visits.labels | {"location_id": labels})
     return labelled.with_columns(location_id=place)
+
+
+def _own_place_ids(user_ids: pa.Array, owner: Ints) -> pa.Array:
+    """An id for each place, from its number and a digest of its owner, who rise."""
+    digests = pa.array([f"{key:016x}" for key in user_keys(user_ids, 0).tolist()])
+    number = pa.array(1 + np.arange(len(owner)) - np.searchsorted(owner, owner))
+    return pc.binary_join_element_wise("place", number.cast(pa.string()), digests.take(owner), "-")

@@ -3,11 +3,36 @@
 import numpy as np
 import pyarrow as pa
 
-from habitus.udfs.shared.arrow import bounds_of, look_up, numbers, owners, shared_codes
+from habitus.native.shared.jit import Flags
+from habitus.udfs.shared.arrow import (
+    as_lists,
+    bounds_from,
+    bounds_of,
+    look_up,
+    numbers,
+    owners,
+    shared_codes,
+)
 
 UNPACKED = (
     "user_id string, time_us bigint, end_us bigint, place string, category string, activity string"
 )
+
+# The columns of `trajectories` with an element for each visit.
+_BY_VISIT = ("time_us", "end_us", "utc_offset_s", "direction", "place", "activity")
+
+
+def only_visits(users: pa.RecordBatch, kept: Flags) -> pa.RecordBatch:
+    """The users with only some of their visits. Their lists of places and activities stay whole."""
+    bounds = bounds_of(users["place"])
+    visits = np.add.reduceat(kept, bounds[:-1], dtype=np.int32)
+    columns = dict(zip(users.column_names, users.columns, strict=True))
+    for name in columns.keys() & _BY_VISIT:
+        has_list = numbers(users[name].is_valid())
+        own = kept if has_list.all() else kept[np.repeat(has_list, np.diff(bounds))]
+        values = users[name].flatten().filter(own)
+        columns[name] = as_lists(values, bounds_from(visits * has_list), ~has_list)
+    return pa.record_batch(columns | {"visits": visits})
 
 
 def visit_ends(users: pa.RecordBatch) -> pa.Array:

@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 MEMBERS = (
     "view string, cohort string, user_id string, cells array<int>, shares array<double>, found int"
 )
-SAMPLE = f"{MEMBERS}, degree double, modularity double, modularity_null double"
+SCORES = ("modularity", "modularity_error", "modularity_null", "null_error")
+SAMPLE = f"{MEMBERS}, degree double, {', '.join(f'{name} double' for name in SCORES)}"
 _MEMBER_COLUMNS = ["view", "cohort", "user_id", "cells", "shares"]
 _MAX_SHUFFLED_ROWS = 20_000_000
 _USERS_AT_ONCE = 512
@@ -33,8 +34,8 @@ def _dense(users: pa.Table, cells: int) -> Floats:
     )
 
 
-def communities(shares: Floats, smoothing: float, seed: int) -> tuple[Ints, Floats, float]:
-    """Each row's community and weighted degree, and the modularity."""
+def communities(shares: Floats, smoothing: float, seed: int) -> tuple[Ints, Floats, float, float]:
+    """Each row's community and weighted degree; the modularity, and its standard error."""
     from sknetwork.clustering import Louvain  # Slow to import, and only this task needs it.
 
     graph = divergence.weights(divergence.distances(shares, smoothing))
@@ -59,7 +60,8 @@ def communities(shares: Floats, smoothing: float, seed: int) -> tuple[Ints, Floa
         )
         tries.append(louvain.fit_predict(adjacency).astype(np.int32))
     scores = [round(divergence.modularity(graph, labels), 10) for labels in tries]
-    return tries[np.argmax(scores)], graph.sum(axis=1), max(scores)
+    best = tries[np.argmax(scores)]
+    return best, graph.sum(axis=1), max(scores), round(divergence.modularity_error(graph, best), 10)
 
 
 def _dealt_anew(tallies: pa.Array, cells: int, seed: int) -> Floats:
@@ -91,13 +93,11 @@ def cluster_sample(sample: pa.Table, grid: Grid, settings: "UsageSettings", seed
     """The columns of SAMPLE, for users who come with their seeded `rank`."""
     sample = sample.sort_by("rank")
     cells = grid.cells(sample["view"][0].as_py())
-    found, degree, modularity = communities(_dense(sample, cells), settings.smoothing, seed)
-    *_, null = communities(
-        _dealt_anew(whole(sample["tally"]), cells, seed), settings.smoothing, seed
-    )
+    found, degree, *real = communities(_dense(sample, cells), settings.smoothing, seed)
+    dealt = _dealt_anew(whole(sample["tally"]), cells, seed)
+    _, _, *null = communities(dealt, settings.smoothing, seed)
     scores = {
-        "modularity": np.full(len(sample), modularity),
-        "modularity_null": np.full(len(sample), null),
+        name: np.full(len(sample), score) for name, score in zip(SCORES, real + null, strict=True)
     }
     return pa.table(
         {name: sample[name] for name in _MEMBER_COLUMNS}

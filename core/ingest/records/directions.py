@@ -4,12 +4,11 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from habitus.engine.columns import hash_of
-from habitus.model.inputs import MAX_TRIP_US
+from habitus.model.inputs import EXIT, MAX_TRIP_US
 from habitus.model.units import HOUR_US
 from habitus.model.wording import counted
 from habitus.pipeline.context import Context
 from habitus.udfs.ingest import pairing
-from habitus.udfs.ingest.records import EXIT
 
 
 def _event() -> list[Column]:

@@ -11,12 +11,12 @@ from habitus.engine.columns import nearest_whole
 from habitus.ingest.options import Options
 from habitus.ingest.schemas import shows
 from habitus.jobs.shared.labels import with_labels
+from habitus.model.inputs import ENTRY, EXIT
 from habitus.model.keywords import load_keywords
 from habitus.model.reasons import NO_USER
 from habitus.model.taxonomy import BUILT_IN, load_taxonomy
 from habitus.model.units import latest_us, midnight_us
 from habitus.pipeline.context import Context
-from habitus.udfs.ingest.records import ENTRY, EXIT
 from habitus.udfs.ingest.signs import Sign
 from habitus.udfs.usage.demand import OTHER
 

@@ -1,0 +1,49 @@
+"""The `findings` table, which all jobs share. A job's run replaces that job's rows."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import asdict, fields
+from typing import TYPE_CHECKING
+
+from habitus.lake.lake import Lake
+from habitus.model.findings import FINDINGS, Finding
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame, SparkSession
+
+_MAX_ROWS = 10_000
+_NUMBERS = [column.name for column in FINDINGS.columns if column.type == "double"]
+
+
+def stored_findings(lake: Lake) -> list[Finding]:
+    """In order. There are none if the table is damaged, or another program has edited it."""
+    name = FINDINGS.name
+    if not lake.has(name) or lake.changed_from_outside(name) is not None:
+        return []
+    if not lake.store.is_whole(name):
+        return []
+    rows = lake.first_rows(name, _MAX_ROWS).select([field.name for field in fields(Finding)])
+    return [Finding(**row) for row in rows.to_pylist()]
+
+
+def findings_of(lake: Lake, job: str) -> list[Finding]:
+    return [finding for finding in stored_findings(lake) if finding.job == job]
+
+
+def replacing_findings(lake: Lake, jobs: Collection[str], new: Sequence[Finding]) -> "DataFrame":
+    """The whole table, with `new` in place of what these jobs found before."""
+    kept = [finding for finding in stored_findings(lake) if finding.job not in jobs]
+    order = list(lake.catalog.results)
+    return as_frame(lake.spark, sorted([*kept, *new], key=lambda each: order.index(each.job)))
+
+
+def as_frame(spark: "SparkSession", findings: Sequence[Finding]) -> "DataFrame":
+    import pandas as pd
+
+    from habitus.engine.frames import conform, local_frame
+
+    rows = [
+        asdict(finding) | {"job": finding.job, "position": position}
+        for position, finding in enumerate(findings, 1)
+    ]
+    table = pd.DataFrame(rows, columns=FINDINGS.names).astype(dict.fromkeys(_NUMBERS, float))
+    return conform(local_frame(spark, table, FINDINGS), FINDINGS)

@@ -1,0 +1,57 @@
+"""Which motifs are commoner than their single steps explain."""
+
+import numpy as np
+import pandas as pd
+from pyspark.sql import DataFrame
+
+from habitus.jobs.motifs.days import Tallies
+from habitus.jobs.motifs.expectation import chain_of
+from habitus.jobs.shared.samples import sample_of_histories
+from habitus.jobs.shared.statistics import adjusted, p_of_gain, ratio_of
+from habitus.model.findings import LEVEL, Evidence
+from habitus.native.shared.jit import Flags
+from habitus.pipeline.context import Context
+from habitus.udfs.motifs.chance import surpluses, with_own_steps_dealt, with_steps_drawn
+from habitus.udfs.motifs.counting import day_counts, days_with
+
+BEYOND_STEPS = "motifs.beyond_steps"
+_RATIO_THAT_MATTERS = 1.1
+# Where people's days are too few or too alike for more of them to change, everyone's steps serve.
+_LEAST_CHANGED = 0.1
+
+
+def beyond_chance(
+    days_by_user: DataFrame, motifs: pd.DataFrame, tallies: Tallies, context: Context
+) -> Flags:
+    """Mark the motifs of two edges or more, and add the evidence of the clearest one."""
+    seed, marks = context.settings.seed, np.zeros(len(motifs), bool)
+    is_tested = (motifs["topology"] != "AB").to_numpy()
+    if not (sample := sample_of_histories(days_by_user, seed)):
+        return marks
+    users, longer = sample.users, motifs[is_tested]
+    if longer.empty:
+        context.evidence[BEYOND_STEPS] = Evidence(0, 0, 0, 0, len(users), 1, matters=False)
+        return marks
+    by_chance, changed = with_own_steps_dealt(users, seed)
+    if changed < _LEAST_CHANGED:
+        by_chance = with_steps_drawn(users, chain_of(tallies), seed)
+    keys = longer["candidate"].to_numpy()
+    days, chance_days, squares = surpluses(users, by_chance, keys)
+    # These were chosen for being common, and the shuffled days would choose as many others.
+    p_values = adjusted(2 * p_of_gain(days - chance_days, squares))
+    matters = (days >= _RATIO_THAT_MATTERS * chance_days) & (longer["lift"].to_numpy() > 1)
+    marks[is_tested] = is_marked = matters & (p_values <= LEVEL)
+
+    clearness = (days - chance_days) / np.sqrt(np.maximum(squares, 1))
+    best = np.lexsort([clearness, is_marked & longer["sequential"], is_marked, matters])[-1]
+    held, lived = days_with(users, keys[[best]]).toarray()[:, 0], day_counts(users)
+    context.evidence[BEYOND_STEPS] = Evidence(
+        *ratio_of(held, lived),
+        chance=chance_days[best] / lived.sum(),
+        people=len(users),
+        p_value=p_values[best],
+        matters=bool(matters[best]),
+        sampled=sample.is_partial,
+        subject=longer["motif"].iloc[best],
+    )
+    return marks

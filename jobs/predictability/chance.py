@@ -1,0 +1,100 @@
+"""The tests of chance of predictability: of order, of rhythms, and of activities."""
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+from scipy.special import bdtrc
+
+from habitus.engine.columns import mean, steady
+from habitus.jobs.predictability import rhythm
+from habitus.jobs.predictability.segments import MEASURES, SEGMENT_NAMES
+from habitus.jobs.predictability.spec import PredictabilitySettings
+from habitus.jobs.shared.samples import sample_of_histories
+from habitus.jobs.shared.statistics import around, p_of_gain, p_of_gains, ratio_of, share_of
+from habitus.model.findings import LEVEL, Evidence
+from habitus.model.units import WEEK_HOURS
+from habitus.native.shared.jit import Floats
+from habitus.pipeline.context import Context
+from habitus.udfs.predictability.context import gains_within_activities
+from habitus.udfs.predictability.entropy import long_histories, shuffled_places
+from habitus.udfs.predictability.states import hourly_weeks, segment_members
+from habitus.udfs.shared.arrow import flat, numbers
+
+ORDER, RHYTHM, OWN_RHYTHM, ACTIVITY = (
+    f"predictability.{name}" for name in ("order", "rhythm", "own_rhythm", "activity")
+)
+_GAP_THAT_MATTERS = 0.01
+_RATIO_THAT_MATTERS = 2
+
+
+def weigh_order(scored: DataFrame, context: Context) -> None:
+    """Each user's pi_lz against that of their own visits in random order."""
+    gap = F.col("pi_lz") - F.col("pi_lz_shuffled")
+    totals = F.count("*"), mean(gap), mean(gap * gap), steady(F.stddev_pop(gap))
+    users, average, square, deviation = scored.agg(*totals).collect()[0]
+    context.evidence[ORDER] = Evidence(
+        *around(average, deviation / np.sqrt(max(users - 1, 1)), users),
+        chance=0,
+        people=users,
+        p_value=float(p_of_gain(users * average, users * square)),
+        matters=average >= _GAP_THAT_MATTERS,
+    )
+
+
+def weigh_own_rhythms(rhythms: DataFrame, context: Context) -> None:
+    """The share of users with a significant rhythm, against the share that chance gives."""
+    users, rhythmic = rhythms.agg(F.count("*"), F.count_if("significant")).collect()[0]
+    chance = 1 - context.settings[PredictabilitySettings].confidence
+    if users:
+        context.evidence[OWN_RHYTHM] = Evidence(
+            *share_of(rhythmic / users, users),
+            chance=chance,
+            people=users,
+            p_value=float(bdtrc(rhythmic - 1, users, chance)),
+            matters=rhythmic / users >= _RATIO_THAT_MATTERS * chance,
+        )
+
+
+def weigh_sample(users: DataFrame, context: Context) -> dict[str, Floats]:
+    """Test the rhythm and the activities on trajectories that have their `quartiles`.
+
+    The result is the periods, in hours, at which each segment has a rhythm beyond chance.
+    """
+    settings, seed = context.settings[PredictabilitySettings], context.settings.seed
+    if not (sample := sample_of_histories(users, seed)):
+        return {}
+    histories = long_histories(sample.users, settings, context.row_kind)
+    if not len(histories):
+        return {}
+    real, chance = gains_within_activities(histories, settings.min_visits, seed)
+    if len(real):
+        context.evidence[ACTIVITY] = Evidence(
+            *ratio_of(real),
+            chance=chance.mean(),
+            people=len(real),
+            p_value=p_of_gains(real - chance),
+            matters=real.mean() - chance.mean() >= _GAP_THAT_MATTERS,
+            sampled=sample.is_partial,
+        )
+    return _weigh_rhythm(histories, context, sampled=sample.is_partial)
+
+
+def _weigh_rhythm(users: pa.RecordBatch, context: Context, *, sampled: bool) -> dict[str, Floats]:
+    least = context.settings[PredictabilitySettings].min_slot_visits
+    places = flat(users["place"]), shuffled_places(users, context.settings.seed)
+    gain = np.subtract(*(hourly_weeks(users, each, least) for each in places))
+    compared = np.count_nonzero(~np.isnan(gain), axis=1) >= 2
+    if not compared.any():
+        return {}
+    gain = gain[compared]
+    excess = np.nan_to_num(gain - np.nanmean(gain, axis=1, keepdims=True))
+    waves = rhythm.waves_of(excess)
+    context.evidence[RHYTHM] = rhythm.strongest(excess, ~np.isnan(gain), waves, sampled=sampled)
+    if not context.is_above_chance(RHYTHM):
+        return {}
+    members = segment_members(numbers(users["quartiles"])[compared], len(MEASURES))
+    return {
+        segment: WEEK_HOURS / rhythm.CYCLES[rhythm.p_of_cycles(waves[own]) <= LEVEL]
+        for segment, own in zip(SEGMENT_NAMES, members, strict=True)
+    }

@@ -1,0 +1,63 @@
+"""Puts findings into words, so that each verdict reads the same in every job."""
+
+from collections.abc import Callable
+
+from habitus.jobs.shared.statistics import Estimate
+from habitus.model.findings import Evidence, Finding, Verdict
+from habitus.model.settings import MIN_PEOPLE
+from habitus.model.wording import counted
+from habitus.pipeline.context import Context
+
+# A float's last bits depend on the order in which it was added up.
+_DIGITS = 8
+
+
+def tested(
+    name: str, context: Context, *, claim: str, figures: Callable[[Evidence], str], needs: str
+) -> Finding:
+    """The finding of a test of chance, from its evidence in the context.
+
+    `claim` is a clause such as "visits keep to the same times". `figures` words the evidence.
+    `needs` follows "10 people", and says who can be tested.
+    """
+    found = context.evidence.get(name)
+    if not found or found.verdict == Verdict.TOO_LITTLE_DATA:
+        text = f"Too little data to tell whether {claim}: that needs {MIN_PEOPLE} people {needs}."
+        return Finding(name, text, Verdict.TOO_LITTLE_DATA.value, found.people if found else 0)
+    lead = claim[0].upper() + claim[1:]
+    if found.verdict == Verdict.LIKE_CHANCE:
+        lead = f"Like chance, so not shown that {claim}"
+    whom = f"{'a seeded sample of ' * found.sampled}{people(found.people)}"
+    numbers = found.value, found.low, found.high, found.chance, found.p_value
+    return Finding(
+        name,
+        f"{lead}: among {whom}, {figures(found)}.",
+        found.verdict.value,
+        found.people,
+        *(round(float(number), _DIGITS) for number in numbers),
+    )
+
+
+def descriptive(name: str, text: str, behind: int, value: float | Estimate) -> Finding:
+    """A count or a share that claims no structure, and stands on `behind` people."""
+    numbers = value if isinstance(value, Estimate) else [value]
+    rounded = (round(float(number), _DIGITS) for number in numbers)
+    return Finding(name, text, Verdict.DESCRIPTIVE.value, int(behind), *rounded)
+
+
+def people(number: int) -> str:
+    return counted(number, "person", "people")
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:z.1f}%"
+
+
+def points(share: float) -> str:
+    """A difference of two shares, to be followed by the word "points"."""
+    return f"{100 * share:z.1f}"
+
+
+def with_interval(found: Evidence | Estimate, write: Callable[[float], str], unit: str = "") -> str:
+    """As in "3.1 points (95% interval 2.8 to 3.4)"."""
+    return f"{write(found.value)}{unit} (95% interval {write(found.low)} to {write(found.high)})"

@@ -1,0 +1,33 @@
+"""Days that keep their lengths and all their single steps, and nothing more."""
+
+from habitus.native.shared.chance import Keys, uniform
+from habitus.native.shared.jit import Ints, as_int, kernel
+
+_TRIES_PER_DAY = 100
+
+
+@kernel
+def crossed_days(steps: Ints, bounds: Ints, days: Ints, group_bounds: Ints, keys: Keys) -> Ints:
+    """The activities after days of one group have swapped their beginnings or ends many times.
+
+    Group g has the days `days[group_bounds[g]:group_bounds[g + 1]]`. Two of them swap where they
+    have the same activity, equally far from their beginnings or from their ends. Each swap undoes
+    itself, so if a Markov chain made the days, the result is as likely as they were. O(steps).
+    """
+    result = steps.copy()
+    for group, key in enumerate(keys):
+        own = days[group_bounds[group] : group_bounds[group + 1]]
+        for draw in range(0, 3 * _TRIES_PER_DAY * len(own) * (len(own) > 1), 3):
+            one, other = (
+                own[int(uniform(key, draw) * len(own))],
+                own[int(uniform(key, draw + 1) * len(own))],
+            )
+            shorter = min(bounds[one + 1] - bounds[one], bounds[other + 1] - bounds[other])
+            count, from_end = divmod(int(uniform(key, draw + 2) * 2 * (shorter - 1)) + 2, 2)
+            i, j, step = as_int(bounds[one]), as_int(bounds[other]), 1
+            if from_end:
+                i, j, step = as_int(bounds[one + 1]) - 1, as_int(bounds[other + 1]) - 1, -1
+            if result[i + count * step] == result[j + count * step]:
+                for at in range(0, count * step, step):
+                    result[i + at], result[j + at] = result[j + at], result[i + at]
+    return result

@@ -1,0 +1,61 @@
+"""Users' days as chance would have had them, given their lengths and their single steps."""
+
+import numpy as np
+import pyarrow as pa
+
+from habitus.native.motifs.shuffling import crossed_days
+from habitus.native.shared.arrays import order_within
+from habitus.native.shared.jit import Floats, Ints
+from habitus.udfs.motifs.counting import STEP, days_with, manageable
+from habitus.udfs.shared.arrow import as_binary, bounds_from, from_binary, owners, user_keys
+
+
+def _with_steps(users: pa.RecordBatch, steps: Ints) -> pa.RecordBatch:
+    sequences = as_binary(steps, from_binary(users["sequences"], STEP)[1])
+    return users.set_column(users.column_names.index("sequences"), "sequences", sequences)
+
+
+def with_own_steps_dealt(users: pa.RecordBatch, seed: int) -> tuple[pa.RecordBatch, float]:
+    """Each user's steps dealt anew among their weekdays, and among their days of the weekend.
+
+    The second result is the share of the days of three activities or more that this changes.
+    """
+    steps, _ = from_binary(users["sequences"], STEP)
+    lengths, user_bounds = from_binary(users["lengths"], np.int32)
+    group = 2 * owners(user_bounds) + from_binary(users["weekends"], np.int8)[0]
+    days, group_bounds = order_within(group, np.arange(len(group)), 2 * len(users))
+    keys = np.column_stack([user_keys(users["user_id"], seed, half) for half in (0, 1)]).ravel()
+    bounds = bounds_from(lengths)
+    dealt = crossed_days(steps, bounds, days, group_bounds, keys)
+    is_changed = np.logical_or.reduceat(dealt != steps, bounds[:-1])[lengths >= 3]
+    return _with_steps(users, dealt), float(is_changed.sum() / max(len(is_changed), 1))
+
+
+def with_steps_drawn(
+    users: pa.RecordBatch, chain: tuple[Ints, Ints, Floats], seed: int
+) -> pa.RecordBatch:
+    """Each day drawn on from its first activity, by a chain's sources, targets and chances."""
+    order = np.argsort(chain[0], kind="stable")
+    sources, targets, chances = (column[order] for column in chain)
+    # Each source's chances add up to 1, so the n-th source has the stretch from n to n + 1.
+    distinct, reach = np.unique(sources), chances.cumsum()
+    steps, _ = from_binary(users["sequences"], STEP)
+    bounds, rng = (
+        bounds_from(from_binary(users["lengths"], np.int32)[0]),
+        np.random.default_rng(seed),
+    )
+    for position in range(1, np.diff(bounds).max()):
+        at = bounds[:-1][np.diff(bounds) > position] + position
+        drawn = np.searchsorted(distinct, steps[at - 1]) + rng.random(len(at))
+        steps[at] = targets[np.searchsorted(reach[:-1], drawn)]
+    return _with_steps(users, steps)
+
+
+def surpluses(real: pa.RecordBatch, chance: pa.RecordBatch, motifs: Ints) -> Floats:
+    """For each motif: its real days, its days by chance, and the users' squared differences."""
+    sums = np.zeros((3, len(motifs)))
+    for some in manageable(real, motifs):
+        days, by_chance = days_with(real[some], motifs), days_with(chance[some], motifs)
+        squares = (days - by_chance).astype(float).power(2)
+        sums += [each.sum(axis=0) for each in (days, by_chance, squares)]
+    return sums
