@@ -13,6 +13,7 @@ NAMES = (
     "usage",
     "underground",
     "shapes",
+    "calibration",
 )
 
 if unknown := [name for name in sys.argv[1:] if name not in NAMES]:

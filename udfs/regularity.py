@@ -7,7 +7,7 @@ from habitus.model.periods import Periods
 from habitus.model.units import DAY_US, EPOCH, WEEK_HOURS, midnight_us
 from habitus.native.regularity import random_irregularity, score_chronologies
 from habitus.native.shared.arrays import order_within
-from habitus.native.shared.chance import daily_cycle, redrawn_times
+from habitus.native.shared.chance import hourly_odds, redrawn_times
 from habitus.native.shared.jit import Floats, Ints
 from habitus.udfs.shared.arrow import (
     bounds_of,
@@ -62,7 +62,8 @@ def against_chance(
 ) -> tuple[Ints, Floats, Floats]:
     """Each chronology's user, its irregularity, and its mean irregularity at times drawn anew.
 
-    Those keep its visits in each window, and follow the daily cycle of all these chronologies.
+    Those keep its visits in each window, and follow the daily cycle of all these chronologies on
+    the days on which any of the users has a visit.
     """
     clock_us, origin_us = local_us(users), midnight_us(periods.start)
     keys, _, real = _scored(
@@ -73,16 +74,18 @@ def against_chance(
     period = (clock_us - origin_us) // (periods.days * DAY_US)
     chronology = shared_codes(users, "place", "place_ids").astype(np.int64) * periods.count + period
     used = np.isin(chronology, scored) & (period >= 0) & (period < periods.count)
+    days_with_data = np.unique(clock_us // DAY_US)
     clock_us, owner = clock_us[used], np.searchsorted(scored, chronology[used]).astype(np.int32)
     order, bounds = order_within(owner, clock_us, len(scored))
 
-    cycle = daily_cycle(np.bincount(hour_of_week(clock_us), minlength=WEEK_HOURS))
+    by_hour = np.bincount(hour_of_week(clock_us), minlength=WEEK_HOURS)
+    odds = hourly_odds(by_hour, days_with_data, periods.day_numbers)
     rank = (np.arange(len(user)) - np.searchsorted(user, user)).astype(np.uint64)
     chance = np.zeros(len(real))
     for repeat in range(_REDRAWS):
         streams = user_keys(users["user_id"], seed, repeat)[user] + rank
-        drawn_us = redrawn_times(
-            clock_us[order], bounds, streams, origin_us, periods.window_days * DAY_US, cycle
+        drawn_us = origin_us + redrawn_times(
+            clock_us[order] - origin_us, bounds, streams, periods.window_days * DAY_US, odds
         )
         chance += _scored(drawn_us, np.zeros_like(owner), bounds, periods, 1)[2] / _REDRAWS
     return user, real, chance

@@ -98,14 +98,11 @@ def in_order_only(rows: pa.Table) -> pa.Table:
 
 
 def with_local_clock(rows: pa.Table, timezone: str | None) -> pa.Table:
-    """Add `time_us`, `utc_offset_s` and perhaps `end_us`. A time with no zone is the local clock."""
+    """Add `time_us`, `utc_offset_s` and perhaps `end_us`. A time with no zone is local."""
     require_zone(timezone)
     has_offset, own_zone = "utc_offset_s" in rows.column_names, _as_timestamps(rows["time"]).type.tz
-    if not (has_offset or timezone) and str(own_zone).removeprefix("Etc/") in (
-        "UTC",
-        "+00:00",
-        "Z",
-    ):
+    is_utc = str(own_zone).removeprefix("Etc/") in ("UTC", "+00:00", "Z")
+    if is_utc and not (has_offset or timezone):
         raise HabitusError(NEEDS_ZONE)
 
     def floats(column: pa.ChunkedArray) -> Floats:

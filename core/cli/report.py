@@ -37,7 +37,7 @@ def write(
     count = sum(len(section.charts) for section in sections)
     output.say(
         f"Wrote {out}, with {counted(count, 'figure')}.",
-        [finding for section in sections for finding in section.findings],
+        [finding.text for section in sections for finding in section.findings],
     )
 
 

@@ -6,6 +6,7 @@ from datetime import date, timedelta
 from pydantic import Field
 
 from habitus.model.settings import Section
+from habitus.model.units import EPOCH
 from habitus.model.wording import counted
 
 
@@ -31,6 +32,12 @@ class Periods:
     def days(self) -> int:
         """The length of one period."""
         return self.windows * self.window_days
+
+    @property
+    def day_numbers(self) -> range:
+        """The days of all the periods, counted from 1970."""
+        first = (self.start - EPOCH).days
+        return range(first, first + self.count * self.days)
 
     def describe(self, first: date, last: date) -> str:
         """What the periods cover of data from `first` to `last`."""

@@ -11,7 +11,7 @@ from habitus.jobs.shared.periods import anchored_periods
 from habitus.jobs.trajectories.spec import TrajectorySettings
 from habitus.model.units import DAY_US, HOUR_US, WEEK_HOURS
 from habitus.model.wording import counted
-from habitus.native.shared.chance import daily_cycle
+from habitus.native.shared.chance import hourly_odds
 from habitus.native.shared.jit import Ints
 from habitus.pipeline.context import Context
 from habitus.udfs.encounters.odds import odds_of
@@ -50,11 +50,15 @@ def calendar_of(
 
     weekly = context.settings[RegularitySettings].model_copy(update={"window_days": 7})
     anchor = "derived_anchor" if settings.from_visits else "encounters_anchor"
-    slot = hour_of_week(hours["first"].to_numpy() * HOUR_US)
+    periods, hour = (
+        anchored_periods(*bulk.dates, weekly, context, anchor),
+        hours["first"].to_numpy(),
+    )
+    by_hour_of_week = np.bincount(hour_of_week(hour * HOUR_US), hours["rows"], WEEK_HOURS)
     calendar = Calendar(
         origin_us=bulk.first_day * DAY_US,
         length_us=int(hours["last"].max() + 1) * HOUR_US - 1 - bulk.first_day * DAY_US,
-        periods=anchored_periods(*bulk.dates, weekly, context, anchor),
+        periods=periods,
         settings=settings,
         seed=context.settings.seed,
         odds={
@@ -63,7 +67,9 @@ def calendar_of(
             )
             for size in settings.snapshot_hours
         },
-        cycle=daily_cycle(np.bincount(slot, hours["rows"], WEEK_HOURS)),
+        hourly_odds=hourly_odds(
+            by_hour_of_week, hour // 24, periods.day_numbers if periods else range(0)
+        ),
         redraws=int(np.clip(_REDRAWN_ROWS // hours["rows"].sum(), 1, _MOST_REDRAWS)),
     )
     return calendar, usable

@@ -18,6 +18,8 @@ BEYOND_STEPS = "motifs.beyond_steps"
 _RATIO_THAT_MATTERS = 1.1
 # Where people's days are too few or too alike for more of them to change, everyone's steps serve.
 _LEAST_CHANGED = 0.1
+# Days are drawn anew until so many visits have been, at least once and at most so many times.
+_DRAWN_VISITS, _MOST_DRAWS = 1_000_000, 8
 
 
 def beyond_chance(
@@ -32,9 +34,11 @@ def beyond_chance(
     if longer.empty:
         context.evidence[BEYOND_STEPS] = Evidence(0, 0, 0, 0, len(users), 1, matters=False)
         return marks
-    by_chance, changed = with_own_steps_dealt(users, seed)
-    if changed < _LEAST_CHANGED:
-        by_chance = with_steps_drawn(users, chain_of(tallies), seed)
+    repeats = range(int(np.clip(_DRAWN_VISITS // users["visits"].sum().as_py(), 1, _MOST_DRAWS)))
+    dealt = [with_own_steps_dealt(users, seed, repeat) for repeat in repeats]
+    by_chance = [draw for draw, _ in dealt]
+    if dealt[0][1] < _LEAST_CHANGED:
+        by_chance = [with_steps_drawn(users, chain_of(tallies), seed, each) for each in repeats]
     keys = longer["candidate"].to_numpy()
     days, chance_days, squares = surpluses(users, by_chance, keys)
     # These were chosen for being common, and the shuffled days would choose as many others.

@@ -27,14 +27,11 @@ def findings(tables: Frames, context: Context) -> Iterator[Finding]:
     def figures(found: Evidence) -> str:
         if not found.subject:
             return "no pattern of two moves or more is common enough to be a motif"
-        which = (
-            f"{counted(motifs['beyond_chance'].sum(), 'is', 'are')}, and the clearest, "
-            f"{found.subject},"
-            if is_above
-            else "the nearest to it"
-        )
+        if not is_above:
+            return "no common pattern stands out, once the number of patterns is allowed for"
         return (
-            f"{which} is on {with_interval(found, percent)} of their days, against "
+            f"{counted(motifs['beyond_chance'].sum(), 'is', 'are')}, and the clearest, "
+            f"{found.subject}, is on {with_interval(found, percent)} of their days, against "
             f"{percent(found.chance)} by chance"
         )
 

@@ -16,7 +16,8 @@ def findings(tables: Frames, context: Context) -> Iterator[Finding]:
         mined = tables["usage_summary"].collect()
         [own] = [row for row in mined if f"{row.view} {row.cohort}" == found.subject]
         cohort = "" if own.cohort == "all" else f"those of the cohort {own.cohort}, "
-        others = f"; {sum(row.structured for row in mined):,} of the {len(mined):,} views and cohorts have groups"
+        structured = sum(row.structured for row in mined)
+        others = f"; {structured:,} of the {len(mined):,} views and cohorts have groups"
         return (
             f"{cohort}sorted by {VIEW_WORDS[own.view]} into {counted(own.communities, 'group')}, "
             f"the groups' distinctness (modularity) is {with_interval(found, '{:z.3f}'.format)}, "

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from habitus.model.units import FIRST_MONDAY_US, HOUR_US, MINUTE_US, WEEK_HOURS, WEEKDAYS
+from habitus.model.units import DAY_US, FIRST_MONDAY_US, HOUR_US, MINUTE_US, WEEKDAYS
 from habitus.native.shared.jit import Flags, Floats, Ints, kernel
 
 Keys = NDArray[np.uint64]
@@ -87,53 +87,39 @@ def shuffled(values: Ints, bounds: Ints, keys: Keys, keeps_repeats: Flags) -> In
     return result
 
 
-def daily_cycle(events: Floats | Ints) -> Floats:
-    """From the events in each hour of the week, the share that comes before each hour and after.
+def hourly_odds(events: Floats | Ints, days_with_data: Ints, days: range) -> Floats:
+    """How likely an event is before each hour of some days, and before their end, up to a factor.
 
-    Weekdays are averaged, and so are the days of the weekend. What is left is the daily cycle,
-    with nothing that tells a Tuesday from a Thursday.
+    `events` are counted by hour of the week, and days from 1970. Weekdays are averaged, and so are
+    the days of the weekend. What is left is the daily cycle, with nothing that tells a Tuesday from
+    a Thursday. A day with no data gets no event.
     """
-    days = events.reshape(-1, 24) + 1e-6
-    days[:WEEKDAYS], days[WEEKDAYS:] = days[:WEEKDAYS].mean(axis=0), days[WEEKDAYS:].mean(axis=0)
-    shares: Floats = np.append(0, days.cumsum()) / days.cumsum()[-1]
-    return shares
+    cycle = events.reshape(-1, 24) / max(events.sum(), 1) + 1e-9
+    cycle[:WEEKDAYS], cycle[WEEKDAYS:] = cycle[:WEEKDAYS].mean(0), cycle[WEEKDAYS:].mean(0)
+    day = np.arange(days.start, days.stop)
+    weights = cycle[(day - FIRST_MONDAY_US // DAY_US) % 7] * np.isin(day, days_with_data)[:, None]
+    odds: Floats = np.append(0, weights.cumsum())
+    return odds
 
 
 @kernel
-def _weeks_until(clock_us: int, cycle: Floats) -> float:
-    """The weeks' worth of events from the first Monday of 1970 until a whole hour."""
-    weeks, hour = divmod((clock_us - FIRST_MONDAY_US) // HOUR_US, WEEK_HOURS)
-    return float(weeks + cycle[hour])
+def redrawn_times(time_us: Ints, bounds: Ints, keys: Keys, window_us: int, odds: Floats) -> Ints:
+    """Each time drawn anew within its own window, by `hourly_odds` that begin at time 0. O(n).
 
-
-@kernel
-def _clock_after(weeks: float, cycle: Floats) -> int:
-    """The inverse of `_weeks_until`."""
-    hour = np.searchsorted(cycle, weeks % 1, "right") - 1
-    part = (weeks % 1 - cycle[hour]) / (cycle[hour + 1] - cycle[hour])
-    return int(
-        FIRST_MONDAY_US + (int(weeks // 1) * WEEK_HOURS + hour) * HOUR_US + int(part * HOUR_US)
-    )
-
-
-@kernel
-def redrawn_times(
-    clock_us: Ints, bounds: Ints, keys: Keys, origin_us: int, window_us: int, cycle: Floats
-) -> Ints:
-    """Each time drawn anew within its own window, as often at each hour as in `daily_cycle`. O(n).
-
-    Times rise within a slice, and windows are whole days from `origin_us`. A burst moves as one,
-    and wraps around its window.
+    Times rise within a slice, and windows are whole hours. A burst moves as one, and wraps around
+    its window.
     """
-    result = np.empty(len(clock_us), np.int64)
+    result, hours = np.empty(len(time_us), np.int64), window_us // HOUR_US
     for u in range(len(keys)):
         start_us = shift_us = 0
         for i in range(bounds[u], bounds[u + 1]):
-            is_first = i == bounds[u] or clock_us[i] >= start_us + window_us
-            if is_first or clock_us[i] - clock_us[i - 1] > _BURST_US:
-                start_us = clock_us[i] - (clock_us[i] - origin_us) % window_us
-                low, high = _weeks_until(start_us, cycle), _weeks_until(start_us + window_us, cycle)
-                drawn = low + uniform(keys[u], i - bounds[u]) * (high - low)
-                shift_us = _clock_after(drawn, cycle) - clock_us[i]
-            result[i] = start_us + (clock_us[i] + shift_us - start_us) % window_us
+            is_first = i == bounds[u] or time_us[i] >= start_us + window_us
+            if is_first or time_us[i] - time_us[i - 1] > _BURST_US:
+                start_us = time_us[i] - time_us[i] % window_us
+                own = odds[start_us // HOUR_US :][: hours + 1]
+                drawn = own[0] + uniform(keys[u], i - bounds[u]) * (own[-1] - own[0])
+                hour = np.searchsorted(own[:-1], drawn, "right") - 1
+                part = (drawn - own[hour]) / max(own[hour + 1] - own[hour], 1e-15)
+                shift_us = start_us + int((hour + part) * HOUR_US) - time_us[i]
+            result[i] = start_us + (time_us[i] + shift_us - start_us) % window_us
     return result

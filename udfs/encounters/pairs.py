@@ -56,8 +56,8 @@ class Calendar:
     seed: int
     # For each snapshot size.
     odds: Mapping[int, chance.Odds]
-    # The daily cycle of the encounters, and how many times their times are drawn anew from it.
-    cycle: Floats
+    # The `hourly_odds` of the periods, and how many times the encounters are drawn anew by them.
+    hourly_odds: Floats
     redraws: int
 
     @property
@@ -123,17 +123,13 @@ def _weekly_odds(begun_us: Ints, bounds: Ints, keys: Keys, calendar: Calendar) -
     weekly = met[counts == periods.windows]
     used = np.flatnonzero(inside)[np.isin(pair_window // periods.windows, weekly)]
     tested, first = np.unique(owners(bounds)[used], return_index=True)
-    times = begun_us[used] + calendar.origin_us, np.append(first, len(used)).astype(np.int32)
+    start_us, own_bounds = calendar.period_start_us(0), np.append(first, len(used)).astype(np.int32)
+    time_us = begun_us[used] - start_us
     by_chance = np.zeros(pairs, np.int32)
     for repeat in range(calendar.redraws if len(used) else 0):
-        drawn_us = redrawn_times(
-            *times,
-            keys[tested] + np.uint64(repeat),
-            midnight_us(periods.start),
-            window_us,
-            calendar.cycle,
-        )
-        masks = _masks(drawn_us - calendar.origin_us, times[1], calendar)
+        streams = keys[tested] + np.uint64(repeat)
+        drawn_us = redrawn_times(time_us, own_bounds, streams, window_us, calendar.hourly_odds)
+        masks = _masks(start_us + drawn_us, own_bounds, calendar)
         by_chance[tested] += _periods_with(masks, len(tested))
     return {
         "weekly": np.bincount(weekly // periods.count, minlength=pairs).astype(np.int32),
@@ -173,7 +169,7 @@ def _units(packed: dict[str, pa.Array], masks: Ints, calendar: Calendar) -> dict
 def pack_pairs(
     batches: Iterator[pa.RecordBatch], calendar: Calendar, keep_all: bool
 ) -> Iterator[pa.RecordBatch]:
-    """The pairs of a partition that meet often enough to be tested, or with `keep_all` every pair."""
+    """A partition's pairs that meet often enough to be tested, or with `keep_all` every pair."""
     if not (parts := list(batches)):
         return
     rows = pa.Table.from_batches(parts)

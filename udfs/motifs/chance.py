@@ -15,7 +15,9 @@ def _with_steps(users: pa.RecordBatch, steps: Ints) -> pa.RecordBatch:
     return users.set_column(users.column_names.index("sequences"), "sequences", sequences)
 
 
-def with_own_steps_dealt(users: pa.RecordBatch, seed: int) -> tuple[pa.RecordBatch, float]:
+def with_own_steps_dealt(
+    users: pa.RecordBatch, seed: int, repeat: int
+) -> tuple[pa.RecordBatch, float]:
     """Each user's steps dealt anew among their weekdays, and among their days of the weekend.
 
     The second result is the share of the days of three activities or more that this changes.
@@ -24,7 +26,8 @@ def with_own_steps_dealt(users: pa.RecordBatch, seed: int) -> tuple[pa.RecordBat
     lengths, user_bounds = from_binary(users["lengths"], np.int32)
     group = 2 * owners(user_bounds) + from_binary(users["weekends"], np.int8)[0]
     days, group_bounds = order_within(group, np.arange(len(group)), 2 * len(users))
-    keys = np.column_stack([user_keys(users["user_id"], seed, half) for half in (0, 1)]).ravel()
+    halves = [user_keys(users["user_id"], seed, 2 * repeat + half) for half in (0, 1)]
+    keys = np.column_stack(halves).ravel()
     bounds = bounds_from(lengths)
     dealt = crossed_days(steps, bounds, days, group_bounds, keys)
     is_changed = np.logical_or.reduceat(dealt != steps, bounds[:-1])[lengths >= 3]
@@ -32,7 +35,7 @@ def with_own_steps_dealt(users: pa.RecordBatch, seed: int) -> tuple[pa.RecordBat
 
 
 def with_steps_drawn(
-    users: pa.RecordBatch, chain: tuple[Ints, Ints, Floats], seed: int
+    users: pa.RecordBatch, chain: tuple[Ints, Ints, Floats], seed: int, repeat: int
 ) -> pa.RecordBatch:
     """Each day drawn on from its first activity, by a chain's sources, targets and chances."""
     order = np.argsort(chain[0], kind="stable")
@@ -40,10 +43,8 @@ def with_steps_drawn(
     # Each source's chances add up to 1, so the n-th source has the stretch from n to n + 1.
     distinct, reach = np.unique(sources), chances.cumsum()
     steps, _ = from_binary(users["sequences"], STEP)
-    bounds, rng = (
-        bounds_from(from_binary(users["lengths"], np.int32)[0]),
-        np.random.default_rng(seed),
-    )
+    bounds = bounds_from(from_binary(users["lengths"], np.int32)[0])
+    rng = np.random.default_rng([seed, repeat])
     for position in range(1, np.diff(bounds).max()):
         at = bounds[:-1][np.diff(bounds) > position] + position
         drawn = np.searchsorted(distinct, steps[at - 1]) + rng.random(len(at))
@@ -51,11 +52,11 @@ def with_steps_drawn(
     return _with_steps(users, steps)
 
 
-def surpluses(real: pa.RecordBatch, chance: pa.RecordBatch, motifs: Ints) -> Floats:
-    """For each motif: its real days, its days by chance, and the users' squared differences."""
+def surpluses(real: pa.RecordBatch, draws: list[pa.RecordBatch], motifs: Ints) -> Floats:
+    """For each motif: its real days, its mean days by chance, and the users' squared gaps."""
     sums = np.zeros((3, len(motifs)))
     for some in manageable(real, motifs):
-        days, by_chance = days_with(real[some], motifs), days_with(chance[some], motifs)
-        squares = (days - by_chance).astype(float).power(2)
-        sums += [each.sum(axis=0) for each in (days, by_chance, squares)]
+        days = days_with(real[some], motifs)
+        by_chance = sum(days_with(draw[some], motifs) / len(draws) for draw in draws)
+        sums += [each.sum(axis=0) for each in (days, by_chance, (days - by_chance).power(2))]
     return sums

@@ -1,0 +1,1 @@
+"""How often each finding passes on data that lacks its structure, and on data that has it."""
