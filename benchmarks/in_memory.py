@@ -42,7 +42,7 @@ def histories(users: int, length: int) -> pd.DataFrame:
 def entropy(label: str, table: pd.DataFrame, target: int, repeats: int = 5) -> None:
     for library, own in ("pandas", table), ("polars", pl.from_pandas(table)):
         theirs = partial(fastmob.trajectory_predictability, own, "user_id", "location_id", "time")
-        ours = seconds(partial(habitus.entropy, own), 5)
+        ours = seconds(partial(habitus.entropy, own, shuffled=False), 5)
         faster(f"{label}, {library}", ours, seconds(theirs, repeats), target)
 
 

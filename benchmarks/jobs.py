@@ -38,7 +38,7 @@ def one_users_motifs(rows: pd.DataFrame) -> pd.DataFrame:
     rows, time_us, _, bounds = arrays(rows)
     activity = pd.Index(city.ACTIVITIES).get_indexer(rows["activity"]).astype(np.int32)
     day = (time_us - 5 * HOUR_US) // DAY_US
-    steps, day_bounds, _ = motifs.day_sequences(time_us, day, activity, bounds, 10 * MINUTE_US)
+    steps, day_bounds, *_ = motifs.day_sequences(time_us, day, activity, bounds, 10 * MINUTE_US)
     key, count, _ = motifs.count_candidates(
         steps, day_bounds, np.ones(len(day_bounds) - 1, np.int64), 10**9
     )

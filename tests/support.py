@@ -74,6 +74,10 @@ def rows(frame, *columns):
     return sorted(zip(*(column.to_pylist() for column in table.columns), strict=True), key=repr)
 
 
+def verdicts(results):
+    return dict(rows(results["findings"], "finding", "verdict"))
+
+
 def stored_tables(lake, with_runs=False):
     """The newest rows of each table that a run wrote, read by delta-rs and without habitus."""
 

@@ -26,7 +26,9 @@ def test_phoenix(cli, ingest, lake):
     assert "35,299 kept, 38 duplicates, 0 rejected" in ingest(
         "visits", "foursquare_phoenix", f"{PHOENIX} --map activity=L1_Category"
     )
-    assert "3,757 days hold 129 motifs in 19 topologies." in cli("run", "--lake", lake.root)
+    papers_rule = cli("motifs", "--lake", lake.root, "--set", "motifs.min_users=1")
+    assert "3,757 person-days hold 129 motifs in 19 topologies" in papers_rule
+    assert "3,757 person-days hold 87 motifs in 10 topologies" in cli("run", "--lake", lake.root)
 
     coverage = {
         row[0]: row[1:]

@@ -13,5 +13,5 @@ NEEDS_ZONE = (
 def require_columns(wanted: Iterable[str], present: Iterable[object]) -> None:
     names = [str(name) for name in present]
     for name in wanted:
-        if name not in names:
-            raise unknown("column", name, names)
+        if str(name) not in names:
+            raise unknown("column", str(name), names)

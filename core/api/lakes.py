@@ -97,8 +97,9 @@ class OpenLake:
         """
         lake = self._now()
         rows, memory = lake.read(name), lake.memory()
-        if name == VISITS.name and (ROWS_STATED in memory or memory["rows"] != "visits"):
-            return rows.withColumn(ROW_KIND, F.lit(memory["rows"]))
+        row_kind = memory.get("rows", "visits")
+        if name == VISITS.name and (ROWS_STATED in memory or row_kind != "visits"):
+            return rows.withColumn(ROW_KIND, F.lit(row_kind))
         return rows
 
     def report(self, out: PathLike, min_people: int = MIN_PEOPLE) -> None:

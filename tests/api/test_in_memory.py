@@ -22,7 +22,7 @@ def by_id(table):
 @pytest.mark.parametrize("seed", range(3))
 def test_entropy_equals_its_twin(seed):
     visits = random_visits(seed)
-    found = by_id(habitus.entropy(as_table(visits)))
+    found = by_id(habitus.entropy(as_table(visits), shuffled=False))
     assert found.keys() == by_user(visits).keys()
     for user, own in by_user(visits).items():
         places = [visit.location for visit in own]
@@ -118,7 +118,7 @@ def test_under_two_weeks_gives_no_rows_and_says_why():
 
 
 def test_an_empty_table_gives_an_empty_table():
-    assert habitus.entropy(daily_at_eight(None)[:0]).shape == (0, 9)
+    assert habitus.entropy(daily_at_eight(None)[:0]).shape == (0, 10)
     assert habitus.irregularity(daily_at_eight(None)[:0]).shape == (0, 6)
 
 

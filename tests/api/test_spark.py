@@ -82,7 +82,7 @@ def test_the_sql_entropy_equals_the_table_function(spark, table):
         FROM {visits} GROUP BY user_id
     """
     found = spark.sql(query, visits=spark.createDataFrame(table)).select("user_id", "e.*")
-    assert rows(found) == as_rows(habitus.entropy(table))
+    assert rows(found) == as_rows(habitus.entropy(table, shuffled=False))
 
 
 @pytest.mark.spark

@@ -123,7 +123,7 @@ def test_encounters_from_visits_equal_their_twin_and_a_crowd_makes_none(spark):
     assert Counter(
         (a, b, start.timestamp(), end.timestamp()) for a, b, start, end in derived
     ) == Counter(expected)
-    assert f"Derived {len(expected)} encounters" in found.summary()[0]
+    assert f"Derived {len(expected)} encounters" in " ".join(found.summary())
     with pytest.raises(habitus.HabitusError, match="max_derived"):
         habitus.encounters(visits, from_visits=True, max_derived=10)
 

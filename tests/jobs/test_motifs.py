@@ -21,17 +21,23 @@ def days(visits):
     return [day for _, day in twin.day_sequences(visits)]
 
 
-def motifs_at(days, factor):
-    """The twin's motifs at the thresholds of `found`."""
-    simple = twin.motifs(days, factor * 10)
-    return {
-        key: n for key, n in simple.items() if key[0] in ("AB", "AB,BA", "AB,BC")
-    } | twin.motifs(days, factor * 20)
+@pytest.fixture(scope="module")
+def motifs_at(days, visits):
+    """The twin's motifs at a factor of the thresholds of `found`."""
+    users = twin.candidate_users(twin.day_sequences(visits))
+
+    def at(factor):
+        simple = twin.motifs(days, factor * 10)
+        passing = {key: n for key, n in simple.items() if key[0] in ("AB", "AB,BA", "AB,BC")}
+        passing |= twin.motifs(days, factor * 20)
+        return {key: n for key, n in passing.items() if users[key] >= 3}
+
+    return at
 
 
 @pytest.fixture(scope="module")
-def motifs(days):
-    return motifs_at(days, 1)
+def motifs(motifs_at):
+    return motifs_at(1)
 
 
 def keyed(frame, value):
@@ -58,11 +64,11 @@ def test_coverage_equals_its_twin(found, days, motifs):
     assert {row[0]: row[1:] for row in groups} == twin.group_coverage(days, motifs)
 
 
-def test_the_sweep_equals_its_twin_at_each_factor(found, days):
+def test_the_sweep_equals_its_twin_at_each_factor(found, days, motifs_at):
     expected = [
         (factor, group, *counts)
         for factor in (0.8, 1.0, 1.2)
-        for group, counts in twin.group_coverage(days, motifs_at(days, factor)).items()
+        for group, counts in twin.group_coverage(days, motifs_at(factor)).items()
     ]
     assert set(rows(found.motif_sweep, "factor", "group", "days", "eligible_days")) == set(expected)
 
@@ -155,7 +161,7 @@ def test_too_little_data_gives_empty_tables_and_the_reason(frame, found, change,
     nothing = habitus.motifs(change(frame), **options)
     assert nothing.motifs.isEmpty()
     assert nothing.motifs.dtypes == found.motifs.dtypes
-    assert message in nothing.summary()[0]
+    assert message in nothing.summary()[1]
 
 
 def test_too_many_motifs_are_refused_by_name(frame):

@@ -130,11 +130,11 @@ def test_shuffling_costs_a_routine_its_predictability_and_a_flat_week_has_no_rhy
     [(ordered, shuffled)] = rows(found.predictability, "pi_lz", "pi_lz_shuffled")
     assert ordered > 0.95 > 0.5 > shuffled
     assert rows(found.predictability_rhythms, "period_hours", "significant") == [(None, False)]
-    assert "The weekly timeline has no significant rhythm." in found.summary()
+    assert found.predictability_spectrum.where("significant").isEmpty()
 
 
 def test_short_histories_give_empty_summaries_and_the_reason(frame, visits):
     found = habitus.predictability(frame, min_visits=10**6)
     assert rows(found.predictability, "pi_lz") == [(None,)] * len(by_user(visits))
     assert found.predictability_timeline.isEmpty()
-    assert "predictability.min_visits" in found.summary()[0]
+    assert "predictability.min_visits" in found.summary()[-1]

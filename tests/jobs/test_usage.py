@@ -36,10 +36,15 @@ def test_distances_equal_scipys_and_the_twins():
 
 @pytest.mark.parametrize("seed", range(4))
 def test_modularity_is_that_of_igraphs_louvain_or_better(seed):
-    found, _, modularity = communities(shares(seed), 0.01, 0)
+    found, _, modularity, error = communities(shares(seed), 0.01, 0)
     weights = np.exp(-divergence.distances(shares(seed), 0.01)) - np.eye(len(found))
     reference = igraph.Graph.Weighted_Adjacency(weights, "upper").community_multilevel("weight")
     assert modularity == pytest.approx(twin.modularity(weights, found))
+    without_each = [
+        twin.modularity(weights[np.ix_(rest, rest)], found[rest])
+        for rest in ~np.eye(len(found), dtype=bool)
+    ]
+    assert error == pytest.approx(np.sqrt((len(found) - 1) * np.var(without_each)))
     assert modularity > reference.modularity - 0.005
     assert communities(shares(seed), 0.01, 0)[0].tolist() == found.tolist()
 
@@ -80,7 +85,7 @@ def test_planted_groups_are_recovered_in_each_view_and_cohort(found):
 def test_they_are_recovered_beyond_the_sample_too(spark, table):
     sampled = habitus.usage(spark.createDataFrame(table), sample_users=100)
     assert recovery(sampled) >= 0.95
-    assert "(Louvain ran on a sample of 100)" in sampled.summary()[0]
+    assert "a seeded sample of 100 people" in sampled.summary()[0]
 
 
 def test_demand_and_patterns_equal_their_twins(found, table):
@@ -119,7 +124,7 @@ def test_data_with_no_groups_has_no_more_structure_than_its_null(spark, table):
     [summary] = found.usage_summary.collect()
     assert (summary.view, summary.structured) == ("time_service", False)
     assert summary.modularity == pytest.approx(summary.modularity_null, rel=0.1)
-    assert "no more structure than its null" in found.summary()[0]
+    assert found.summary()[0].startswith("Like chance")
     assert found.usage_cells.where("column = 'other'").count() * 6 == found.usage_cells.count()
 
 
@@ -154,7 +159,7 @@ def test_a_record_takes_the_scene_of_the_visit_that_it_falls_in(spark):
 def test_quiet_users_give_empty_tables_and_the_reason(spark, table):
     found = habitus.usage(spark.createDataFrame(table[:200]), min_records_per_day=10**6)
     assert found.usage_communities.isEmpty()
-    assert "usage.min_records_per_day" in found.summary()[0]
+    assert "usage.min_records_per_day" in found.summary()[1]
 
 
 def test_a_description_joins_hours_across_midnight():

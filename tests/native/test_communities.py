@@ -12,7 +12,9 @@ from habitus.jobs.encounters.simulation import run_protocol
 from habitus.jobs.encounters.spec import EncounterSettings
 from habitus.jobs.regularity.spec import RegularitySettings
 from habitus.model.periods import cut_periods
+from habitus.native.shared.chance import hourly_odds
 from habitus.udfs.encounters import communities
+from habitus.udfs.encounters.odds import odds_of
 from habitus.udfs.encounters.pairs import Calendar, pack_pairs
 from networks import FIRST, as_pec, edges_of, periodic_network, weekly_network
 from support import DAY, HOUR, MONDAY, WEEK
@@ -32,12 +34,24 @@ def packed(encounters, **settings):
     periods = cut_periods(
         FIRST, FIRST + timedelta((max(start) - MONDAY) // DAY), RegularitySettings()
     )
+    chosen, every_day = EncounterSettings(**settings), np.array(periods.day_numbers)
     calendar = Calendar(
-        MONDAY * 10**6,
-        (max(end) - MONDAY) * 10**6,
-        periods if periods.count else None,
-        EncounterSettings(**settings),
-        0,
+        origin_us=MONDAY * 10**6,
+        length_us=(max(end) - MONDAY) * 10**6,
+        periods=periods if periods.count else None,
+        settings=chosen,
+        seed=0,
+        odds={
+            hours: odds_of(
+                np.ones((max(end) - MONDAY) // (hours * HOUR) + 1, int),
+                MONDAY // DAY,
+                hours,
+                chosen.max_period,
+            )
+            for hours in chosen.snapshot_hours
+        },
+        hourly_odds=hourly_odds(np.ones(168), every_day, periods.day_numbers),
+        redraws=1,
     )
     [pairs] = pack_pairs(
         iter([pa.record_batch(columns | {"utc_offset_s": [0] * len(a)})]), calendar, keep_all=True
@@ -47,7 +61,8 @@ def packed(encounters, **settings):
 
 def listed(body, encounters, **settings):
     pairs, calendar = packed(encounters, **settings)
-    return [row for batch in body(iter([pairs]), calendar) for row in batch.to_pylist()]
+    level = [0.01] if body is communities.list_pecs else []
+    return [row for batch in body(iter([pairs]), calendar, *level) for row in batch.to_pylist()]
 
 
 def test_the_check_network():

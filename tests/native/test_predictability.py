@@ -63,7 +63,7 @@ def test_each_order_of_three_is_equally_likely_across_users():
     users = 6000
     text = np.frombuffer("".join(f"{user:04}" for user in range(users)).encode(), np.uint8)
     keys = text_keys(text, np.arange(users + 1, dtype=np.int32) * 4, 0)
-    orders = shuffled(*packed(["abc"] * users), keys).reshape(-1, 3)
+    orders = shuffled(*packed(["abc"] * users), keys, np.zeros(users, bool)).reshape(-1, 3)
     distinct, counts = np.unique(orders, axis=0, return_counts=True)
     assert (np.sort(distinct) == [0, 1, 2]).all()
     assert counts == pytest.approx([1000] * 6, rel=0.1)

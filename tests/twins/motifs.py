@@ -85,6 +85,12 @@ def group(topology):
     return f"{kind}_{order}"
 
 
+def candidate_users(sequences_with_users):
+    """{candidate: the number of users who have it on some day}."""
+    held = {(user, key) for user, day in sequences_with_users for key in candidates(day)}
+    return Counter(key for _, key in held)
+
+
 def motifs(sequences, factor=1.0, min_days=5):
     """{motif: days}. `factor` scales the two percentage thresholds, and not `min_days`."""
     found = {}
