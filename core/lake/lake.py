@@ -251,8 +251,8 @@ class Lake:
         remove_staged(self.store, math.inf if self._lock else len(self.runs))
 
     def _newer_columns(self, name: str) -> list[str]:
-        """The columns of an input table that were declared after it was begun."""
-        state = self.state(name) if name in INPUTS else None
+        """The columns of a table that were declared after it was written."""
+        state = self.state(name)
         return [each for each in self.catalog[name].names if state and each not in state.columns]
 
     def _finish(self, run: Run) -> None:

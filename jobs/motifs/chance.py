@@ -25,7 +25,7 @@ _DRAWN_VISITS, _MOST_DRAWS = 1_000_000, 8
 def beyond_chance(
     days_by_user: DataFrame, motifs: pd.DataFrame, tallies: Tallies, context: Context
 ) -> Flags:
-    """Mark the motifs of two edges or more, and add the evidence of the clearest one."""
+    """Mark the motifs of two edges or more, and add the evidence of the largest surplus."""
     seed, marks = context.settings.seed, np.zeros(len(motifs), bool)
     is_tested = (motifs["topology"] != "AB").to_numpy()
     if not (sample := sample_of_histories(days_by_user, seed)):
@@ -47,7 +47,8 @@ def beyond_chance(
     marks[is_tested] = is_marked = matters & (p_values <= LEVEL)
 
     clearness = (days - chance_days) / np.sqrt(np.maximum(squares, 1))
-    best = np.lexsort([clearness, is_marked & longer["sequential"], is_marked, matters])[-1]
+    surplus = is_marked * (days - chance_days)
+    best = np.lexsort([clearness, surplus, is_marked & longer["sequential"], matters])[-1]
     held, lived = days_with(users, keys[[best]]).toarray()[:, 0], day_counts(users)
     context.evidence[BEYOND_STEPS] = Evidence(
         *ratio_of(held, lived),

@@ -30,7 +30,7 @@ def findings(tables: Frames, context: Context) -> Iterator[Finding]:
         if not is_above:
             return "no common pattern stands out, once the number of patterns is allowed for"
         return (
-            f"{counted(motifs['beyond_chance'].sum(), 'is', 'are')}, and the clearest, "
+            f"{counted(motifs['beyond_chance'].sum(), 'is', 'are')}, and the chief one, "
             f"{found.subject}, is on {with_interval(found, percent)} of their days, against "
             f"{percent(found.chance)} by chance"
         )

@@ -35,7 +35,9 @@ class Source:
         if self.lake.catalog[name].people.named_in:
             raise ValueError(f"{name} names people, so no report may read it")
         if (name, where) not in self._tables:
-            self._tables[name, where] = self.lake.first_rows(name, limit, where).to_pandas()
+            rows = self.lake.first_rows(name, limit, where).to_pandas()
+            # A table of an earlier version may lack a column.
+            self._tables[name, where] = rows.reindex(columns=self.lake.catalog[name].names)
         return self._tables[name, where]
 
     def is_above_chance(self, name: str) -> bool:

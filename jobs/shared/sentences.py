@@ -50,7 +50,8 @@ def people(number: int) -> str:
 
 
 def percent(share: float) -> str:
-    return f"{100 * share:z.1f}%"
+    """To a tenth of a point; and to two digits under 1%, so that small shares can be told apart."""
+    return f"{100 * share:.2g}%" if 1e-5 <= abs(share) < 0.00995 else f"{100 * share:z.1f}%"
 
 
 def points(share: float) -> str:

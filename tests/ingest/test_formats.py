@@ -201,6 +201,10 @@ SAMPLES = {
         "id,user_id,started_at,finished_at,geom\n0,u,2012-04-03 16:09:00+00:00,2012-04-03 "
         "17:00:00+00:00,POINT (8.5 47.4)\n",
     ),
+    "studentlife": (
+        "wifi_location_u07.csv",
+        "time,location\n1333490940,in[library],\n1333491000,near[library; gym;],\n",
+    ),
     "journeys": (
         "a.csv",
         "card_id,entry_time,entry_station,exit_time,exit_station\nu,2012-04-03 18:09,a,,\n",
@@ -213,7 +217,8 @@ def test_a_preset_reads_its_publishers_form(read, write, tmp_path, preset):
     name, content = SAMPLES[preset]
     write(content, name)
     [row] = read(tmp_path / "in", preset=preset)
-    assert (row["user_id"], row["local"]) == ("u", "2012-04-03 18:09")
+    user = "07" if preset == "studentlife" else "u"
+    assert (row["user_id"], row["local"]) == (user, "2012-04-03 18:09")
     assert (row["category"] is None) == (row["activity"] is None)
 
 

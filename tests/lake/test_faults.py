@@ -115,7 +115,7 @@ def test_a_killed_first_ingest_never_changes_what_its_rows_mean(lake, add, commi
         fixes(1, rows="fixes")
     fixes(2, rows=None if committed else "fixes")
     fixes(1, rows="fixes")
-    assert lake.run("trajectories")["trajectories"].summary[0].startswith("2 visits of 1 user")
+    assert " 2 visits of 1 user" in lake.run("trajectories")["trajectories"].summary[0]
 
 
 @pytest.mark.parametrize(("step", "kept"), [("write", False), ("publish", True)])

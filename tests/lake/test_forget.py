@@ -120,6 +120,7 @@ def test_nothing_that_was_one_persons_alone_is_left_by_any_job(cli, lake, secret
         lake.ingest(kind, secretive / kind, timezone="UTC")
     lake.ingest("visits", secretive / "visits", timezone="UTC", files=f"{SECRETS['file']}*")
     low = {"profiles.min_users": 5, "usage.min_users": 2, "usage.min_records_per_day": 0}
+    low |= {"motifs.min_users": 1}
     lake.run("encounters", settings={"encounters.from_visits": True, "encounters.protocol": True})
     assert set(lake.run(settings=low)) == set(JOBS)
     found = leaks(lake.root)

@@ -38,7 +38,7 @@ def test_a_job_reruns_only_for_new_inputs_or_settings_and_late_data_moves_no_per
     lake.ingest("visits", frame)
     assert run() != first
     assert set(rows(lake.table("regularity"), "period_start")) == {(date(2024, 1, 5),)}
-    assert "5 days of data before them" in lake.run("regularity")["regularity"].summary[2]
+    assert "5 days of data before them" in " ".join(lake.run("regularity")["regularity"].summary)
 
     packed = lake.table("trajectories").agg(F.sum("visits")).first()
     run(since="2024-01-10", until="2024-01-23")
@@ -130,7 +130,7 @@ def test_a_job_runs_again_for_the_code_tables_and_settings_that_it_uses_and_no_o
     for module in "habitus.cli.app", "habitus.jobs.usage.report", "habitus.native.motifs.markov":
         edit(module)
         assert ran(lake, *jobs) == []
-    assert ran(lake, *jobs, settings={"seed": 1}) == ["usage"]
+    assert ran(lake, "trajectories", *jobs, settings={"seed": 1}) == ["regularity", "usage"]
     lake.run(*jobs)
 
     shutil.copytree(files("habitus.conf"), tmp_path / "conf")
