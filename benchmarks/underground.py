@@ -71,6 +71,11 @@ with scratch() as folder:
     print(f"| of which | {stages} | | | |", flush=True)
     memory(label, whole, 8)
 
+    tenth = "--where", "user_id LIKE '%7'", "--as", "tenth"
+    sliced = habitus("run", "--lake", root / "lake", *tenth)
+    run_s = whole.seconds - ingest.seconds
+    slower("a slice of a tenth of the users, against the run", sliced.seconds, run_s, 1 / 3)
+
     write_next_day(root / "day", root / "next.parquet")
     added = habitus("ingest", "visits", root / "next.parquet", "--lake", root / "lake")
     slower("adding a day, against the full ingest", added.seconds, ingest.seconds, 0.2)

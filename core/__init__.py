@@ -9,7 +9,16 @@ from typing import TYPE_CHECKING
 from habitus.model.errors import HabitusError
 
 if TYPE_CHECKING:
-    from habitus.api.analyses import encounters, motifs, predictability, profiles, regularity, usage
+    from habitus.api.analyses import (
+        compare,
+        encounters,
+        motifs,
+        predictability,
+        profiles,
+        quality,
+        regularity,
+        usage,
+    )
     from habitus.api.graphs import encounter_graph, location_graph
     from habitus.api.lakes import open_lake
     from habitus.api.measures import entropy, graph_features, irregularity
@@ -19,6 +28,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "HabitusError",
+    "compare",
     "encounter_graph",
     "encounters",
     "entropy",
@@ -29,6 +39,7 @@ __all__ = [
     "open_lake",
     "predictability",
     "profiles",
+    "quality",
     "register_udfs",
     "regularity",
     "session",
@@ -36,7 +47,10 @@ __all__ = [
 ]
 
 _MODULES = {
-    "api.analyses": ("encounters", "motifs", "predictability", "profiles", "regularity", "usage"),
+    "api.analyses": (
+        *("quality", "motifs", "predictability", "regularity"),
+        *("encounters", "usage", "profiles", "compare"),
+    ),
     "api.graphs": ("encounter_graph", "location_graph"),
     "api.lakes": ("open_lake",),
     "api.measures": ("entropy", "graph_features", "irregularity"),

@@ -78,11 +78,11 @@ with DAG(
 ):
     tasks = {kind: ingest.override(task_id=f"ingest_{kind}")(kind) for kind in CONFIG["ingest"]}
     last = report()
-    feeders = [job.name for job in JOBS.feeders(Settings())]
-    for job in JOBS.values():
+    feeders = [job.name for job in JOBS.values() if job.narrows]
+    for job in (job for job in JOBS.values() if not job.is_on_request):
         reads = job.reads(Settings())
         # Its settings may have a job read another job's tables in place of an input that is absent.
-        needed = [name for name in reads.tables if name in tasks] or [
+        needed = [name for name in reads.tables or reads.if_present if name in tasks] or [
             name for name in feeders if name in tasks
         ]
         if needed:

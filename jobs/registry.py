@@ -7,12 +7,14 @@ from habitus.pipeline.spec import Registry
 # In the order in which they run: a job comes after those whose tables it reads.
 _NAMES = (
     "trajectories",
+    "quality",
     "motifs",
     "predictability",
     "regularity",
     "encounters",
     "usage",
     "profiles",
+    "compare",
 )
 
 JOBS = Registry(import_module(f"habitus.jobs.{name}.spec").JOB for name in _NAMES)

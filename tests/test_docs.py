@@ -1,7 +1,9 @@
 import re
 import runpy
+import shlex
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 ROOT = Path(__file__).parents[1]
@@ -27,3 +29,18 @@ def test_the_python_examples_run(spark, tmp_path, monkeypatch):
     ):
         exec(example, names)
     assert names["found"].regularity.count() == 3
+
+
+def commands_of(guide):
+    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/guides" / guide).read_text(), re.DOTALL)
+    return [shlex.split(line)[1:] for line in "".join(blocks).splitlines()]
+
+
+def test_the_guide_goes_from_raw_files_to_a_cleaned_comparison(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    printed = [cli(*command) for command in commands_of("comparing.md")]
+    assert '--where "NOT short_stay"' in printed[4]
+    assert "People differ by ticket" in printed[8]
+    assert "Like chance, so not shown that people differ by age" in printed[-1]
+    table = pd.read_csv("comparison.csv").set_index(["measure", "group"])
+    assert table.loc[("pi_lz", "single"), "difference_high"] < 0

@@ -48,6 +48,18 @@ def test_phoenix(cli, ingest, lake):
     assert (len(scores), scores.mean()) == pytest.approx((168, 0.491435), abs=5e-7)
 
 
+def test_phoenix_has_outages_and_gowalla_has_short_stays_and_bursts(cli, ingest, lake, real_data):
+    ingest("visits", "foursquare_phoenix", PHOENIX)
+    printed = cli("quality", "--lake", lake.root)
+    assert "2012-09-16 to 2012-10-02" in printed
+    assert "83 have no row" in printed
+    other = habitus.open_lake(lake.root.with_name("gowalla"), lake.spark)
+    other.ingest("visits", real_data / "gowalla_snap_nyc/gowalla_events.csv.gz", preset="gowalla")
+    other.run("quality")
+    scored = other.table("user_quality").where("rows >= 20").toPandas()
+    assert scored[["short_stay", "bursts"]].mean().tolist() == pytest.approx([0.24, 0.1], abs=0.01)
+
+
 def test_the_default_taxonomy_types_phoenix(ingest):
     assert "Every row with a category gets its activity" in ingest(
         "visits", "foursquare_phoenix", f"{PHOENIX} --dry-run"

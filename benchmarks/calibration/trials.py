@@ -30,6 +30,7 @@ TRIALS = {
     "encounters.regular": Trial(contacts.chance_meetings, contacts.weekly_meetings),
     "usage.communities": Trial(usage.same_services, usage.three_tastes),
     "profiles.groups": Trial(visits.shared_places, visits.kinds_of_people),
+    "compare.differences": Trial(visits.groups_by_coin, visits.one_group_with_rounds),
     "profiles.moves": Trial(
         visits.same_people_later, visits.changed_people_later, earlier=visits.kinds_of_people
     ),
@@ -46,12 +47,15 @@ def outcomes(finding: str, seed: int) -> tuple[pd.Series, pd.Series]:
 @cache
 def findings(job: str, data: DataSet, earlier: DataSet | None, seed: int) -> pd.DataFrame:
     """All that a job finds in one data set, by name."""
-    spark, options = habitus.session(), {"timezone": "UTC", "seed": seed}
-    analyse = getattr(habitus, job)
-    results = [analyse(spark.createDataFrame(earlier(seed)), **options)] if earlier else []
-    saved = {"saved": results[0]} if earlier else {}
-    results.append(analyse(spark.createDataFrame(data(seed)), **options, **saved))
-    found = results[-1].findings.toPandas().set_index("finding")
-    for result in results:
-        result.unpersist()
+    analyse, table, options = getattr(habitus, job), data(seed), {"seed": seed}
+    if earlier:
+        options["saved"] = analyse(earlier(seed), **options)
+    if job == "compare":
+        options |= {"by": "group", "users": table[["user_id", "group"]].drop_duplicates()}
+    results = analyse(table, **options)
+    found = results.findings.set_index("finding")
+    if job == "compare":  # That finding is a count, so the interval of one difference is checked.
+        [row] = results.comparison.query("measure == 'pi_lz' and group != reference").itertuples()
+        interval = row.difference, row.difference_low, row.difference_high
+        found.loc["compare.differences", ["value", "low", "high"]] = interval
     return found

@@ -75,6 +75,22 @@ def rounds(seed: int) -> pd.DataFrame:
     return world.table()
 
 
+def groups_by_coin(seed: int) -> pd.DataFrame:
+    """People of four kinds, of whom a biased coin puts three in ten into the group b."""
+    table = kinds_of_people(seed)
+    is_b = np.random.default_rng([seed, 7]).random(_PEOPLE) < 0.3
+    return table.assign(group=np.where(is_b[table["user_id"].astype(int)], "b", "a"))
+
+
+def one_group_with_rounds(seed: int) -> pd.DataFrame:
+    """Three in ten people are the group b, and keep to a round on every second visit."""
+    world = World(seed)
+    is_b = world.user % 10 < 3
+    for at in np.flatnonzero(world.some(1 / 2) & is_b):
+        world.rank[at] = (world.rank[at - 1] + 1) % 6
+    return world.table().assign(group=np.where(is_b, "b", "a"))
+
+
 def _home_in_the_evening(world: World, share: float) -> pd.DataFrame:
     hour = world.second // 3600 % 24
     world.rank[world.some(share) & ((hour >= 18) | (hour < 8))] = 0

@@ -33,10 +33,6 @@ def renamed(frame: DataFrame, names: Mapping[str, str]) -> DataFrame:
 
 def as_input(frame: DataFrame, table: Table, timezone: str | None) -> Checked:
     """The table's columns, null where `frame` lacks an optional one."""
-    if not isinstance(frame, DataFrame):
-        raise HabitusError(
-            "This takes a Spark DataFrame; make one with habitus.session().createDataFrame(table)."
-        )
     require_columns((name for name in _REQUIRED if name in table.names), frame.columns)
     kinds = dict(frame.dtypes)
     times = [name for name in ("time", "end_time") if kinds.get(name, "void") != "void"]

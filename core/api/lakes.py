@@ -3,6 +3,7 @@
 import dataclasses
 import os
 from collections.abc import Mapping, Sequence
+from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,18 +17,30 @@ from habitus.ingest.load import ROWS_STATED, ingest
 from habitus.ingest.options import make_options, swapped_span
 from habitus.ingest.read.frames import is_table
 from habitus.jobs.registry import JOBS
-from habitus.lake import forget, upkeep
+from habitus.lake import forget, listing, slices, upkeep
 from habitus.lake.lake import Lake
 from habitus.lake.runs import KEEP_HOURS, Run
+from habitus.model.display import findings_html, table_html
 from habitus.model.errors import HabitusError
 from habitus.model.inputs import VISITS
 from habitus.model.paths import PathLike
 from habitus.model.row_kinds import ROW_KIND
+from habitus.model.selection import Selection, slice_name
 from habitus.model.settings import MIN_PEOPLE, make_settings
 from habitus.pipeline.runner import run_jobs
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+
+class Runs(dict[str, Run]):
+    """Each job's run by its name. A notebook shows their findings as one table."""
+
+    def _repr_html_(self) -> str:
+        findings = [finding for run in self.values() for finding in run.findings]
+        return findings_html(
+            findings, (f"{job}: {note}" for job, run in self.items() for note in run.notes)
+        )
 
 
 class OpenLake:
@@ -50,7 +63,7 @@ class OpenLake:
 
         Options are the command's, as in `map={"user": "card"}` and `keep={"mode": "metro.*"}`.
         """
-        swap = swapped_span(replace, span_between(since, until))
+        swap = swapped_span(kind, replace, span_between(since, until))
         plain = {
             key: os.fspath(value) if isinstance(value, os.PathLike) else value
             for key, value in options.items()
@@ -76,43 +89,70 @@ class OpenLake:
         self,
         *jobs: str,
         settings: Mapping[str, Any] | None = None,
+        where: str | None = None,
+        days: str | None = None,
         since: Day = None,
         until: Day = None,
+        as_: str | None = None,
         force: bool = False,
-    ) -> dict[str, Run]:
+    ) -> Runs:
         """Run the named jobs, or all whose input exists. Settings go by their full names.
+
+        `where`, `days`, `since` and `until` are the command's options, as is `as_`.
 
         A job whose inputs, settings and code are unchanged is not run again, unless by `force`. If
         a job refuses, the others still run, and its error is then raised.
         """
-        chosen, span = make_settings(JOBS.sections, settings or {}), span_between(since, until)
-        outcomes = run_jobs(self._now(), JOBS, jobs, chosen, span, force=force)
-        return {job.name: run for job, run in outcomes if isinstance(run, Run)}
+        chosen = make_settings(JOBS.sections, settings or {})
+        selection = Selection(span_between(since, until), days, where)
+        outcomes = run_jobs(
+            self._now(), JOBS, jobs, chosen, selection, slice_name(as_), force=force
+        )
+        return Runs({job.name: run for job, run in outcomes if isinstance(run, Run)})
 
-    def table(self, name: str) -> DataFrame:
-        """A table as it is now.
+    def compare(
+        self, by: str | date, settings: Mapping[str, Any] | None = None, **options: Any
+    ) -> Run:
+        """Compare by an attribute, a flag, "profile", "weekend" or a date. Options as for `run`."""
+        chosen = {**(settings or {}), "compare.by": str(by)}
+        return self.run("compare", settings=chosen, **options)["compare"]
+
+    def slices(self) -> dict[str, str]:
+        """What each slice covers, by its name."""
+        return {name: covers for name, covers, _ in slices.listed(self._now())}
+
+    def drop(self, name: str) -> Run:
+        """Delete a slice."""
+        return slices.drop(self._now(), str(slice_name(name)))
+
+    def table(self, name: str, as_: str | None = None) -> DataFrame:
+        """A table as it is now: the lake's own, or that of the slice `as_`.
 
         Where `visits` holds scans or fixes, or was ingested with `rows`, it has the further column
         `row_kind`. The functions that take visits follow that, and so agree with the jobs.
         """
         lake = self._now()
-        rows, memory = lake.read(name), lake.memory()
+        lake.require_runs()
+        rows, memory = lake.read(lake.catalog.named(name, slice_name(as_)).name), lake.memory()
         row_kind = memory.get("rows", "visits")
         if name == VISITS.name and (ROWS_STATED in memory or row_kind != "visits"):
             return rows.withColumn(ROW_KIND, F.lit(row_kind))
         return rows
 
-    def report(self, out: PathLike, min_people: int = MIN_PEOPLE) -> None:
+    def report(self, out: PathLike, min_people: int = MIN_PEOPLE, as_: str | None = None) -> None:
         """Write the report as one HTML file."""
         from habitus.report.page import write_report
 
-        write_report(self._now(), Path(out), min_people)
+        write_report(self._now(), Path(out), min_people, slice_name(as_))
 
-    def figures(self, *jobs: str, min_people: int = MIN_PEOPLE) -> dict[str, "Figure"]:
+    def figures(
+        self, *jobs: str, min_people: int = MIN_PEOPLE, as_: str | None = None
+    ) -> dict[str, "Figure"]:
         """The report's matplotlib figures by name: those of the named jobs, or all."""
         from habitus.report.page import sections
 
-        found = sections(self._now(), min_people, [job.name for job in JOBS.named(jobs)] or JOBS)
+        chosen = [job.name for job in JOBS.named(jobs)] or JOBS
+        found = sections(self._now(), min_people, chosen, slice_name(as_))
         return {chart.name: chart.figure for section in found for chart in section.charts}
 
     def forget(self, *users: str, lift: bool = False) -> Run:
@@ -128,6 +168,14 @@ class OpenLake:
     def vacuum(self, keep_hours: int = KEEP_HOURS) -> list[str]:
         """Join small files and delete those of old versions; the result says what was done."""
         return upkeep.vacuum(self._now(), keep_hours)
+
+    def _repr_html_(self) -> str:
+        """How a notebook shows it."""
+        lake = self._now()
+        tables, kept = listing.tables_in(lake, None), slices.listed(lake)
+        return table_html(listing.TABLE_HEADER, tables) + table_html(
+            slices.SLICE_HEADER, kept
+        ) * bool(kept)
 
     def _now(self, *inputs: str) -> Lake:
         return Lake(self.root, JOBS.catalog, choose(None, self.spark, inputs, [self.root]))

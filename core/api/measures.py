@@ -20,7 +20,6 @@ from habitus.jobs.trajectories.spec import TrajectorySettings
 from habitus.model.periods import cut_periods
 from habitus.model.schema import Table
 from habitus.model.settings import Settings
-from habitus.model.span import Span
 from habitus.model.units import DAY_US
 from habitus.udfs.predictability.entropy import entropies, histories, with_shuffled
 from habitus.udfs.profiles.features import features
@@ -168,7 +167,7 @@ def _on_spark(
         elif kinds["time"] in ("float", "double", "date"):
             visits = visits.withColumn("time", F.col("time").cast("timestamp"))
     job = JOBS.writer_of[result.name]
-    with fed_from({"visits": visits}, context, timezone, Span(), reused=False) as feed:
+    with fed_from({"visits": visits}, context, timezone, reused=False) as feed:
         found = job.per_user(feed.inputs(job), context)
     if found is None:
         found = empty_frame(visits.sparkSession, result)

@@ -31,6 +31,11 @@ def library_of(table: Any) -> str:
     )
 
 
+def collected(table: Any) -> Any:
+    """The table itself, unless it is a lazy one of polars."""
+    return table.collect() if type(table).__name__ == "LazyFrame" else table
+
+
 def column_names(table: Any) -> list[str]:
     library = library_of(table)
     if library == "polars":

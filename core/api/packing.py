@@ -57,13 +57,14 @@ def given_as(table: Any, names: Mapping[str, str], rows: str | None, *wanted: st
     if has_position and lacks_place:
         del names["location_id"]
     needs_position = "lat" in wanted or lacks_place or row_kind == "fixes"
-    if not (has_position and (needs_position or _has_gaps(table, names["location_id"]))):
+    if not (has_position and (needs_position or has_gaps(table, names["location_id"]))):
         del names["lat"], names["lon"]
     optional = {*wanted, "direction", *["end_time"] * (row_kind == "scans" or "lat" in names)}
     return Given(table, names | {name: name for name in optional & present - {"lat"}}, row_kind)
 
 
-def _has_gaps(table: Any, name: str) -> bool:
+def has_gaps(table: Any, name: str) -> bool:
+    """Whether a column may lack a value."""
     library = memory.library_of(table)
     if library == "pyspark" or name not in memory.column_names(table):
         return True

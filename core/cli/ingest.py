@@ -121,7 +121,9 @@ def ingest(
     ] = None,
     replace: Annotated[
         bool,
-        typer.Option("--replace", help="Swap the stored rows of --since to --until for these."),
+        typer.Option(
+            "--replace", help="Swap the stored rows of --since to --until, or all users, for these."
+        ),
     ] = False,
     since: Since = None,
     until: Until = None,
@@ -132,7 +134,7 @@ def ingest(
     json: Json = False,
 ) -> None:
     """Add files to the lake. Adding the same file again changes nothing."""
-    swap = swapped_span(replace, span_of(since, until))
+    swap = swapped_span(kind.value, replace, span_of(since, until))
     kept_by: dict[str, list[str]] = {}
     for column, pattern in (split_pair(pair, "--keep", may_be_empty=True) for pair in keep or []):
         kept_by.setdefault(column, []).append(pattern)

@@ -1,6 +1,7 @@
 """`habitus run`, and one command for each job of the registry."""
 
 from collections.abc import Callable, Sequence
+from inspect import Signature, signature
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -9,30 +10,39 @@ from habitus.cli import output
 from habitus.cli.options import (
     Assignments,
     Config,
+    Days,
     EngineOption,
     Json,
     LakePath,
     Since,
+    SliceName,
     Until,
+    WhereUsers,
     open_lake,
     span_of,
 )
 from habitus.jobs.registry import JOBS
 from habitus.model.errors import HabitusError
+from habitus.model.selection import Selection
 from habitus.model.settings import Settings, declared, load_settings
-from habitus.model.span import Span
 
 if TYPE_CHECKING:
     from habitus.lake.lake import Lake
 
 
 def run_and_print(
-    lake: "Lake", names: Sequence[str], settings: Settings, span: Span, *, force: bool = False
+    lake: "Lake",
+    names: Sequence[str],
+    settings: Settings,
+    selection: Selection,
+    scope: str | None = None,
+    *,
+    force: bool = False,
 ) -> None:
     """Run the named jobs or all that can, and print what each finds."""
     from habitus.pipeline.runner import run_jobs
 
-    outcomes = run_jobs(lake, JOBS, names, settings, span, force=force)
+    outcomes = run_jobs(lake, JOBS, names, settings, selection, scope, force=force)
     while True:
         with output.progress():
             job, run = next(outcomes, (None, None))
@@ -40,32 +50,43 @@ def run_and_print(
             return
         if not isinstance(run, HabitusError):
             state = "unchanged, so not run again" if run.unchanged else f"{run.duration_s:.1f} s"
-            output.say_run(f"{job.name} ({state})", run)
+            output.say_run(f"{run.job} ({state})", run)
         elif not names:
             output.say(f"{job.name} (not run)", [str(run)])
 
 
 def job_command(*names: str) -> Callable[..., None]:
-    """The command for one job, or with no name for all."""
+    """The command for one job, or with no name for all. Only `compare` has `--by`."""
 
     def command(
         lake: LakePath,
+        by: Annotated[
+            str | None,
+            typer.Option(metavar="ATTRIBUTE|profile|weekend|DATE", help="What makes the groups."),
+        ] = None,
         config: Config = None,
         assignments: Assignments = None,
+        where: WhereUsers = None,
+        days: Days = None,
         since: Since = None,
         until: Until = None,
+        scope: SliceName = None,
         force: Annotated[
             bool, typer.Option("--force", help="Run even if nothing has changed.")
         ] = False,
         engine: EngineOption = None,
         json: Json = False,
     ) -> None:
-        settings = load_settings(JOBS.sections, config, assignments or [])
-        span = span_of(since, until)
+        given = {"compare.by": by} if by else {}
+        settings = load_settings(JOBS.sections, config, assignments or [], given)
+        selection = Selection(span_of(since, until), days and days.value, where)
         with output.progress():
             opened = open_lake(lake, engine)
-        run_and_print(opened, names, settings, span, force=force)
+        run_and_print(opened, names, settings, selection, scope, force=force)
 
+    if names != ("compare",):
+        others = [each for each in signature(command).parameters.values() if each.name != "by"]
+        command.__signature__ = Signature(others)  # type: ignore[attr-defined]
     return command
 
 

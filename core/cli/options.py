@@ -12,6 +12,7 @@ from habitus.engine.choice import EMBEDDED, SPARK, choose
 from habitus.jobs.registry import JOBS
 from habitus.model.errors import HabitusError, missing_lake
 from habitus.model.paths import on_this_disk
+from habitus.model.selection import WEEKDAYS, WEEKENDS, slice_name
 from habitus.model.span import Span
 
 if TYPE_CHECKING:
@@ -49,6 +50,37 @@ Until = Annotated[datetime | None, date_option("The last local date, included.")
 
 def span_of(since: datetime | None, until: datetime | None) -> Span:
     return Span(since.date() if since else None, until.date() if until else None)
+
+
+class KindOfDay(StrEnum):
+    weekdays = WEEKDAYS
+    weekends = WEEKENDS
+
+
+Days = Annotated[KindOfDay | None, typer.Option(help="Only the visits of these local days.")]
+WhereUsers = Annotated[
+    str | None,
+    typer.Option(
+        metavar="PREDICATE",
+        help='Only the users whose attributes and flags fit, as in "age > 30 AND NOT bursts".',
+    ),
+]
+WhereRows = Annotated[
+    str | None, typer.Option(metavar="PREDICATE", help='Only the rows that fit, as in "days > 9".')
+]
+Sort = Annotated[
+    list[str] | None,
+    typer.Option(metavar="COLUMN", help="Sort by a column; -COLUMN puts the greatest first."),
+]
+SliceName = Annotated[
+    str | None,
+    typer.Option(
+        "--as",
+        metavar="NAME",
+        callback=slice_name,
+        help="A slice, whose results stand beside the others.",
+    ),
+]
 
 
 class EngineName(StrEnum):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from habitus.cli import output
-from habitus.cli.options import EngineOption, LakePath, open_lake
+from habitus.cli.options import EngineOption, LakePath, SliceName, open_lake
 from habitus.model.errors import HabitusError
 from habitus.model.settings import MIN_PEOPLE
 from habitus.model.wording import counted
@@ -27,11 +27,12 @@ def write(
     min_people: int = MIN_PEOPLE,
     figures: Path | None = None,
     form: Form = Form.svg,
+    scope: str | None = None,
 ) -> None:
     from habitus.report import page
 
     with output.progress():
-        sections = page.write_report(lake, out, min_people)
+        sections = page.write_report(lake, out, min_people, scope)
         if figures:
             page.write_figures(sections, figures, form.value)
     count = sum(len(section.charts) for section in sections)
@@ -51,6 +52,7 @@ def report(
         Path | None, typer.Option(metavar="DIR", help="Also write each figure into this folder.")
     ] = None,
     form: Annotated[Form, typer.Option("--format", help="The format of those figures.")] = Form.svg,
+    scope: SliceName = None,
     engine: EngineOption = None,
 ) -> None:
     """Write the lake's results as one HTML file that is safe to share."""
@@ -58,4 +60,4 @@ def report(
         raise HabitusError(f"The report is a web page, not {out.name}; end --out with .html.")
     with output.progress():
         opened = open_lake(lake, engine)
-    write(opened, out, min_people, figures, form)
+    write(opened, out, min_people, figures, form, scope)

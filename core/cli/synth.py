@@ -13,8 +13,10 @@ from habitus.cli.jobs import run_and_print
 from habitus.cli.options import EngineOption, open_lake
 from habitus.engine.choice import choose
 from habitus.ingest.options import make_options
+from habitus.jobs.registry import JOBS
 from habitus.model.paths import on_this_disk
-from habitus.model.settings import Settings
+from habitus.model.selection import Selection
+from habitus.model.settings import Settings, make_settings
 from habitus.model.span import Span
 from habitus.model.wording import counted
 
@@ -30,6 +32,7 @@ class Kind(StrEnum):
     taps = "taps"
     encounters = "encounters"
     usage = "usage"
+    users = "users"
 
 
 def synth(
@@ -72,10 +75,12 @@ def demo(
     with output.progress():
         lake = open_lake(f"{out}/lake", engine, must_exist=False)
     with compiling_ahead(lake.engine):
-        for kind in ("visits", "encounters", "usage"):
+        for kind in ("visits", "encounters", "usage", "users"):
             with output.progress():
                 rows = generate.generate(lake.spark, kind, population)
                 run = ingest(lake, kind, rows, make_options(kind), Span())
             output.say_run(kind, run)
-        run_and_print(lake, [], Settings(), Span())
+        run_and_print(lake, [], Settings(), Selection())
+        by_ticket = make_settings(JOBS.sections, {"compare.by": "ticket"})
+        run_and_print(lake, ["compare"], by_ticket, Selection())
     report.write(lake, (on_this_disk(out) or Path()) / "report.html")

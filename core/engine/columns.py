@@ -1,7 +1,6 @@
 """Column expressions that give the same values on both engines, and for any partitioning."""
 
 from collections.abc import Callable
-from datetime import date
 from typing import Any
 
 from pyspark.sql import Column
@@ -10,8 +9,16 @@ from pyspark.sql import types as T
 from pyspark.sql.pandas.functions import pandas_udf
 
 from habitus.engine.choice import EMBEDDED, choose
+from habitus.model.selection import WEEKENDS, Selection
 from habitus.model.span import Span
-from habitus.model.units import DAY_US, EPOCH, HOUR_US, MINUTE_US, SECOND_US
+from habitus.model.units import (
+    DAY_US,
+    FIRST_MONDAY_US,
+    HOUR_US,
+    MINUTE_US,
+    SECOND_US,
+    WEEKDAYS,
+)
 from habitus.udfs.shared.clock import settle_columns
 
 _SETTLED = T.StructType(
@@ -92,9 +99,18 @@ def local_clock_us() -> Column:
     return F.unix_micros("time") + F.col("utc_offset_s").cast("bigint") * SECOND_US
 
 
+def local_day() -> Column:
+    """The local date of a row of an input table, counted from 1970."""
+    return F.floor(local_clock_us() / DAY_US)
+
+
 def within(span: Span) -> Column:
     """Whether a row of an input table begins on one of the span's local dates."""
-    day = F.floor(local_clock_us() / DAY_US)
-    return day.between(
-        ((span.since or date.min) - EPOCH).days, ((span.until or date.max) - EPOCH).days
-    )
+    return local_day().between(*span.day_numbers)
+
+
+def on_days_of(selection: Selection) -> Column:
+    """Whether a row of an input table begins on one of the selection's local dates."""
+    is_weekend = F.pmod(local_day() - FIRST_MONDAY_US // DAY_US, F.lit(7)) >= WEEKDAYS
+    kind = is_weekend if selection.days == WEEKENDS else ~is_weekend
+    return within(selection.span) & kind if selection.days else within(selection.span)

@@ -1,21 +1,24 @@
 """Ingest: account for every record of an input, and add them to the lake wholly or not at all."""
 
+import json
 import logging
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import date
 
 import pyarrow as pa
-import pyarrow.compute as pc
-from pyspark.sql import Column, DataFrame
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from habitus.engine.columns import local_clock_us, within
 from habitus.engine.delta.store import APPEND, OVERWRITE
 from habitus.engine.frames import local_frame
 from habitus.ingest import ledger, usage_sums
+from habitus.ingest.attributes import merge_users
 from habitus.ingest.merge import Batch, Merged, merge
 from habitus.ingest.options import Options
 from habitus.ingest.read.reader import Given
+from habitus.ingest.read.sources import attributes_of
 from habitus.ingest.records import directions
 from habitus.ingest.records.prepare import Prepared, prepare
 from habitus.ingest.rejects import new_rejects
@@ -24,7 +27,7 @@ from habitus.lake.lake import Lake
 from habitus.lake.runs import RUNS, Run
 from habitus.lake.staging import Change
 from habitus.model.errors import BusyLakeError, HabitusError
-from habitus.model.inputs import ENCOUNTERS, INGESTED, INPUTS, REJECTS, USAGE, VISITS
+from habitus.model.inputs import ATTRIBUTES, ENCOUNTERS, INGESTED, REJECTS, USAGE, USERS, VISITS
 from habitus.model.schema import Table
 from habitus.model.span import Span
 from habitus.model.wording import counted
@@ -36,6 +39,13 @@ log = logging.getLogger("habitus")
 ROWS_STATED = "rows_stated"
 _PREVIEW_ROWS = 10
 _RETRIES = 3
+_TYPE_WORDS = {
+    "string": "text",
+    "boolean": "true or false",
+    "date": "date",
+    "bigint": "number",
+    "double": "number",
+}
 _MAY_NAME_PEOPLE = {"files", "keep", "missing", "user"}
 
 
@@ -58,7 +68,7 @@ def ingest(lake: Lake, kind: str, source: Given, options: Options, swap: Span) -
         prepared = prepare(lake.engine.start(), kind, source, options, context)
         options = prepared.options
         # A refused input waits for no lock, and makes no lake.
-        survey = survey_of(lake, INPUTS[kind], prepared, swap)
+        survey = survey_of(lake, prepared.table, prepared, swap)
 
         def write() -> Run:
             nonlocal survey
@@ -67,7 +77,7 @@ def ingest(lake: Lake, kind: str, source: Given, options: Options, swap: Span) -
             with lake.writing():
                 _with_remembered_rows(lake, kind, options)
                 if survey.as_of != len(lake.runs):
-                    survey = survey_of(lake, INPUTS[kind], prepared, swap)
+                    survey = survey_of(lake, prepared.table, prepared, swap)
                     return write()
                 settings = options.model_dump_json(exclude_defaults=True, exclude=_MAY_NAME_PEOPLE)
                 run = Run("ingest", settings, finished=started)
@@ -75,7 +85,7 @@ def ingest(lake: Lake, kind: str, source: Given, options: Options, swap: Span) -
                     run.remembered = {"rows": options.rows or "visits"}
                 if is_stated:
                     run.remembered[ROWS_STATED] = "yes"
-                _write(lake, INPUTS[kind], prepared, survey, swap, run, context)
+                _write(lake, prepared.table, prepared, survey, swap, run, context)
                 return run
 
         for _ in range(_RETRIES):
@@ -86,26 +96,30 @@ def ingest(lake: Lake, kind: str, source: Given, options: Options, swap: Span) -
 
 def preview(lake: Lake, kind: str, source: Given, options: Options, swap: Span) -> Preview:
     """Read and check all of an input, and write nothing."""
-    options, table = _with_remembered_rows(lake, kind, options), INPUTS[kind]
+    options = _with_remembered_rows(lake, kind, options)
     with Context() as context:
         prepared = prepare(lake.engine.start(), kind, source, options, context, in_order=True)
-        survey = survey_of(lake, table, prepared, swap)
-        shown: tuple[Column | str, ...] = (
-            *table.names,
-            local_clock_us().alias("local_time"),
-            "reason",
-        )
+        survey = survey_of(lake, table := prepared.table, prepared, swap)
         wanted = prepared.rows.where(survey.left_out.isNull())
-        rows = wanted.orderBy("source", "position").limit(_PREVIEW_ROWS).select(*shown).toArrow()
-        at = rows.column_names.index("local_time")
-        rows = rows.set_column(at, "local_time", pc.cast(rows[at], pa.timestamp("us")))
+        rows = _as_shown(wanted.orderBy("source", "position").limit(_PREVIEW_ROWS), prepared)
         summary = [*survey.tally.describe(f"{survey.tally.fit_records:,} fit"), *survey.notes]
         summary += _trips(table, wanted, prepared, context)
         if swap:
-            going = lake.read(kind).where(within(swap)).count() if lake.has(kind) else 0
+            going = lake.count(kind)
+            if going and kind != USERS.name:
+                going = lake.read(kind).where(within(swap)).count()
             summary.append(f"It would remove {_stored_rows(going, swap)}.")
         notes = [*summary, *context.notes, *context.private_notes]
         return Preview(prepared.read.columns, rows, notes, survey.refusal)
+
+
+def _as_shown(rows: DataFrame, prepared: Prepared) -> pa.Table:
+    names = prepared.table.names
+    if prepared.table.name == USERS.name:
+        own_names = ["user_id", *attributes_of(prepared.read.sources), "reason"]
+        return rows.select(*names, "reason").toArrow().rename_columns(own_names)
+    shown = rows.select(*names, local_clock_us().alias("local_time"), "reason").toArrow()
+    return shown.set_column(len(names), "local_time", shown[len(names)].cast(pa.timestamp("us")))
 
 
 def _with_remembered_rows(lake: Lake, kind: str, options: Options) -> Options:
@@ -137,7 +151,10 @@ def _write(
     if not lake.has(table.name):
         _require_no_lost_runs(lake, table)
         run.remembered[ledger.created_key(table.name)] = str(number)
-    if tally.fit["source"].isin(new).any():
+    has_new_rows = tally.fit["source"].isin(new).any()
+    if has_new_rows and table.name == USERS.name:
+        merged = _merge_users(lake, rows, prepared, swap, run, context)
+    elif has_new_rows:
         batch, paired = _batch(table, rows, prepared, survey, context)
         merged = merge(lake, batch, swap, context)
     if merged.change:
@@ -173,6 +190,18 @@ def _write(
         run.summary.append(f"Removed {_stored_rows(merged.removed, swap)}.")
     run.private_notes = context.private_notes
     lake.commit(run)
+
+
+def _merge_users(
+    lake: Lake, rows: DataFrame, prepared: Prepared, swap: Span, run: Run, context: Context
+) -> Merged:
+    stored = lake.read(USERS.name) if lake.has(USERS.name) and not swap else None
+    fit = rows.where(F.col("reason").isNull() & F.col("fresh"))
+    merged, types = merge_users(fit, attributes_of(prepared.read.sources), stored, context)
+    run.remembered[ATTRIBUTES] = json.dumps(types)
+    listed = ", ".join(f"{name} ({_TYPE_WORDS[kind]})" for name, kind in types.items())
+    context.notes.append(f"Attributes: {listed or 'none'}.")
+    return replace(merged, removed=lake.count(USERS.name) if swap else 0)
 
 
 def _require_no_lost_runs(lake: Lake, table: Table) -> None:
@@ -215,4 +244,5 @@ def _trips(table: Table, rows: DataFrame, prepared: Prepared, context: Context) 
 
 
 def _stored_rows(count: int, swap: Span) -> str:
-    return f"{counted(count, 'stored row')} of {swap.since} to {swap.until}"
+    dates = "" if swap.since == date.min else f" of {swap.since} to {swap.until}"
+    return counted(count, "stored row") + dates

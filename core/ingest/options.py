@@ -166,13 +166,15 @@ def _check_fields(kind: str, options: Options) -> None:
     fields = list(KIND_FIELDS[kind])
     if options.places:
         fields += [PLACES_PREFIX + field for field in KIND_FIELDS["places"]]
-    for field in options.map:
+    for field in options.map if kind != "users" else ():
         if field not in fields:
             raise unknown(f"field of {kind} called", field, fields)
     for field, unit in options.unit.items():
         if field not in _FIELDS_WITH_UNITS:
             raise unknown("field with a unit called", field, _FIELDS_WITH_UNITS)
         _unit_name(unit)
+    if options.places and kind == "users":
+        raise HabitusError("--places does not apply to users; leave it out.")
     if options.rows and kind != "visits":
         raise HabitusError(f"--rows applies to visits only; leave it out for {kind}.")
     givers = {
@@ -220,8 +222,12 @@ def _check_texts(options: Options) -> None:
             ) from None
 
 
-def swapped_span(replace: bool, span: Span) -> Span:
+def swapped_span(kind: str, replace: bool, span: Span) -> Span:
     """The dates whose stored rows an ingest replaces."""
+    if kind == "users":
+        if span:
+            raise HabitusError("Users have no dates; give --replace alone to swap them all.")
+        return Span(date.min, date.max) if replace else Span()
     if (replace or span) and not (replace and span.since and span.until):
         raise HabitusError("--replace, --since and --until go together; give all three or none.")
     return span

@@ -43,6 +43,8 @@ _VALUES_OF_FIELD = {
     # The coordinates, if they are possible.
     "lat": {"north": pa.float64(), "east": pa.float64()},
     "count": {"count_number": pa.float64()},
+    # In a table of users, a text for each of the input's attributes.
+    "attributes": {"attributes": pa.list_(pa.string())},
 }
 
 
@@ -58,7 +60,11 @@ def written(fields: Collection[str]) -> pa.Schema:
 # From read/ to time/: records with their values as written. `position` rises through each file in
 # a dry run, and `unlisted` says that the file of places lacks the record's place.
 WRITTEN = pa.schema(
-    [*written([*TEXTS, "exit_time"]), ("position", pa.int64()), ("unlisted", pa.bool_())]
+    [
+        *written([*TEXTS, "exit_time", "attributes"]),
+        ("position", pa.int64()),
+        ("unlisted", pa.bool_()),
+    ]
 )
 # From time/ to records/: the same with each time's instant, and the offset of the local clock.
 INSTANTS = {f"{time}_us": pa.int64() for time in ("entry", "time", "end")} | {

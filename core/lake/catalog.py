@@ -1,23 +1,42 @@
 """Every table that a lake can hold."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 
 from habitus.lake.runs import RUNS
 from habitus.model.errors import unknown
 from habitus.model.findings import FINDINGS
-from habitus.model.inputs import INGESTED, INPUTS, REJECTS
+from habitus.model.inputs import EVENTS, INGESTED, INPUTS, REJECTS, with_attributes
 from habitus.model.schema import Table
+from habitus.model.selection import in_slice, slice_of
 
 
 class Catalog(Mapping[str, Table]):
-    """The lake's own tables and the jobs' results, by name."""
+    """The lake's own tables and the jobs' results, by name.
 
-    def __init__(self, results: Mapping[str, tuple[Table, ...]]) -> None:
-        """`results` has each job's tables, by the job's name."""
-        self.results = results
-        own = *INPUTS.values(), REJECTS, INGESTED, RUNS, FINDINGS
-        written = (table for tables in results.values() for table in tables)
-        self._tables = {table.name: table for table in (*own, *written)}
+    Each slice has its own results and findings, with names such as `students.motifs`.
+    """
+
+    def __init__(
+        self,
+        jobs: Mapping[str, tuple[Table, ...]],
+        slices: Iterable[str] = (),
+        attributes: Mapping[str, str] | None = None,
+    ) -> None:
+        """`jobs` has each job's tables by its name, and `attributes` the types of `users`."""
+        self.jobs, self.slices = jobs, list(slices)
+        scopes = None, *self.slices
+        # The same as `jobs`, with those of the slices too.
+        self.results = {
+            in_slice(scope, job): tuple(_renamed(table, scope) for table in tables)
+            for scope in scopes
+            for job, tables in jobs.items()
+        }
+        own = *EVENTS.values(), with_attributes(attributes or {}), REJECTS, INGESTED, RUNS
+        findings = (_renamed(FINDINGS, scope) for scope in scopes)
+        written = (table for tables in self.results.values() for table in tables)
+        self._tables = {table.name: table for table in (*own, *findings, *written)}
+        self._writers = {table.name: job for job, own in self.results.items() for table in own}
 
     def __getitem__(self, name: str) -> Table:
         return self._tables[name]
@@ -28,18 +47,33 @@ class Catalog(Mapping[str, Table]):
     def __len__(self) -> int:
         return len(self._tables)
 
-    def named(self, name: str) -> Table:
-        """The table that a user has named."""
-        if name not in self:
-            raise unknown("table", name, self)
-        return self[name]
+    def named(self, name: str, scope: str | None = None) -> Table:
+        """The table that a user has named, in the slice `scope` if they named one."""
+        self.require_slice(scope)
+        if in_slice(scope, name) not in self:
+            raise unknown(f"table{' of a slice called' * bool(scope)}", name, self.names_in(scope))
+        return self[in_slice(scope, name)]
+
+    def names_in(self, scope: str | None) -> list[str]:
+        """The tables of a slice, or those that are of none, without the slice's name."""
+        return [name for own, name in map(slice_of, self) if own == scope]
+
+    def require_slice(self, scope: str | None) -> None:
+        if scope and not self.slices:
+            raise unknown("slice", scope, [], "`habitus run --as NAME` makes one")
+        if scope and scope not in self.slices:
+            raise unknown("slice", scope, self.slices)
 
     def job_of(self, name: str) -> str | None:
-        """The job that writes a table."""
-        return next((job for job, tables in self.results.items() if self[name] in tables), None)
+        """The job that writes a table, by its name in the table's slice."""
+        return self._writers.get(name)
 
     def command_for(self, name: str) -> str:
         """The command that makes a table."""
-        if name == FINDINGS.name:
-            return "habitus run"
-        return f"habitus {self.job_of(name) or 'ingest'}" + (f" {name}" if name in INPUTS else "")
+        scope, own = slice_of(name)
+        job = "run" if own == FINDINGS.name else self.job_of(own) or "ingest"
+        return f"habitus {job}" + f" {name}" * (name in INPUTS) + f" --as {scope}" * bool(scope)
+
+
+def _renamed(table: Table, scope: str | None) -> Table:
+    return replace(table, name=in_slice(scope, table.name)) if scope else table

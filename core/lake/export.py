@@ -22,15 +22,14 @@ _PLAIN_NUMBER = r"^-\d+(\.\d+)?$"
 _BYTES_AT_ONCE = 32 * 2**20
 
 
-def export(lake: Lake, name: str, out: Path) -> int:
-    """Write `out` as CSV or Parquet, whole or not at all, and return the number of rows."""
-    lake.require(name)
+def export(lake: Lake, name: str, sql: str, out: Path) -> int:
+    """Write a query of a table as CSV or Parquet, whole or not at all. The result is its rows."""
     as_csv = out.suffix.lower() == ".csv"
     convert = _for_spreadsheets if as_csv else lambda rows: rows
     writer = pyarrow.csv.CSVWriter if as_csv else pyarrow.parquet.ParquetWriter
     # A row of a result may hold all of a user's visits, so the inputs' size counts too.
     size = max(map(lake.count, (name, *INPUTS)))
-    pieces = lake.store.stream(name, lake.in_order(name), size)
+    pieces = lake.store.stream(name, sql, size)
     schema, count = convert(next(pieces)).schema, 0
     with replacing(out) as file, writer(file, schema) as sink:
         for rows in _gathered(pieces):

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from habitus.lake.lake import Lake
 from habitus.model.findings import FINDINGS, Finding
+from habitus.model.selection import in_slice, slice_of
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
@@ -14,9 +15,9 @@ _MAX_ROWS = 10_000
 _NUMBERS = [column.name for column in FINDINGS.columns if column.type == "double"]
 
 
-def stored_findings(lake: Lake) -> list[Finding]:
-    """In order. There are none if the table is damaged, or another program has edited it."""
-    name = FINDINGS.name
+def stored_findings(lake: Lake, scope: str | None) -> list[Finding]:
+    """Those of a slice, or of none, in order. A table that is damaged or edited has none."""
+    name = in_slice(scope, FINDINGS.name)
     if not lake.has(name) or lake.changed_from_outside(name) is not None:
         return []
     if not lake.store.is_whole(name):
@@ -26,13 +27,17 @@ def stored_findings(lake: Lake) -> list[Finding]:
 
 
 def findings_of(lake: Lake, job: str) -> list[Finding]:
-    return [finding for finding in stored_findings(lake) if finding.job == job]
+    """`job` is a name such as `motifs` or `students.motifs`."""
+    scope, own = slice_of(job)
+    return [finding for finding in stored_findings(lake, scope) if finding.job == own]
 
 
-def replacing_findings(lake: Lake, jobs: Collection[str], new: Sequence[Finding]) -> "DataFrame":
-    """The whole table, with `new` in place of what these jobs found before."""
-    kept = [finding for finding in stored_findings(lake) if finding.job not in jobs]
-    order = list(lake.catalog.results)
+def replacing_findings(
+    lake: Lake, scope: str | None, jobs: Collection[str], new: Sequence[Finding]
+) -> "DataFrame":
+    """A slice's whole table, with `new` in place of what those of these jobs found before."""
+    kept = [each for each in stored_findings(lake, scope) if in_slice(scope, each.job) not in jobs]
+    order = list(lake.catalog.jobs)
     return as_frame(lake.spark, sorted([*kept, *new], key=lambda each: order.index(each.job)))
 
 

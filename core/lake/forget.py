@@ -22,6 +22,7 @@ from habitus.lake.staging import Change
 from habitus.model.errors import HabitusError
 from habitus.model.findings import FINDINGS
 from habitus.model.inputs import INPUTS, REJECTS
+from habitus.model.selection import ERASED, in_slice
 from habitus.model.wording import counted
 from habitus.udfs.ingest.people import Digests
 
@@ -138,8 +139,9 @@ def _rewrite(
     ]
     kept = {name: each.kept for name, each in found.items() if each.kept is not None}
     kept |= {name: empty_frame(lake.spark, catalog[name]) for name in (*emptied, *unusable)}
-    if lake.has(FINDINGS.name) and lake.is_own(FINDINGS.name):
-        kept[FINDINGS.name] = replacing_findings(lake, jobs, [])
+    for scope in None, *catalog.slices:
+        if lake.has(name := in_slice(scope, FINDINGS.name)) and lake.is_own(name):
+            kept[name] = replacing_findings(lake, scope, jobs, [])
     before = {name: lake.count(name) for name in losing}
 
     run = Run(FORGET, "{}", remembered=remembered)
@@ -166,6 +168,8 @@ def _may_tell_of_them(lake: Lake, job: str, losing: Collection[str]) -> bool:
     if not (run := lake.last_run(job)):
         return False
     own = [table.name for table in lake.catalog.results[job]]
+    if run.selection.where:  # It may hold their id, or an attribute that is theirs alone.
+        return True
     return lake.is_outdated(run) or any(name in losing for name in (*run.versions_read, *own))
 
 
@@ -174,8 +178,9 @@ def _scrubbed(run: Run) -> Run:
     if run.job in (FORGET, _LIFT):
         return run
     settings = json.loads(run.settings)
-    dates = {end: settings[end] for end in ("since", "until") if end in settings}
-    return replace(run, settings=json.dumps(_numbers(settings) | dates), summary=[], fingerprint="")
+    days = {key: settings[key] for key in ("since", "until", "days") if key in settings}
+    kept = _numbers(settings) | days | ({"where": ERASED} if "where" in settings else {})
+    return replace(run, settings=json.dumps(kept), summary=[], fingerprint="")
 
 
 def _numbers(settings: dict[str, Any]) -> dict[str, Any]:

@@ -11,10 +11,11 @@ Whoever opens the lake next finishes step 3 for a command that died in it. Each 
 run's number, and a table takes no number twice, so any step can be repeated or raced.
 """
 
+import json
 import logging
 import math
 import time
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, TypeVar
@@ -29,15 +30,16 @@ from habitus.lake.catalog import Catalog
 from habitus.lake.runs import FORMAT_VERSION, RUNS, Run
 from habitus.lake.staging import Change, folder_of, is_staged, remove_staged
 from habitus.model.errors import BusyLakeError, HabitusError, foreign_folder, missing_lake
-from habitus.model.inputs import INPUTS
+from habitus.model.inputs import ATTRIBUTES, INPUTS
 from habitus.model.paths import PathLike, absolute
+from habitus.model.selection import slice_of
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
 
 log = logging.getLogger("habitus")
 
-FORGET = "forget"
+FORGET, DROP = "forget", "drop"
 _LOCK = "_lock"
 _AT_ONCE = 3
 _POLL_S = 0.05
@@ -58,6 +60,8 @@ class Lake:
         self.root, self.catalog, self.engine = absolute(root), catalog, engine
         self.store = engine.store(self.root)
         self.runs: list[Run] = []
+        self._begun: str | None = None
+        self._last_runs: dict[str, Run] = {}
         self._states: dict[str, State | None] = {}
         self._lock = FileLock(self.store.folder / _LOCK) if self.store.folder else None
         self.refresh()
@@ -87,7 +91,8 @@ class Lake:
         return self.store.count(RUNS.name) == len(self.runs)
 
     def last_run(self, job: str) -> Run | None:
-        return next((run for run in reversed(self.runs) if run.job == job), None)
+        """`job` is a name such as `motifs` or `students.motifs`."""
+        return self._last_runs.get(job)
 
     def writer_of(self, name: str) -> Run | None:
         """The last run that changed a table."""
@@ -126,7 +131,7 @@ class Lake:
 
     def require(self, name: str) -> State:
         """The state of a table that has to be there."""
-        command = self.catalog.command_for(self.catalog.named(name).name)
+        command = self.catalog.command_for(name)
         self.require_runs()
         if not (self.has(name) and (state := self.state(name))):
             if self.writer_of(name):
@@ -149,15 +154,23 @@ class Lake:
         self.require(name)
         return self.store.query(name, f"{self.in_order(name, where)} LIMIT {limit}")
 
-    def in_order(self, name: str, where: str = "true") -> str:
-        """The SQL for the rows of a table in its declared order."""
+    def in_order(self, name: str, where: str = "true", first: Sequence[str] = ()) -> str:
+        """The SQL for a table's rows, sorted by the keys `first` and then in its declared order.
+
+        A key is a column's name, or `-name` for falling values.
+        """
         keys = [
-            f"`{key[1:]}` DESC NULLS LAST" if key.startswith("-") else f"`{key}` ASC NULLS FIRST"
-            for key in self.catalog[name].order
+            f"`{key[1:]}` DESC NULLS LAST" if key[0] == "-" else f"`{key}` ASC NULLS {nulls}"
+            for own, nulls in ((first, "LAST"), (self.catalog[name].order, "FIRST"))
+            for key in own
         ]
-        return f"SELECT * FROM {{table}} WHERE {where}" + f" ORDER BY {', '.join(keys)}" * bool(
-            keys
-        )
+        order = f" ORDER BY {', '.join(keys)}" if keys else ""
+        return f"SELECT * FROM {{table}} WHERE {where}{order}"
+
+    def begin_slice(self, scope: str | None) -> None:
+        """Declare the tables of a slice that no run may have written yet."""
+        self._begun = scope
+        self._take(self.runs)
 
     def is_own(self, name: str) -> bool:
         """Whether the table's folder is free, or holds a table that habitus wrote."""
@@ -227,13 +240,13 @@ class Lake:
         # A lake of an older format gets the present columns of `runs` with its first new run.
         whole = rewritten_runs or (self.runs and self.runs[-1].format_version < FORMAT_VERSION)
         rows, how = (runs, OVERWRITE) if whole else ([run], APPEND)
-        if run.job == FORGET:  # It is unfinished while old files are left, whatever it staged.
+        if run.job in (FORGET, DROP):  # It is unfinished while old files are left.
             self.store.stage(self.spark.range(1), f"{folder_of(run)}/unfinished")
         mark = Mark(runs[0].run_id, run.number, run.run_id)
         if not self.store.write([each.as_row() for each in rows], RUNS, how, mark):
             self.store.remove(folder_of(run))
             raise BusyLakeError(self.root)
-        self.runs = runs
+        self._take(runs)
         self._finish(run)
 
     def delete_old_files(self) -> None:
@@ -260,7 +273,10 @@ class Lake:
 
         def publish(name: str) -> None:
             folder = f"{folder_of(run)}/{name}"
-            self.store.publish(folder, self.catalog[name], run.changes[name], mark)
+            if run.changes[name] == DROP:
+                self.store.remove(name)
+            else:
+                self.store.publish(folder, self.catalog[name], run.changes[name], mark)
 
         side_by_side(publish, run.changes)
         self._states = {}
@@ -277,4 +293,15 @@ class Lake:
 
     def _read_runs(self) -> None:
         self._states = {}
-        self.runs = formats.read_runs(self.store) if self.state(RUNS.name) else []
+        self._take(formats.read_runs(self.store) if self.state(RUNS.name) else [])
+
+    def _take(self, runs: list[Run]) -> None:
+        """Follow these runs, which say what slices and what attributes there are."""
+        self.runs, last = runs, dict[str, Run]()
+        for run in runs:
+            if dropped := run.remembered.get(DROP):
+                last = {job: each for job, each in last.items() if slice_of(job)[0] != dropped}
+            last[run.job] = run
+        slices = sorted(filter(None, {self._begun, *(scope for scope, _ in map(slice_of, last))}))
+        attributes = json.loads(self.memory().get(ATTRIBUTES, "{}"))
+        self._last_runs, self.catalog = last, Catalog(self.catalog.jobs, slices, attributes)

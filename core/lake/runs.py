@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from habitus import __version__
 from habitus.model.findings import Finding
 from habitus.model.schema import Column, People, Table
+from habitus.model.selection import Selection
 
 FORMAT_VERSION = 2
 # How long `vacuum` leaves old versions by default, for readers and writers still at work.
@@ -18,7 +19,11 @@ RUNS = Table(
     "One row for each command that has happened",
     (
         Column("run_id", "string", "Also in the userMetadata of each commit that the run made"),
-        Column("job", "string", "The job, or `ingest`, `forget` or `lift`"),
+        Column(
+            "job",
+            "string",
+            "The job, as `NAME.job` in a slice; or `ingest`, `forget`, `lift` or `drop`",
+        ),
         Column("finished", "timestamp", "When it finished"),
         Column("duration_s", "double", "How long it took"),
         Column("settings", "string", "Its settings or options, as JSON"),
@@ -80,7 +85,17 @@ class Run:
         return {name: getattr(self, name) for name in RUNS.names}
 
     @property
-    def span(self) -> str:
-        """The dates that a job was limited to, as in "since 2024-01-08"; empty if none."""
-        settings = json.loads(self.settings)
-        return " ".join(f"{end} {settings[end]}" for end in ("since", "until") if settings.get(end))
+    def selection(self) -> Selection:
+        """The people and the days that a job was limited to."""
+        return Selection.of_settings(json.loads(self.settings))
+
+    @property
+    def notes(self) -> list[str]:
+        """What it says besides its findings."""
+        return self.summary[len(self.findings) :] + self.private_notes
+
+    def _repr_html_(self) -> str:
+        """How a notebook shows it."""
+        from habitus.model.display import findings_html
+
+        return findings_html(self.findings, self.notes)

@@ -8,6 +8,7 @@ from habitus.engine.choice import Choice
 from habitus.engine.delta.store import OVERWRITE, Store
 from habitus.lake.catalog import Catalog
 from habitus.lake.runs import Run
+from habitus.model.selection import in_slice, slice_of
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
@@ -41,19 +42,20 @@ def remove_staged(store: Store, up_to_number: float) -> None:
 
 @dataclass(frozen=True)
 class StagedRows(Mapping[str, "DataFrame"]):
-    """The rows that a run has staged for each table, each read when it is asked for."""
+    """The rows that a run has staged for each table of a slice, each read when it is asked for."""
 
     run: Run
     store: Store
     catalog: Catalog
     engine: Choice
+    scope: str | None
 
     def __getitem__(self, name: str) -> "DataFrame":
-        folder = self.store.uri(f"{folder_of(self.run)}/{name}")
+        folder = self.store.uri(f"{folder_of(self.run)}/{in_slice(self.scope, name)}")
         return self.engine.start().read_parquet(folder, self.catalog[name].ddl())
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self.run.changes)
+        return (slice_of(name)[1] for name in self.run.changes)
 
     def __len__(self) -> int:
         return len(self.run.changes)

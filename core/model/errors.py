@@ -12,13 +12,15 @@ class HabitusError(Exception):
     exit_code = 2
 
 
-def unknown(what: str, name: str, known: Iterable[str]) -> HabitusError:
+def unknown(what: str, name: str, known: Iterable[str], if_none: str = "") -> HabitusError:
     """The error for a name that does not exist, suggesting the nearest one that does."""
     choices = sorted(known)
     ending = [choice for choice in choices if choice.lower().endswith(name.lower())]
     nearest = ending or get_close_matches(name, choices, n=1)
     if nearest:
         fix = f"did you mean {nearest[0]!r}?"
+    elif not choices:
+        fix = f"{if_none or 'there is none at all'}."
     else:
         fix = f"choose from {', '.join(choices[:_LISTED])}{', …' if choices[_LISTED:] else '.'}"
     return HabitusError(f"There is no {what} {name!r}; {fix}")

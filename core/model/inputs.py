@@ -1,6 +1,9 @@
 """The tables that ingest writes and that every analysis starts from."""
 
-from habitus.model.schema import NOBODY, USER_ID, Column, People, Table
+from collections.abc import Mapping
+from dataclasses import replace
+
+from habitus.model.schema import BY_USER, NOBODY, USER_ID, Column, People, Table
 from habitus.model.units import HOUR_US
 
 # An entry and the user's next tap are a trip if that is an exit within this time.
@@ -92,4 +95,23 @@ INGESTED = Table(
     NOBODY,
 )
 
-INPUTS = {table.name: table for table in (VISITS, ENCOUNTERS, USAGE)}
+USERS = Table(
+    "users",
+    "One row for each person, with a further column for each of their attributes",
+    (USER_ID,),
+    ("user_id",),
+    BY_USER,
+)
+# Under which a lake remembers the name and the type of each attribute, as JSON.
+ATTRIBUTES = "attributes"
+
+# The inputs whose rows have a time.
+EVENTS = {table.name: table for table in (VISITS, ENCOUNTERS, USAGE)}
+INPUTS = EVENTS | {USERS.name: USERS}
+
+
+def with_attributes(types: Mapping[str, str]) -> Table:
+    """The table `users` with these attributes."""
+    columns = (Column(name, kind, "An attribute") for name, kind in types.items())
+    people = replace(USERS.people, labels=tuple(types))
+    return replace(USERS, columns=(USER_ID, *columns), people=people)

@@ -48,10 +48,13 @@ class Table:
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
 
+    @property
+    def types(self) -> dict[str, str]:
+        return {column.name: column.type for column in self.columns}
+
     def ddl(self, *names: str) -> str:
         """The Spark schema of the named columns, or of all."""
-        types = {column.name: column.type for column in self.columns}
-        return ", ".join(f"`{name}` {types[name]}" for name in names or self.names)
+        return ", ".join(f"`{name}` {self.types[name]}" for name in names or self.names)
 
 
 USER_ID = Column("user_id", "string", "The person, card or device")

@@ -83,15 +83,20 @@ def make_settings(sections: Sections, values: Mapping[str, Any]) -> Settings:
     return Settings(changed)
 
 
-def load_settings(sections: Sections, config: Path | None, assignments: Iterable[str]) -> Settings:
-    """The settings of `--config` and `--set`; the second wins."""
+def load_settings(
+    sections: Sections,
+    config: Path | None,
+    assignments: Iterable[str],
+    given: Mapping[str, Any] | None = None,
+) -> Settings:
+    """The settings of `--config`, of `--set`, and `given` by other options; the later wins."""
     values = _read_config(config) if config else {}
     for name, text in split_pairs(assignments, "--set").items():
         try:
             values[name] = tomllib.loads(f"value = {text}")["value"]
         except tomllib.TOMLDecodeError:
             values[name] = text  # A bare word, which TOML would want in quotes.
-    return make_settings(sections, values)
+    return make_settings(sections, values | dict(given or {}))
 
 
 def split_pair(pair: str, option: str, *, may_be_empty: bool = False) -> tuple[str, str]:

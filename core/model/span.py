@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from habitus.model.errors import HabitusError
+from habitus.model.units import EPOCH
 
 
 @dataclass(frozen=True)
@@ -19,3 +20,8 @@ class Span:
 
     def __bool__(self) -> bool:
         return bool(self.since or self.until)
+
+    @property
+    def day_numbers(self) -> tuple[int, int]:
+        """The first and the last day, counted from 1970."""
+        return ((self.since or date.min) - EPOCH).days, ((self.until or date.max) - EPOCH).days

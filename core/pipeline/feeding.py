@@ -10,7 +10,7 @@ from habitus.pipeline.spec import Job, Registry
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
 
-    from habitus.pipeline.context import Context
+    from habitus.pipeline.context import Context, Frames
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,8 @@ class Plan:
     jobs: Registry
     settings: Settings
     has_input: Callable[[str], bool]
+    # The tables that `--where` reads, on which every job then rests.
+    chosen_by: tuple[str, ...] = ()
 
     def can_give(self, name: str) -> bool:
         """Whether a table is an input that is there, or can be made from those that are."""
@@ -27,7 +29,7 @@ class Plan:
         return self.can_run(feeder) if feeder else self.has_input(name)
 
     def can_run(self, job: Job) -> bool:
-        return all(map(self.can_give, job.reads(self.settings).tables))
+        return bool(tables := self.tables(job)) and all(map(self.can_give, tables))
 
     def tables(self, job: Job) -> list[str]:
         """The tables that a job is given."""
@@ -35,14 +37,18 @@ class Plan:
         return [*reads.tables, *filter(self.can_give, reads.if_present)]
 
     def chain(self, job: Job) -> list[Job]:
-        """The job, and those whose tables it rests on."""
-        feeders = filter(None, map(self.jobs.writer_of.get, self.tables(job)))
-        return [job, *(earlier for feeder in feeders for earlier in self.chain(feeder))]
+        """The job, and those whose tables it rests on. Each comes before those that it reads."""
+        needed, waiting = set[str](), [*self.tables(job), *self.chosen_by]
+        while waiting:
+            if (feeder := self.jobs.writer_of.get(waiting.pop())) and feeder.name not in needed:
+                needed.add(feeder.name)
+                waiting += self.tables(feeder)
+        return [job, *(each for each in reversed([*self.jobs.values()]) if each.name in needed)]
 
     def sources(self, job: Job) -> list[str]:
         """The input tables that a job rests on."""
         read = {name for each in self.chain(job) for name in self.tables(each)}
-        return sorted(read - set(self.jobs.writer_of))
+        return sorted(read.union(self.chosen_by) - set(self.jobs.writer_of))
 
 
 @dataclass
@@ -54,16 +60,26 @@ class Feed:
     context: "Context"
     # Whether what is made is read more than once, and so is cached.
     reused: bool = True
-    _made: dict[str, "DataFrame"] = field(default_factory=dict)
+    _made: dict[str, "Frames"] = field(default_factory=dict)
+    _kept: dict[str, "DataFrame"] = field(default_factory=dict)
 
     def inputs(self, job: Job) -> dict[str, "DataFrame"]:
         return {name: self.table(name) for name in self.plan.tables(job)}
 
+    def results(self, job: Job, context: "Context") -> dict[str, "DataFrame"]:
+        """All of a job's tables. What it has to say goes into `context`."""
+        return job.run(self.inputs(job), context)
+
     def table(self, name: str) -> "DataFrame":
         if (rows := self.stored(name)) is not None:
             return rows
-        if name not in self._made:
+        if name not in self._kept:
             feeder = self.plan.jobs.writer_of[name]
-            rows = feeder.run(self.inputs(feeder), self.context)[name]
-            self._made[name] = self.context.cache(rows) if self.reused else rows
-        return self._made[name]
+            if feeder.name not in self._made:
+                self._made[feeder.name] = self._make(feeder)
+            rows = self._made[feeder.name][name]
+            self._kept[name] = self.context.cache(rows) if self.reused else rows
+        return self._kept[name]
+
+    def _make(self, feeder: Job) -> "Frames":
+        return self.results(feeder, self.context)

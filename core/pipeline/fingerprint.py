@@ -7,36 +7,41 @@ from typing import Any
 from habitus.lake.lake import Lake, side_by_side
 from habitus.lake.runs import Run
 from habitus.model.digest import code_digest, digest_of
-from habitus.model.span import Span
+from habitus.model.selection import Selection, in_slice
 from habitus.pipeline.feeding import Plan
 from habitus.pipeline.spec import Job
 
 
-def describe(job: Job, plan: Plan, span: Span, lake: Lake, saved: Lake | None) -> Run:
-    """A new run of a job, with its settings, the versions that it reads and its fingerprint."""
+def describe(
+    job: Job, plan: Plan, selection: Selection, scope: str | None, lake: Lake, saved: Lake | None
+) -> Run:
+    """A new run of a job in the slice `scope`, with its settings, inputs and fingerprint."""
     chain, sources = plan.chain(job), plan.sources(job)
-    dates = {"since": span.since, "until": span.until}
-    settings = _settings_used(chain, plan) | dates
+    settings = _settings_used(chain, plan) | selection.as_settings()
     conf_files = sorted({name for each in chain for name in each.reads(plan.settings).files})
-    saved_tables = job.reads(plan.settings).saved_tables
+    reads = job.reads(plan.settings)
+    saved_tables = [in_slice(reads.saved_slice, name) for name in reads.saved_tables]
+    modules = [each.module(part) for each in chain for part in ("job", "findings")]
+    if selection:
+        modules += ["habitus.pipeline.slicing", *(each.module("narrowing") for each in chain)]
     depends_on = {
         "rows": {name: _rows_stamp(lake, name) for name in sources},
         "saved": saved and {name: _rows_stamp(saved, name) for name in saved_tables},
         "settings": settings,
-        "code": code_digest(*(each.module(part) for each in chain for part in ("job", "findings"))),
+        "code": code_digest(*modules),
     }
     contents = (files("habitus.conf").joinpath(name).read_bytes() for name in conf_files)
     return Run(
-        job.name,
+        in_slice(scope, job.name),
         json.dumps({"seed": plan.settings.seed} | settings, default=str),
         versions_read={name: lake.require(name).version for name in sources},
         fingerprint=digest_of([json.dumps(depends_on, default=str).encode(), *contents]),
     )
 
 
-def is_done(job: Job, run: Run, lake: Lake) -> bool:
+def is_done(run: Run, lake: Lake) -> bool:
     """Whether the job's last run was the same as `run`, and all its tables can still be read."""
-    last = lake.last_run(job.name)
+    last = lake.last_run(run.job)
 
     def stands(name: str) -> bool:
         is_its_own = lake.writer_of(name) is last and lake.changed_from_outside(name) is None
@@ -44,7 +49,8 @@ def is_done(job: Job, run: Run, lake: Lake) -> bool:
 
     if not last or last.fingerprint != run.fingerprint:
         return False
-    return all(side_by_side(stands, [table.name for table in job.writes]).values())
+    tables = lake.catalog.results[run.job]
+    return all(side_by_side(stands, [table.name for table in tables]).values())
 
 
 def _settings_used(chain: list[Job], plan: Plan) -> dict[str, Any]:
@@ -56,6 +62,8 @@ def _settings_used(chain: list[Job], plan: Plan) -> dict[str, Any]:
     for name in (name for job in chain for name in job.reads(settings).settings):
         if name == "seed":
             used[name] = settings.seed
+        elif name in sections:
+            used[name] = settings[sections[name]].model_dump(mode="json")
         else:
             job, key = name.split(".")
             used.setdefault(job, {})[key] = getattr(settings[sections[job]], key)

@@ -7,16 +7,18 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from habitus.engine.choice import choose
+from habitus.lake import slices
 from habitus.lake.findings import findings_of, replacing_findings
 from habitus.lake.lake import Lake
 from habitus.lake.runs import Run
 from habitus.lake.staging import Change, StagedRows
 from habitus.model.errors import HabitusError, NoInputError
 from habitus.model.findings import FINDINGS
-from habitus.model.inputs import INPUTS
+from habitus.model.inputs import INPUTS, USERS, VISITS
+from habitus.model.selection import ERASED, Selection, in_slice
 from habitus.model.settings import Settings
-from habitus.model.span import Span
 from habitus.pipeline import fingerprint
+from habitus.pipeline.choosing import NobodyFitsError, tables_to_choose_by
 from habitus.pipeline.feeding import Feed, Plan
 from habitus.pipeline.spec import Job, Registry
 
@@ -33,28 +35,40 @@ def run_jobs(
     jobs: Registry,
     names: Sequence[str],
     settings: Settings,
-    span: Span,
+    selection: Selection,
+    scope: str | None = None,
     *,
     force: bool = False,
 ) -> Iterator[tuple[Job, Run | HabitusError]]:
     """Each named job, or each whose input exists, with its run or with its refusal.
 
-    A refusal stops no other job. The first one is raised once they have all been tried.
+    Results go into the slice `scope`, or with None take the place of the lake's own. A refusal
+    stops no other job. The first one is raised once they have all been tried.
     """
     lake.require_runs()
-    plan, refusals = Plan(jobs, settings, lake.has), []
+    if scope and not selection:
+        selection = _remembered(lake, scope)
+    chosen_by = tables_to_choose_by(selection.where, jobs, lake.catalog[USERS.name])
+    plan, refusals = Plan(jobs, settings, lake.has, chosen_by), []
+    keeps_foundations = bool(selection and not scope)
     chosen = jobs.named(names) or [
         job
         for job in jobs.values()
-        if plan.can_run(job) and not (span and job in jobs.feeders(settings))
+        if plan.can_run(job)
+        and not (job.is_on_request or (keeps_foundations and job.is_foundation))
     ]
     if not chosen:
-        raise NoInputError("The lake has no input table left; run `habitus ingest` first.")
+        raise NoInputError(
+            "The lake has no visits, encounters or usage; run `habitus ingest` first."
+        )
+    lake.begin_slice(scope)
     with ExitStack() as held:
-        runner = _Runner(lake, plan, span, held)
+        runner = _Runner(lake, plan, selection, scope, held)
         for job in chosen:
             try:
                 yield job, runner.run(job, force=force)
+            except NobodyFitsError:
+                raise
             except HabitusError as refusal:
                 refusals.append(refusal)
                 yield job, refusal
@@ -62,12 +76,22 @@ def run_jobs(
         raise refusals[0]
 
 
-class _Runner:
-    """Runs jobs with one set of settings, on the rows of one span of dates."""
+def _remembered(lake: Lake, scope: str) -> Selection:
+    """What a slice that exists already covers."""
+    selection = slices.selection_of(lake, scope) or Selection()
+    if selection.where == ERASED:
+        raise HabitusError(f"`forget` has erased the --where of the slice {scope}; give it again.")
+    return selection
 
-    def __init__(self, lake: Lake, plan: Plan, span: Span, held: ExitStack) -> None:
-        self.lake, self.plan, self.span, self.held = lake, plan, span, held
-        # With a span, the tables between the inputs and the jobs are made once and never stored.
+
+class _Runner:
+    """Runs jobs with one set of settings, on one selection of the data."""
+
+    def __init__(
+        self, lake: Lake, plan: Plan, selection: Selection, scope: str | None, held: ExitStack
+    ) -> None:
+        self.lake, self.plan, self.held = lake, plan, held
+        self.selection, self.scope = selection, scope
         self._feed: Feed | None = None
         self._fed_from: list[Run | None] = []
 
@@ -78,88 +102,116 @@ class _Runner:
         with self.lake.writing():
             if not force and (done := self._if_done(job)):  # Another writer may just have run it.
                 return done
-            feeders = [] if self.span else self.plan.chain(job)[:0:-1]
-            fed = [self.run(feeder) for feeder in feeders]
+            fed = self._lay_foundations(job)
             run = self._compute(job)
         run.private_notes[:0] = [note for each in fed for note in each.private_notes]
         return run
 
+    def _lay_foundations(self, job: Job) -> list[Run]:
+        """Bring the results for all the data that a job rests on up to date."""
+        whole = _Runner(self.lake, replace(self.plan, chosen_by=()), Selection(), None, self.held)
+        _, *needed = self.plan.chain(job)
+        own = [job] if self.selection and job.narrows else []
+        return [whole.run(each) for each in [*own, *reversed(needed)] if each.is_foundation]
+
     def _if_done(self, job: Job) -> Run | None:
-        done = fingerprint.is_done(job, self._describe(job, self._saved_lake(job)), self.lake)
-        if not (done and (last := self.lake.last_run(job.name))):
+        run = self._describe(job, self._saved_lake(job))
+        if not (fingerprint.is_done(run, self.lake) and (last := self.lake.last_run(run.job))):
             return None
-        found = findings_of(self.lake, job.name)
+        found = findings_of(self.lake, run.job)
         if len(found) != last.row_counts.get(FINDINGS.name):
             return None
         return replace(last, unchanged=True, private_notes=[], findings=found)
 
     def _describe(self, job: Job, saved: Lake | None) -> Run:
-        for name in self.plan.sources(job):
+        sources = self.plan.sources(job) if self.plan.tables(job) else [VISITS.name]
+        for name in sources:
             if not self.lake.has(name):
                 raise NoInputError(f"{job.name} needs {name}; run `habitus ingest {name}` first.")
-        return fingerprint.describe(job, self.plan, self.span, self.lake, saved)
+        return fingerprint.describe(job, self.plan, self.selection, self.scope, self.lake, saved)
 
     def _saved_lake(self, job: Job) -> Lake | None:
-        if not (root := job.reads(self.plan.settings).saved_lake):
+        reads = job.reads(self.plan.settings)
+        if not (root := reads.saved_lake):
             return None
         engine = choose(self.lake.engine.name, self.lake.engine.running, stored=[root])
-        return Lake(root, self.lake.catalog, engine)
+        saved = Lake(root, self.lake.catalog, engine)
+        saved.catalog.require_slice(reads.saved_slice)
+        return saved
 
     def _compute(self, job: Job) -> Run:
         from habitus.engine.sizing import sized_for
 
-        lake, saved = self.lake, self._saved_lake(job)
-        lake.require_own(FINDINGS.name, *(table.name for table in job.writes))
+        lake, saved, scope = self.lake, self._saved_lake(job), self.scope
+        findings = in_slice(scope, FINDINGS.name)
+        lake.require_own(findings, *(in_slice(scope, table.name) for table in job.writes))
         spark, run = lake.spark, self._describe(job, saved)
         rows = sum(map(lake.count, self.plan.sources(job)))
         with self._context(job, saved) as context, sized_for(spark, rows):
-            feed = self._current_feed(job)
-            inputs = feed.inputs(job)
-            if self.span and self.plan.chain(job)[1:]:
-                context.notes.extend(feed.context.notes)
-                context.private_notes.extend(feed.context.private_notes)
-            if not self.span:
-                run.versions_read |= {name: lake.require(name).version for name in inputs}
+            if not self.selection:
+                read = filter(lake.has, self.plan.tables(job))
+                run.versions_read |= {name: lake.require(name).version for name in read}
             log.info("%s: computing", job.name)
-            tables = job.run(inputs, context)
+            tables = self._current_feed(job).results(job, context)
+            replaced = self._jobs_replaced_by(run, context)
             log.info("%s: writing", job.name)
-            run.row_counts = lake.stage(run, {name: Change(rows) for name, rows in tables.items()})
-            staged = StagedRows(run, lake.store, lake.catalog, lake.engine)
+            changes = {in_slice(scope, name): Change(rows) for name, rows in tables.items()}
+            counts = lake.stage(run, changes)
+            staged = StagedRows(run, lake.store, lake.catalog, lake.engine, scope)
             run.findings = job.findings(staged, context)
-            lake.stage(
-                run, {FINDINGS.name: Change(replacing_findings(lake, [job.name], run.findings))}
-            )
-            run.row_counts[FINDINGS.name] = len(run.findings)
+            kept = replacing_findings(lake, scope, replaced, run.findings)
+            lake.stage(run, {findings: Change(kept)})
+        run.row_counts = {name: counts[in_slice(scope, name)] for name in tables}
+        run.row_counts[FINDINGS.name] = len(run.findings)
         run.summary = [*(finding.text for finding in run.findings), *context.notes]
         run.private_notes = context.private_notes
-        run.remembered = {} if self.span else context.remembered
+        run.remembered |= {} if self.selection or scope else context.remembered
         lake.commit(run)
         return run
+
+    def _jobs_replaced_by(self, run: Run, context: "Context") -> list[str]:
+        """The run's own job; or all of a slice whose data it changes."""
+        earlier = slices.runs_in(self.lake, self.scope)
+        if not (self.scope and earlier and earlier[0].selection != self.selection):
+            return [run.job]
+        slices.drop_with(run, self.lake, self.scope)
+        context.notes.append(f"Dropped the earlier results of {self.scope}, which had other data.")
+        return [each.job for each in earlier]
 
     def _context(self, job: Job, saved: Lake | None) -> "Context":
         from habitus.pipeline.context import Context
 
         # What jobs remember, such as where periods start, is for the whole lake and not a span.
-        memory = self.lake.memory("ingest") if self.span else self.lake.memory()
-        names = job.reads(self.plan.settings).saved_tables
+        memory = self.lake.memory("ingest") if self.selection.span else self.lake.memory()
+        reads = job.reads(self.plan.settings)
+        names = {name: in_slice(reads.saved_slice, name) for name in reads.saved_tables}
         return Context(
             self.plan.settings,
             memory,
-            saved={name: saved.read(name) for name in names} if saved else {},
+            saved={name: saved.read(stored) for name, stored in names.items()} if saved else {},
             saved_elsewhere=bool(saved and saved.root != self.lake.root),
         )
 
     def _current_feed(self, job: Job) -> Feed:
         """The last feed, unless another writer has changed an input since it was made."""
+        from habitus.pipeline.slicing import SlicedFeed
+
         writers = [self.lake.writer_of(name) for name in INPUTS]
         if not self._feed or writers != self._fed_from:
             context = self.held.enter_context(self._context(job, None))
-            self._feed, self._fed_from = Feed(self.plan, self._stored, context), writers
+            feed = Feed(self.plan, self._stored, context)
+            if self.selection:
+                feed = SlicedFeed(feed, self.selection, self._own_result)
+            self._feed, self._fed_from = feed, writers
         return self._feed
 
     def _stored(self, name: str) -> "DataFrame | None":
-        from habitus.engine.columns import within
+        writer = self.plan.jobs.writer_of.get(name)
+        return (
+            self._own_result(name) if writer and not writer.is_foundation else self.lake.read(name)
+        )
 
-        if not self.span:
-            return self.lake.read(name)
-        return self.lake.read(name).where(within(self.span)) if name in INPUTS else None
+    def _own_result(self, name: str) -> "DataFrame | None":
+        """A table of an earlier run on this selection, if that is what a new run would give."""
+        is_done = self._if_done(self.plan.jobs.writer_of[name])
+        return self.lake.read(in_slice(self.scope, name)) if is_done else None

@@ -9,6 +9,7 @@ from habitus.lake.catalog import Catalog
 from habitus.model.errors import unknown
 from habitus.model.findings import Finding
 from habitus.model.schema import Table
+from habitus.model.selection import Selection
 from habitus.model.settings import Section, Settings
 
 if TYPE_CHECKING:
@@ -22,14 +23,15 @@ class Reads:
     """All that a job's results depend on, besides its own settings and its code."""
 
     tables: tuple[str, ...]
-    # Tables that it also reads, where the lake can give them.
+    # Tables that it also reads, where the lake can give them. It needs one table at least.
     if_present: tuple[str, ...] = ()
-    # Other settings by their full names, such as `seed`.
+    # Other settings by their full names, such as `seed`; or all of a job's, by its name.
     settings: tuple[str, ...] = ()
     # Files of `habitus.conf`.
     files: tuple[str, ...] = ()
-    # A lake, and its tables that the job gets as `Context.saved`.
+    # A lake, perhaps a slice of it, and the tables there that the job gets as `Context.saved`.
     saved_lake: str | None = None
+    saved_slice: str | None = None
     saved_tables: tuple[str, ...] = ()
 
 
@@ -43,6 +45,10 @@ class Job:
     - `findings`: `findings(tables, context)` words what the tables show, and the evidence that
       `summarize` left in the context.
     - `report`: its section of the report.
+
+    A job whose table has a row for each user, and which other jobs read, may have a fourth:
+
+    - `narrowing`: `narrowed(tables, selection)` makes its tables for some days from those for all.
     """
 
     name: str
@@ -50,6 +56,12 @@ class Job:
     settings: type[Section]
     reads: Callable[[Settings], Reads]
     writes: tuple[Table, ...]
+    # Whether slices rest on its results for all the data, so that only `--as` gives it a slice.
+    is_foundation: bool = False
+    # Whether it has the module `narrowing`.
+    narrows: bool = False
+    # Whether `run` leaves it out.
+    is_on_request: bool = False
 
     def module(self, part: str) -> str:
         return f"habitus.jobs.{self.name}.{part}"
@@ -59,11 +71,19 @@ class Job:
 
     def run(self, inputs: "Frames", context: "Context") -> dict[str, "DataFrame"]:
         """The job's tables, each with exactly its declared columns."""
-        from habitus.engine.frames import conform, empty_frame
-
         step, found = self.per_user(inputs, context), {}
         if step is not None:
             found = import_module(self.module("job")).summarize(step, inputs, context)
+        return self._declared(found, inputs)
+
+    def narrowed(self, tables: "Frames", selection: Selection) -> dict[str, "DataFrame"]:
+        """Its tables for the selection's days, from those for all days."""
+        found = import_module(self.module("narrowing")).narrowed(tables, selection)
+        return self._declared(found, tables)
+
+    def _declared(self, found: "Frames", inputs: "Frames") -> dict[str, "DataFrame"]:
+        from habitus.engine.frames import conform, empty_frame
+
         spark = next(iter(inputs.values())).sparkSession
         return {
             table.name: conform(
@@ -101,8 +121,3 @@ class Registry(Mapping[str, Job]):
             if name not in self:
                 raise unknown("job", name, self)
         return [self[name] for name in names]
-
-    def feeders(self, settings: Settings) -> list[Job]:
-        """The jobs whose tables other jobs read."""
-        read = {name for job in self.values() for name in job.reads(settings).tables}
-        return [job for job in self.values() if any(table.name in read for table in job.writes)]

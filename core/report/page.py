@@ -24,6 +24,7 @@ from habitus.lake.runs import Run
 from habitus.model.errors import BusyLakeError
 from habitus.model.findings import Finding, Verdict
 from habitus.model.inputs import INPUTS, REJECTS
+from habitus.model.selection import in_slice
 
 log = logging.getLogger("habitus")
 
@@ -37,6 +38,7 @@ class Section:
     It is `incomplete` if some of its tables have been deleted, or emptied by `forget`.
     """
 
+    job: str
     title: str
     about: str
     findings: list[Finding]
@@ -44,6 +46,11 @@ class Section:
     run: Run
     outdated: bool
     incomplete: bool
+
+    @property
+    def covers(self) -> str:
+        """Which data it covers, if not all. A predicate may hold an id, so it is not shown."""
+        return self.run.selection.describe(with_predicate=False)
 
     @property
     def settings(self) -> dict[str, str]:
@@ -65,31 +72,34 @@ class Section:
 
 def _section(source: Source, job: str) -> Section | None:
     lake = source.lake
-    if not (run := lake.last_run(job)):
+    if not (run := lake.last_run(in_slice(source.scope, job))):
         return None
     log.info("Drawing %s", job)
     module = import_module(JOBS[job].module("report"))
-    names = [table.name for table in JOBS[job].writes]
+    names = [table.name for table in lake.catalog.results[run.job]]
     incomplete = any(
         not lake.has(name) or lake.is_emptied(name) or not lake.store.is_whole(name)
         for name in names
     )
     findings = [
         finding
-        for finding in findings_of(lake, job)
+        for finding in findings_of(lake, run.job)
         if finding.people >= source.min_people or finding.verdict == Verdict.TOO_LITTLE_DATA
     ]
     charts = [] if incomplete else list(module.charts(source))
     return Section(
-        module.TITLE, module.ABOUT, findings, charts, run, lake.is_outdated(run), incomplete
+        job, module.TITLE, module.ABOUT, findings, charts, run, lake.is_outdated(run), incomplete
     )
 
 
-def sections(lake: Lake, min_people: int, jobs: Collection[str]) -> list[Section]:
+def sections(
+    lake: Lake, min_people: int, jobs: Collection[str], scope: str | None
+) -> list[Section]:
     """A section for each of the jobs that has run, all from one state of the lake."""
     lake.require_runs()
+    lake.catalog.require_slice(scope)
     for _ in range(_TRIES):
-        source = Source(lake, min_people)
+        source = Source(lake, min_people, scope)
         with styled():
             found = [_section(source, job) for job in jobs]
         if lake.is_current():
@@ -129,14 +139,15 @@ def _inputs(lake: Lake) -> list[dict[str, object]]:
     ]
 
 
-def write_report(lake: Lake, out: Path, min_people: int) -> list[Section]:
-    found = sections(lake, min_people, JOBS)
+def write_report(lake: Lake, out: Path, min_people: int, scope: str | None) -> list[Section]:
+    found = sections(lake, min_people, JOBS, scope)
     template = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined).from_string(
         (files("habitus.report") / "page.html").read_text("utf-8")
     )
     log.info("Writing the report")
     page = template.render(
         sections=found,
+        scope=scope,
         inputs=_inputs(lake),
         svg=_svg,
         min_people=min_people,

@@ -20,6 +20,7 @@ _KINDS: dict[str, tuple[Body, str]] = {
     "visits": (synthetic_visits.visits, synthetic_visits.VISITS),
     "taps": (synthetic_visits.taps, synthetic_visits.TAPS),
     "encounters": (synthetic_encounters.encounters, synthetic_encounters.ENCOUNTERS),
+    "users": (synthetic_visits.users, synthetic_visits.USERS),
     "usage": (synthetic_usage.usage, synthetic_usage.USAGE),
 }
 _PERSON_DAYS_PER_BATCH = 100_000

@@ -1,6 +1,7 @@
 """Temporal activity motifs: days, candidates, motifs, then their coverage and their ratios."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -86,21 +87,38 @@ def _name_set_aside(rows: DataFrame, count: int, context: Context) -> None:
     context.private_notes.append(f"Set aside: {', '.join(named)}.")
 
 
-def summarize(by_user: UserDays, inputs: Frames, context: Context) -> dict[str, DataFrame]:
-    days_by_user, activities = by_user.rows, by_user.activities
-    spark, settings = days_by_user.sparkSession, context.settings[MotifSettings]
-    distinct = context.cache(days.distinct_days(days_by_user))
-    tallies = days.tally(distinct, len(activities))
+class Mined(NamedTuple):
+    """The distinct days and their totals; each candidate's days; the frequent ones; the motifs."""
+
+    distinct: DataFrame
+    tallies: days.Tallies
+    counts: DataFrame
+    frequent: pd.DataFrame
+    motifs: pd.DataFrame
+
+
+def mine(by_user: UserDays, context: Context) -> Mined:
+    settings = context.settings[MotifSettings]
+    distinct = context.cache(days.distinct_days(by_user.rows))
+    tallies = days.tally(distinct, len(by_user.activities))
     total = tallies.days_of_at_least(0)
     counts = context.cache(days.candidate_days(distinct))
-    candidates = each_batch(counts, udfs.describe_candidates, tables.CANDIDATES.ddl(), activities)
-    frames = {tables.CANDIDATES.name: candidates}
     frequent = selection.shared(
-        selection.frequent(counts, total, activities, settings),
-        days_by_user,
+        selection.frequent(counts, total, by_user.activities, settings),
+        by_user.rows,
         min(settings.min_users, by_user.users),
     )
     motifs = _ranked(selection.passing(frequent, 1.0, total, settings))
+    return Mined(distinct, tallies, counts, frequent, motifs)
+
+
+def summarize(by_user: UserDays, inputs: Frames, context: Context) -> dict[str, DataFrame]:
+    days_by_user, activities = by_user.rows, by_user.activities
+    spark, settings = days_by_user.sparkSession, context.settings[MotifSettings]
+    distinct, tallies, counts, frequent, motifs = mine(by_user, context)
+    total = tallies.days_of_at_least(0)
+    candidates = each_batch(counts, udfs.describe_candidates, tables.CANDIDATES.ddl(), activities)
+    frames = {tables.CANDIDATES.name: candidates}
     if motifs.empty:
         context.notes.insert(
             0,

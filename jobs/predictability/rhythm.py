@@ -39,15 +39,14 @@ def p_of_cycles(waves: Floats) -> Floats:
 
 
 def strongest(excess: Floats, scored: Flags, waves: Floats, *, sampled: bool) -> Evidence:
-    """The swing: how far the excess in the high half of the strongest cycle tops the low half."""
+    """The swing: from trough to peak of the strongest cycle's wave, fitted to the excess."""
     p_values, total = p_of_cycles(waves), waves.sum(axis=0)
     # Of the cycles that are beyond doubt, the largest is the one to name.
     best = np.lexsort([-np.hypot(*total.T), np.maximum(p_values, 1e-6)])[0]
     angle = 2 * np.pi * CYCLES[best] * np.arange(WEEK_HOURS) / WEEK_HOURS
-    is_high = (total[best] @ [np.cos(angle), np.sin(angle)] > 0).astype(float)
-    high_hours = scored @ is_high
-    weight = high_hours * (1 - high_hours / scored.sum(axis=1))
-    swing = ratio_of(excess @ is_high, weight + 1e-12)
+    wave = np.cos(angle - np.arctan2(total[best, 1], total[best, 0])) / 2
+    weight = scored @ wave**2 - (scored @ wave) ** 2 / scored.sum(axis=1)
+    swing = ratio_of(excess @ wave, weight + 1e-12)
     return Evidence(
         *swing,
         chance=swing.error * _TYPICAL_STRONGEST,

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from scipy.stats import mannwhitneyu
 from sklearn.cluster import KMeans
+from threadpoolctl import threadpool_limits
 
 from habitus.jobs.profiles.spec import ProfileSettings
 from habitus.native.shared.jit import Flags, Floats, Ints
@@ -54,12 +55,15 @@ def identify(
 ) -> Groups:
     """Found groups with one set of runs, then match a fresh set to them. They are only numbered."""
     rng, founders = np.random.default_rng(seed), list[Ints]()
-    for _, signatures in _clusterings(points, settings, rng):
+    # On a few thousand points, the threads of k-means would mostly wait for each other.
+    with threadpool_limits(1):
+        founding, fresh = (list(_clusterings(points, settings, rng)) for _ in range(2))
+    for _, signatures in founding:
         for own in signatures:
             if best_match(own, founders) is None and np.count_nonzero(own) >= _MIN_EQUAL_SIGNS:
                 founders.append(own)
     clusterings = []
-    for centroids, signatures in _clusterings(points, settings, rng):
+    for centroids, signatures in fresh:
         matches = (best_match(own, founders) for own in signatures)
         groups = [len(founders) if match is None else match for match in matches]
         clusterings.append(Clustering(centroids=centroids.tolist(), groups=groups))

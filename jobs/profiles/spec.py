@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from habitus.jobs.profiles.tables import PROFILE_TABLES
+from habitus.model.selection import slice_name
 from habitus.model.settings import Section, Settings
 from habitus.pipeline.spec import Job, Reads
 
@@ -38,6 +39,8 @@ class ProfileSettings(Section):
     """The lengths of tracking at which the features are compared."""
     groups_from: str | None = None
     """A lake, perhaps this one, whose saved groups are applied in place of fitting new ones."""
+    groups_slice: str | None = None
+    """The slice of that lake in which they were fitted, if it was one."""
 
 
 def _reads(settings: Settings) -> Reads:
@@ -45,6 +48,7 @@ def _reads(settings: Settings) -> Reads:
         ("trajectories",),
         settings=("seed",),
         saved_lake=settings[ProfileSettings].groups_from,
+        saved_slice=slice_name(settings[ProfileSettings].groups_slice),
         saved_tables=("profile_model", "profiles", "profile_moves"),
     )
 

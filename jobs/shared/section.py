@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from habitus.lake.findings import stored_findings
 from habitus.lake.lake import Lake
 from habitus.model.findings import Verdict
+from habitus.model.selection import in_slice
 
 _MAX_ROWS = 20_000
 
@@ -28,10 +29,13 @@ class Source:
 
     lake: Lake
     min_people: int
+    # The slice whose results these are, if any.
+    scope: str | None = None
     _tables: dict[tuple[str, str], pd.DataFrame] = field(default_factory=dict)
 
     def whole(self, name: str, where: str = "true", limit: int = _MAX_ROWS) -> pd.DataFrame:
         """A table's rows, however few people they stand on. Show none of their labels unchecked."""
+        name = in_slice(self.scope, name)
         if self.lake.catalog[name].people.named_in:
             raise ValueError(f"{name} names people, so no report may read it")
         if (name, where) not in self._tables:
@@ -40,8 +44,13 @@ class Source:
             self._tables[name, where] = rows.reindex(columns=self.lake.catalog[name].names)
         return self._tables[name, where]
 
+    def count(self, name: str) -> int:
+        return self.lake.count(in_slice(self.scope, name))
+
     def is_above_chance(self, name: str) -> bool:
-        found = {finding.finding: finding.verdict for finding in stored_findings(self.lake)}
+        found = {
+            finding.finding: finding.verdict for finding in stored_findings(self.lake, self.scope)
+        }
         return found.get(name) == Verdict.ABOVE_CHANCE
 
     def shareable(self, name: str) -> pd.DataFrame:

@@ -10,7 +10,7 @@ ABOUT = "A visit is one person at one place at one time. All hours in this repor
 
 
 def charts(source: Source) -> Iterator[Chart]:
-    if source.lake.count("trajectories") >= source.min_people:
+    if source.count("trajectories") >= source.min_people:
         yield Chart(
             "visits_by_hour",
             "Visits by hour of the week",

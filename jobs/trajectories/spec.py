@@ -38,4 +38,6 @@ JOB = Job(
     TrajectorySettings,
     _reads,
     TRAJECTORY_TABLES,
+    is_foundation=True,
+    narrows=True,
 )

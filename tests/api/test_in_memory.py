@@ -146,3 +146,17 @@ habitus.entropy(pyarrow.table({"user_id": [1], "time": [1], "location_id": [1]})
 assert "pyspark" not in sys.modules
 """
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0
+
+
+@pytest.mark.parametrize("convert", [lambda rows: rows, pa.Table.to_pandas, pl.from_arrow])
+def test_a_whole_analysis_returns_the_kind_of_table_and_of_ids_that_it_was_given(spark, convert):
+    visits = as_table(random_visits(0))
+    numbers = pa.array([int(user[1:]) for user in visits["user_id"].to_pylist()])
+    given = convert(visits.set_column(0, "user_id", numbers))
+    found, on_engine = habitus.regularity(given), habitus.regularity(spark.createDataFrame(visits))
+    assert {type(table) for table in found.values()} == {type(given)}
+    scores = pa.table(found.regularity).select(["user_id", "irregularity"]).to_pylist()
+    assert sorted((f"u{row['user_id']:d}", row["irregularity"]) for row in scores) == sorted(
+        map(tuple, on_engine.regularity.select("user_id", "irregularity").collect())
+    )
+    assert found.summary() == on_engine.summary()

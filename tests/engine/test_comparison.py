@@ -22,6 +22,8 @@ lake.ingest("visits", folder / "visits.csv", timezone="America/New_York")
 lake.ingest("encounters", folder / "encounters.parquet")
 lake.ingest("usage", folder / "usage.jsonl.gz", timezone="America/New_York")
 lake.run(settings={"usage.sample_users": 25, "encounters.protocol": True})
+lake.ingest("users", folder / "users.csv")
+lake.compare("ticket", where="age > 20")
 """
 # Done to the lake that the other engine wrote.
 SECOND = """
@@ -64,6 +66,7 @@ def folder(spark, tmp_path_factory):
     rows[:2].assign(category="Zoo", user_id=[rows["user_id"][0], "new"]).to_csv(
         folder / "more.csv", index=False
     )
+    visits.users(people, population).to_pandas().to_csv(folder / "users.csv", index=False)
     encounters.encounters(people[:30], visits.Population(30, 35, 0)).to_pandas().to_parquet(
         folder / "encounters.parquet"
     )
@@ -76,7 +79,8 @@ def folder(spark, tmp_path_factory):
 def assert_equal_tables(spark, folder, names):
     def read(lake, name):
         table = deltalake.DeltaTable(folder / lake / name).to_pyarrow_table(engine="datafusion")
-        return spark.createDataFrame(in_one_order(table), JOBS.catalog[name].ddl())
+        schema = None if name == "users" else JOBS.catalog[name].ddl()
+        return spark.createDataFrame(in_one_order(table), schema)
 
     for name in names:
         assert_df_equality(read("embedded", name), read("spark", name))

@@ -122,7 +122,8 @@ def test_nothing_that_was_one_persons_alone_is_left_by_any_job(cli, lake, secret
     low = {"profiles.min_users": 5, "usage.min_users": 2, "usage.min_records_per_day": 0}
     low |= {"motifs.min_users": 1}
     lake.run("encounters", settings={"encounters.from_visits": True, "encounters.protocol": True})
-    assert set(lake.run(settings=low)) == set(JOBS)
+    assert set(lake.run(settings=low)) == set(JOBS) - {"compare"}
+    lake.compare("weekend", settings=low, as_="slice")
     found = leaks(lake.root)
     assert all(found[word] for name, word in SECRETS.items() if name != "host")
     assert {"regularity_places", "regularity_categories", "motifs", "usage_cells"} <= set().union(
@@ -148,6 +149,7 @@ def test_every_column_of_text_in_a_result_is_declared_or_is_one_of_habituss_own_
     own_words = {
         *("topology", "name", "group", "node", "segment", "measure", "kind", "view"),
         *("profile", "profile_before", "profile_after", "feature", "signature", "groups"),
+        *("input", "flags", "by", "unit", "family", "verdict"),
         "edges",  # Its ends are among `members`.
     }
     undeclared = [

@@ -54,7 +54,10 @@ class Values:
     def of_rows(self, cells: Cells, signs: Signs) -> Columns:
         """The text and the values of each field, but for a journey's exit."""
         own = {field: parts for field, parts in cells.items() if not field.startswith("exit_")}
+        attributes = own.pop("attributes", None)
         columns = self._of_records(own, signs, None)
+        if attributes:
+            columns["attributes"] = self._attributes(attributes, signs)
         if "exit_time" in cells:
             columns["direction"] = pa.repeat(ENTRY, len(signs.bits))
         return columns
@@ -103,6 +106,12 @@ class Values:
             count = numbers.read_numbers(given["count"], self.style.decimals, signs)
             columns["count_number"] = arrow.nullable(count)
         return columns | (self._clocks(given, signs, entry) if "time" in given else {})
+
+    def _attributes(self, parts: list[pa.Array], signs: Signs) -> pa.Array:
+        """A list for each row, with the text of each attribute."""
+        texts = pa.concat_arrays([self._label("attribute", [part], signs) for part in parts])
+        by_row = np.arange(len(texts)).reshape(len(parts), -1).T.ravel()
+        return arrow.as_lists(texts.take(by_row), np.arange(0, len(texts) + 1, len(parts)))
 
     def _stated(self, field: str, column: pa.Array, signs: Signs) -> pa.Array:
         """Null for each value of `--missing`."""

@@ -1,5 +1,8 @@
 """Users' days as chance would have had them, given their lengths and their single steps."""
 
+from functools import reduce
+from operator import add
+
 import numpy as np
 import pyarrow as pa
 
@@ -57,6 +60,6 @@ def surpluses(real: pa.RecordBatch, draws: list[pa.RecordBatch], motifs: Ints) -
     sums = np.zeros((3, len(motifs)))
     for some in manageable(real, motifs):
         days = days_with(real[some], motifs)
-        by_chance = sum(days_with(draw[some], motifs) / len(draws) for draw in draws)
+        by_chance = reduce(add, (days_with(draw[some], motifs) for draw in draws)) / len(draws)
         sums += [each.sum(axis=0) for each in (days, by_chance, (days - by_chance).power(2))]
     return sums

@@ -191,6 +191,13 @@ def user_motifs(batches: Iterator[pa.RecordBatch], motifs: Ints) -> Iterator[pa.
         )
 
 
+def motif_shares(users: pa.RecordBatch, motifs: Ints) -> pa.RecordBatch:
+    """user_id, and the share of the user's days with each of a few motifs as motif_0, motif_1, …"""
+    shares = days_with(users, motifs).toarray().T / day_counts(users)
+    columns = {f"motif_{at}": np.ascontiguousarray(share) for at, share in enumerate(shares)}
+    return pa.record_batch({"user_id": users["user_id"]} | columns)
+
+
 def candidate_users(
     batches: Iterator[pa.RecordBatch], candidates: Ints
 ) -> Iterator[pa.RecordBatch]:

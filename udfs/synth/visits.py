@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from habitus.model.units import SECOND_US, midnight_us
 from habitus.native import synth as city
+from habitus.native.shared.chance import uniforms
 from habitus.native.shared.jit import Floats, Ints
 from habitus.udfs.shared.arrow import user_keys
 
@@ -22,7 +23,9 @@ TAPS = (
     "card_id string, tap_time timestamp, offset int, station string, activity string, lat "
     "double, lon double"
 )
+USERS = "user_id string, ticket string, age int"
 
+_WORKING_KINDS, _EXCEPTIONS = 2, 0.1
 _CATEGORIES = ("Home", "Office", "Bar", "Restaurant", "Park", "Supermarket", "Train Station")
 _STATIONS, _STATION_SIDE = 270, 17
 _SOUTH, _WEST, _HEIGHT, _WIDTH = 48.0, 11.0, 0.27, 0.40  # Degrees: 30 km each way.
@@ -106,3 +109,14 @@ def taps(people: pa.RecordBatch, population: Population) -> pa.RecordBatch:
         *_position(station, station, _STATION_SIDE),
     ]
     return as_batch(columns, TAPS).filter(second < population.days * 86_400)
+
+
+def users(people: pa.RecordBatch, population: Population) -> pa.RecordBatch:
+    """The people of `visits`. Their ticket goes with their way of life; their age does not."""
+    ids = numbered("u", people["id"].to_numpy(), 7)
+    keys = user_keys(ids, population.seed)
+    kinds = np.array([city.kind_of(key) for key in keys])
+    by_chance, age = uniforms(user_keys(ids, population.seed, 1), 2).T
+    has_season_pass = (kinds < _WORKING_KINDS) ^ (by_chance < _EXCEPTIONS)
+    ticket = pa.array(np.where(has_season_pass, "season", "single"))
+    return as_batch([ids, ticket, pa.array((18 + 60 * age).astype(np.int32))], USERS)

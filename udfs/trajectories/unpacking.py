@@ -2,12 +2,14 @@
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from habitus.native.shared.jit import Flags
+from habitus.native.shared.jit import Flags, Ints
 from habitus.udfs.shared.arrow import (
     as_lists,
     bounds_from,
     bounds_of,
+    flat,
     look_up,
     numbers,
     owners,
@@ -39,6 +41,14 @@ def visit_ends(users: pa.RecordBatch) -> pa.Array:
     """Each visit's end, or null. A user none of whose visits has one has no array of ends."""
     has_ends = np.repeat(numbers(users["end_us"].is_valid()), np.diff(bounds_of(users["place"])))
     return look_up(users["end_us"].flatten(), np.where(has_ends, has_ends.cumsum() - 1, -1))
+
+
+def departures_us(users: pa.RecordBatch) -> Ints:
+    """Each visit's end or, if it has none, its start."""
+    start_us = flat(users["time_us"])
+    if users["end_us"].null_count == len(users):
+        return start_us
+    return numbers(pc.coalesce(visit_ends(users), pa.array(start_us)))
 
 
 def unpacked(users: pa.RecordBatch) -> pa.RecordBatch:

@@ -45,6 +45,8 @@ _VACUUM = {
 
 
 class HadoopStore(Store):
+    speaks_spark = True
+
     def __init__(self, root: str, engine: Engine) -> None:
         self.root, self._engine, self._spark = root, engine, engine.spark
         self.folder = None
@@ -112,7 +114,8 @@ class HadoopStore(Store):
 
     def remove(self, folder: str) -> None:
         if is_remote():  # Spark Connect deletes files only to write others in their place.
-            self._spark.range(0).write.mode("overwrite").parquet(self.path(folder))
+            nothing = self._spark.range(0).withColumn("part", F.lit(0))
+            nothing.write.mode("overwrite").partitionBy("part").parquet(self.path(folder))
         else:
             path, file_system = on_file_system(self._spark, self.path(folder))
             file_system.delete(path, True)

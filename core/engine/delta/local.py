@@ -39,6 +39,7 @@ def open_table(folder: Path) -> DeltaTable:
 
 class LocalStore(Store):
     folder: Path
+    speaks_spark = False
 
     def __init__(self, root: str, start_engine: Callable[[], "Engine"]) -> None:
         self.root, self.folder = root, Path(without_file_scheme(root))
@@ -181,7 +182,9 @@ class LocalStore(Store):
         return QueryBuilder().register("stored", open_table(self.folder / name))
 
     def _execute(self, builder: QueryBuilder, sql: str) -> pa.RecordBatchReader:
-        found = pa.RecordBatchReader.from_stream(builder.execute(sql.format(table="stored")))
+        found = pa.RecordBatchReader.from_stream(
+            builder.execute(sql.replace("{table}", "stored", 1))
+        )
         schema = pa.schema((field.name, without_views(field.type)) for field in found.schema)
         return pa.RecordBatchReader.from_batches(schema, (batch.cast(schema) for batch in found))
 

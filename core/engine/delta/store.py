@@ -106,6 +106,8 @@ class Store(ABC):
     root: str
     # The same as a folder, where this machine can lock it.
     folder: Path | None
+    # Whether `query` takes text as Spark's SQL writes it, and not as DataFusion's does.
+    speaks_spark: bool
 
     def path(self, name: str) -> str:
         return f"{self.root}/{name}"

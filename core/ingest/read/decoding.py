@@ -21,7 +21,7 @@ from habitus.ingest.options import Options
 from habitus.ingest.read.fields import plain
 from habitus.ingest.read.formats.base import Cells, Lines, Notice, Part, part_of
 from habitus.ingest.read.formats.unpacking import Unpacker, explained
-from habitus.ingest.read.sources import Source
+from habitus.ingest.read.sources import Source, attributes_of
 from habitus.model.errors import HabitusError
 from habitus.model.reasons import LEFT_OUT_WHEN_READ, NOT_KEPT
 from habitus.udfs.ingest.labels import UNQUOTED_NA, tidy
@@ -50,6 +50,10 @@ class Decoder:
     sources: Mapping[int, Source]
     options: Options
     fields: frozenset[str]
+
+    @cached_property
+    def attributes(self) -> list[str]:
+        return attributes_of(self.sources.values())
 
     @cached_property
     def schema(self) -> pa.Schema:
@@ -136,6 +140,11 @@ class Decoder:
             columns |= {f"{field} {part}": column(at) for part, at in enumerate(positions)}
         if source.user:
             columns[f"{self.options.user_field} 0"] = pa.repeat(source.user, size)
+        for part, name in enumerate(self.attributes):
+            at = source.match.attributes.get(name)
+            columns[f"attributes {part}"] = (
+                pa.nulls(size, pa.string()) if at is None else column(at)
+            )
         columns |= {f"keep {name}": column(at) for name, at in source.match.kept_by.items()}
         return pa.record_batch(columns)
 

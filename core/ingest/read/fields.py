@@ -1,6 +1,7 @@
 """The fields of each kind of input, and the column names by which each is known."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -88,8 +89,15 @@ KIND_FIELDS = {
         "lat",
         "lon",
     ),
+    "users": ("user",),
     "places": ("location", *PLACE_FIELDS),
 }
+
+
+def attribute_name(column: str) -> str:
+    """A column's name as `--where` and Delta take it, as in `year_of_study`."""
+    name = re.sub(r"\W+", "_", unicodedata.normalize("NFKC", column).lower()).strip("_")[:60]
+    return f"column_{name}" if name[:1].isdigit() else name
 
 
 @lru_cache(maxsize=2**16)

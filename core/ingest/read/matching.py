@@ -4,9 +4,10 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import count
 from typing import NamedTuple
 
-from habitus.ingest.read.fields import FIELDS, KIND_FIELDS, plain
+from habitus.ingest.read.fields import FIELDS, KIND_FIELDS, attribute_name, plain
 from habitus.model.errors import HabitusError
 
 # Each kind needs, for each entry, all the fields of one of its alternatives.
@@ -14,6 +15,7 @@ _REQUIRED = {
     "visits": ("user", "time", "location|lat+lon"),
     "encounters": ("user_a", "user_b", "time"),
     "usage": ("user", "time", "service|host|scene|category"),
+    "users": ("user",),
     "places": ("location",),
 }
 # What else is needed once a field is there.
@@ -39,10 +41,13 @@ class Match(NamedTuple):
     kept_by: dict[str, int]
     # The first thing that is wrong, with {source} for the file's name.
     objection: str | None
+    # In a table of users, the position of each other column, by its name as an attribute.
+    attributes: Mapping[str, int]
 
     @property
     def positions(self) -> list[int]:
-        return sorted({*self.kept_by.values(), *(at for own in self.fields.values() for at in own)})
+        of_fields = (at for own in self.fields.values() for at in own)
+        return sorted({*self.kept_by.values(), *self.attributes.values(), *of_fields})
 
 
 @dataclass(frozen=True)
@@ -57,6 +62,8 @@ class Matcher:
     optional: frozenset[str] = frozenset()
     kept_by: Sequence[str] = ()
     has_directions: bool = False
+    # The names that no attribute may have.
+    reserved: Sequence[str] = ()
     # Most files of an input have the same columns.
     _matches: dict[object, Match] = field(default_factory=dict, init=False, compare=False)
 
@@ -64,16 +71,23 @@ class Matcher:
         extra = ["id"] if (self.kind, name) == ("places", "location") else []
         return {plain(each) for each in (name, *FIELDS[name].synonyms.split(), *extra)}
 
+    def _last_resort(self, name: str) -> set[str]:
+        extra = ["id"] if self.kind == "users" else []
+        return {plain(each) for each in (*FIELDS[name].last_resort.split(), *extra)}
+
     @cached_property
     def known_names(self) -> set[str]:
         """The names by which a header is recognised."""
         typed = [*self.kept_by, *self.mapped.values()]
         typed += [part for name in typed for part in name.split("+")]
-        typed += [
-            name for each in KIND_FIELDS[self.kind] for name in FIELDS[each].last_resort.split()
-        ]
+        typed += [name for each in KIND_FIELDS[self.kind] for name in self._last_resort(each)]
         names = {plain(name) for name in typed if plain(name) and not name.isdigit()}
         return names.union(*map(self.names, KIND_FIELDS[self.kind]))
+
+    @property
+    def wanted_names(self) -> frozenset[str] | None:
+        """The names of the columns that may be of use. None stands for all."""
+        return None if self.kind == "users" else frozenset(self.known_names)
 
     @property
     def _ignored(self) -> list[str]:
@@ -92,7 +106,11 @@ class Matcher:
             objections: list[str] = []
             fields = self._mapped(columns, objections)
             self._add_by_name(fields, columns, objections)
-            if "lat" not in fields and "lon" not in fields and "lat" not in self._ignored:
+            attributes = {}
+            if self.kind == "users":
+                attributes = self._attributes(fields, columns)
+                fields = {name: own for name, own in fields.items() if name == "user"}
+            elif "lat" not in fields and "lon" not in fields and "lat" not in self._ignored:
                 names = [geometry] if geometry else () if "location" in fields else _GEOMETRY_NAMES
                 for at in [at for name in names for at in _positions(name, columns)][:1]:
                     fields |= {"lat": (at,), "lon": (at,)}
@@ -101,8 +119,25 @@ class Matcher:
                 if found := self._column(name, "--keep", columns, objections):
                     kept_by[name] = found[0]
             objections += self._lacking(set(fields) | self.given, columns)
-            self._matches[key] = Match(fields, kept_by, next(iter(objections), None))
+            self._matches[key] = Match(fields, kept_by, next(iter(objections), None), attributes)
         return self._matches[key]
+
+    def _attributes(
+        self, fields: Mapping[str, tuple[int, ...]], columns: Sequence[str]
+    ) -> dict[str, int]:
+        """`--map NAME=COLUMN` names a column, and `--map COLUMN=` leaves it out.
+
+        A name that is taken gets a number. A column with no name, such as an index, is left out.
+        """
+        named = {own[0]: name for name, own in fields.items() if name != "user"}
+        ignored = {at for name in self._ignored for at in _positions(name, columns)}
+        found: dict[str, int] = {}
+        for at, column in enumerate(columns):
+            name = attribute_name(named.get(at, column))
+            if name and (at in named or at not in {*fields.get("user", ()), *ignored}):
+                choices = (f"{name}_{number}" if number > 1 else name for number in count(1))
+                found[next(each for each in choices if each not in {*found, *self.reserved})] = at
+        return found
 
     def _mapped(self, columns: Sequence[str], objections: list[str]) -> dict[str, tuple[int, ...]]:
         fields: dict[str, tuple[int, ...]] = {}
@@ -138,7 +173,7 @@ class Matcher:
         for name in sorted(unasked, key=lambda name: name in ("end", "duration")):
             if self._means_something_else(name, fields):
                 continue
-            usual, last_resort = self.names(name), set(map(plain, FIELDS[name].last_resort.split()))
+            usual, last_resort = self.names(name), self._last_resort(name)
             positions = [at for at, column in free if column in usual]
             positions = positions or [at for at, column in free if column in last_resort][:1]
             if positions[1:]:
@@ -150,7 +185,7 @@ class Matcher:
         cell = [(at,) for at, column in free if column == "cellid"]
         if area and fields.get("location") in cell and not self.optional:
             fields["location"] = (area[0], *fields["location"])
-        if "time" not in fields and "date" in fields:
+        if "time" not in fields and "date" in fields and self.kind != "users":
             fields["time"] = fields.pop("date")
 
     def _means_something_else(self, name: str, fields: Mapping[str, object]) -> bool:

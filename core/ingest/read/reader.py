@@ -18,7 +18,7 @@ from habitus.ingest.read.formats.base import Lines
 from habitus.ingest.read.formats.delimited import Delimited
 from habitus.ingest.read.formats.objects import Objects
 from habitus.ingest.read.matching import Matcher
-from habitus.ingest.read.sources import Found, Source, find_sources
+from habitus.ingest.read.sources import Found, Source, attributes_of, find_sources
 from habitus.ingest.read.tasks import read_files
 from habitus.ingest.read.users import with_users
 from habitus.model.errors import HabitusError, NoInputError
@@ -49,7 +49,10 @@ class Input:
         return {
             field: "+".join(source.columns[at] for at in positions)
             for source in reversed(self.sources)
-            for field, positions in source.match.fields.items()
+            for field, positions in (
+                *source.match.fields.items(),
+                *((name, [at]) for name, at in source.match.attributes.items()),
+            )
         }
 
     def guessed_user(self, options: Options) -> str | None:
@@ -80,6 +83,7 @@ def read_input(
         sources = revised
         fields = frozenset(field for source in sources for field in source.match.fields)
         fields |= {options.user_field} if any(source.user for source in sources) else set()
+        fields |= {"attributes"} if attributes_of(sources) else set()
         decoder = Decoder(dict(enumerate(sources)), options, fields)
         parts = [*read_files(engine, decoder), *(read(decoder, at) for at, read in tables.items())]
         decoded = union_of(parts)

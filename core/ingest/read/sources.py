@@ -66,6 +66,11 @@ class Source:
         return [at for at in self.match.positions if at < len(self.format.columns)]
 
 
+def attributes_of(sources: Iterable[Source]) -> list[str]:
+    """The attributes that any of these tables of users has."""
+    return list(dict.fromkeys(name for source in sources for name in source.match.attributes))
+
+
 @dataclass
 class Found:
     """What some paths hold."""
@@ -165,8 +170,9 @@ def _source(
     try:
         match = matched(form, columns, member.path, matcher)
     except HabitusError as mismatch:
+        needed = "user" if matcher.kind == "users" else "time"
         # A workbook often has notes, or a list of places, beside its rows.
-        if member.kind == SHEET and not matcher.find(columns).fields.keys() & {"time"}:
+        if member.kind == SHEET and not matcher.find(columns).fields.keys() & {needed}:
             raise NoRowsError(f"holds no {matcher.kind}. {mismatch}") from None
         raise
     return Source(member.path, form, match, file, at, member.packing, constants)

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from datetime import date
+from functools import reduce
+from operator import or_
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
@@ -41,7 +43,7 @@ class Records:
     def lacks_a_need(self) -> Column:
         """Whether a field is missing without which the record is of no use."""
         lacks = (NO_USER, _NO_TIME, _NO_DATE, _NO_PLACE, _NO_FIX, _NO_USE, _NO_COUNT)
-        return F.greatest(*(fits for reason, fits in self.checks.items() if reason in lacks))
+        return reduce(or_, (fits for reason, fits in self.checks.items() if reason in lacks))
 
 
 def _time_checks() -> Checks:

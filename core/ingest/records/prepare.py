@@ -18,13 +18,14 @@ from habitus.ingest.read import doubts
 from habitus.ingest.read.fields import PLACE_FIELDS
 from habitus.ingest.read.matching import Matcher
 from habitus.ingest.read.reader import Given, Input, read_input
-from habitus.ingest.records import hosts, kinds
+from habitus.ingest.records import hosts, kinds, users
 from habitus.ingest.records.places import with_places
 from habitus.ingest.schemas import shows, written
 from habitus.ingest.time import evidence
 from habitus.ingest.time.clocks import with_instants
-from habitus.model.inputs import INPUTS
+from habitus.model.inputs import INPUTS, USERS
 from habitus.model.reasons import LEFT_OUT_WHEN_READ, STATED_MISSING
+from habitus.model.schema import Table
 from habitus.model.wording import counted
 from habitus.pipeline.context import Context
 from habitus.udfs.ingest.signs import Sign
@@ -49,6 +50,8 @@ class Prepared:
     read: Input
     # With what the input's format says of its rows.
     options: Options
+    # The table whose columns the rows have.
+    table: Table
 
     def as_rejects(self, which: Column, limit: int | None = None) -> DataFrame:
         """Columns source, raw and reason as in `rejects`, of the rejects that fit `which`."""
@@ -85,9 +88,8 @@ def prepare(
 ) -> Prepared:
     """With `in_order`, `position` rises through each file."""
     log.info("Reading the input")
-    read = read_input(
-        engine, given, matcher_for(kind, options), options, context, in_order=in_order
-    )
+    matcher = matcher_for(kind, options)
+    read = read_input(engine, given, matcher, options, context, in_order=in_order)
     census = read.census
     doubts.refuse_doubtful_values(census)
     context.notes.extend(doubts.remarks(census))
@@ -98,6 +100,20 @@ def prepare(
     context.held.enter_context(sized_for(engine.spark, census.records))
 
     log.info("Checking %s", counted(census.records, "row"))
+    if kind == USERS.name:
+        users.require_known_header(read, matcher, options)
+        records, table = users.user_records(census.rows, read)
+    else:
+        records, table = _events(engine, kind, read, options, context), INPUTS[kind]
+    final = _judged(records, table)
+    is_small = census.records <= _ROWS_KEPT_CHECKED
+    return Prepared(context.cache(final) if is_small else final, records.key, read, options, table)
+
+
+def _events(
+    engine: Engine, kind: str, read: Input, options: Options, context: Context
+) -> kinds.Records:
+    census = read.census
     rows, fields, is_located = census.rows, set(read.fields), bool(census.count(Sign.LOCATED))
     if options.places:
         rows, listed = with_places(engine, kind, read, options, context)
@@ -107,20 +123,19 @@ def prepare(
     rows = _with_raw(with_instants(rows, fields, found, options, context), kind, fields)
     is_typed = "activity" in fields - read.fields or not census.count(Sign.UNTYPED)
     fields -= {"category"} if kind == "visits" and is_typed else set()
-
-    final, key = _judged(kinds.KINDS[kind](rows, fields, options, context), kind)
-    is_small = census.records <= _ROWS_KEPT_CHECKED
-    return Prepared(context.cache(final) if is_small else final, key, read, options)
+    return kinds.KINDS[kind](rows, fields, options, context)
 
 
-def _judged(records: kinds.Records, kind: str) -> tuple[DataFrame, list[Column]]:
+def _judged(records: kinds.Records, table: Table) -> DataFrame:
     reason = F.coalesce("fault", *(F.when(fits, text) for text, fits in records.checks.items()))
     left_out = F.when(F.col("fault").isin(*LEFT_OUT_WHEN_READ), F.col("fault")).when(
         shows(Sign.STATED_MISSING_NEED) & records.lacks_a_need, STATED_MISSING
     )
     renamed = {"time": F.timestamp_micros("time_us"), "lat": F.col("north"), "lon": F.col("east")}
-    names = dict.fromkeys([*INPUTS[kind].names, "direction", "source", "position", "raw"])
-    final = records.rows.select(
+    names = dict.fromkeys(
+        [*table.names, "time", "utc_offset_s", "direction", "source", "position", "raw"]
+    )
+    return records.rows.select(
         *(renamed.get(name, F.col(name)).alias(name) for name in names),
         shows(Sign.EXIT).alias("is_exit"),
         shows(Sign.BAD_COORDINATES).alias("bad_coordinates"),
@@ -128,7 +143,6 @@ def _judged(records: kinds.Records, kind: str) -> tuple[DataFrame, list[Column]]
         reason.alias("reason"),
         left_out.alias("left_out"),
     )
-    return final, records.key
 
 
 def matcher_for(kind: str, options: Options) -> Matcher:
@@ -139,6 +153,7 @@ def matcher_for(kind: str, options: Options) -> Matcher:
         optional=frozenset(PLACE_FIELDS if options.places else []),
         kept_by=tuple(options.keep),
         has_directions=options.has_directions,
+        reserved=users.RESERVED,
     )
 
 

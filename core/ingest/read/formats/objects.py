@@ -51,8 +51,8 @@ Record = dict[str, Any] | Unfit
 class Objects(Format, ABC):
     """Its `columns` are the keys of its first records, and then those that were noticed later."""
 
-    # The keys that are worth noticing, without case or punctuation.
-    known_names: frozenset[str]
+    # The keys that are worth noticing, without case or punctuation. None stands for all.
+    known_names: frozenset[str] | None
 
     @abstractmethod
     def records(self, stream: BinaryIO, part: Part, notice: Notice) -> Iterator[Record]:
@@ -65,7 +65,9 @@ class Objects(Format, ABC):
         while some := list(islice(records, _RECORDS_AT_ONCE)):
             values = [each if isinstance(each, dict) else {} for each in some]
             new = set().union(*values).difference(self.columns, notice.late_keys)
-            notice.late_keys += sorted(key for key in new if plain(key) in self.known_names)
+            known = self.known_names
+            notice.late_keys += sorted(key for key in new if known is None or plain(key) in known)
+            limits.require_few_columns(len(notice.late_keys))
             columns = {at: _texts([each.get(self.columns[at]) for each in values]) for at in wanted}
             unfit = [each if isinstance(each, Unfit) else (None, None) for each in some]
             yield Cells(

@@ -108,7 +108,7 @@ def _lines(stream: io.BufferedReader, matcher: Matcher, options: Options) -> For
         keys = tuple(dict.fromkeys(key for each in objects for key in flattened(each)))
         require_few_columns(len(keys))
         is_google = "latitudeE7" in keys and "accuracy" in keys
-        names, rows = frozenset(matcher.known_names), gps.FIXES if is_google else None
+        names, rows = matcher.wanted_names, gps.FIXES if is_google else None
         return JsonLines(
             columns=keys, known_names=names, is_personal=is_google, rows=rows, **common
         )
@@ -141,7 +141,7 @@ def _document(head: str, matcher: Matcher, options: Options) -> Objects | None:
     keys = arrays[array]
     common: dict[str, Any] = {
         "columns": (),
-        "known_names": frozenset(matcher.known_names),
+        "known_names": matcher.wanted_names,
         "encoding": options.encoding,
         "array": array,
     }

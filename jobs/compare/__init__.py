@@ -1,0 +1,1 @@
+"""Sets groups of people, or two parts of each person's time, side by side."""

@@ -1,0 +1,1 @@
+"""What the data holds and lacks, and whose records would mislead."""
