@@ -13,7 +13,7 @@ import habitus
 from habitus.cli import main
 from habitus.engine.choice import choose
 from habitus.engine.sizing import sized_for
-from support import ENGINE
+from support import ENGINE, as_table, random_visits
 
 
 def pytest_collection_modifyitems(config, items):
@@ -37,6 +37,22 @@ def spark():
 @pytest.fixture
 def lake(spark, tmp_path):
     return habitus.open_lake(tmp_path / "lake", spark)
+
+
+@pytest.fixture
+def lake_by_uri(spark, tmp_path):
+    """The same folder as `lake`. On Spark, a URI is kept through delta-spark and not delta-rs."""
+    return habitus.open_lake((tmp_path / "lake").as_uri(), spark)
+
+
+@pytest.fixture(scope="session")
+def visits():
+    return random_visits(7, users=24)
+
+
+@pytest.fixture(scope="session")
+def frame(spark, visits):
+    return spark.createDataFrame(as_table(visits))
 
 
 @pytest.fixture(scope="session")

@@ -29,7 +29,7 @@ class _Reading(NamedTuple):
 # The first that fits is taken. A leading zero or a 16th digit makes a code, and no number.
 _WHOLE = r"-?(0|[1-9][0-9]{0,14})"
 _READINGS = (
-    _Reading("bigint", rf"{_WHOLE}(\.0)?", lambda text: text.cast("double")),
+    _Reading("bigint", rf"{_WHOLE}(\.0)?", lambda text: text.try_cast("double")),
     _Reading("double", rf"{_WHOLE}(\.[0-9]+([eE][-+]?[0-9]+)?|e-[0-9]+)?", lambda text: text),
     # 1,200 alone may be over a thousand, so it stays text.
     _Reading(

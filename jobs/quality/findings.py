@@ -52,8 +52,8 @@ def _outages(whole: Row, outages: list[Row], context: Context) -> Iterator[Findi
     )
     days, which = sum(row.days for row in outages), "the longest are " * (len(outages) > _LISTED)
     text = (
-        f"The {_PLURALS[whole.input]} have {counted(len(outages), 'outage')} of {counted(days, 'day')} in "
-        f"all, with far fewer rows than usual or none: {which}{listed}."
+        f"The {_PLURALS[whole.input]} have {counted(len(outages), 'outage')} of "
+        f"{counted(days, 'day')} in all, with far fewer rows than usual or none: {which}{listed}."
     )
     yield descriptive(_name("outages", whole), text, whole.users, days)
     one = timedelta(1)

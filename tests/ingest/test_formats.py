@@ -216,7 +216,7 @@ SAMPLES = {
 def test_a_preset_reads_its_publishers_form(read, write, tmp_path, preset):
     name, content = SAMPLES[preset]
     write(content, name)
-    [row] = read(tmp_path / "in", preset=preset)
+    [row] = (row for row in read(tmp_path / "in", preset=preset) if not row["left_out"])
     user = "07" if preset == "studentlife" else "u"
     assert (row["user_id"], row["local"]) == (user, "2012-04-03 18:09")
     assert (row["category"] is None) == (row["activity"] is None)

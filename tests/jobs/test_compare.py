@@ -61,6 +61,7 @@ def test_parts_of_time_are_compared_within_the_people_who_are_seen_in_both(spark
     assert row_of(found, "pi_lz", groups).verdict == "above_chance"
 
     rows = pd.DataFrame({"user": world.user, "day": day, "side": is_second})
+    rows = rows[~world.table().duplicated()]
     pace = rows.groupby(["user", "side"])["day"].agg(lambda days: len(days) / days.nunique())
     pairs, row = pace.unstack().dropna(), row_of(found, "rows_per_active_day", groups)
     assert (row.users, row.value) == (len(pairs), pytest.approx(pairs[True].mean()))

@@ -10,7 +10,7 @@ from support import in_one_order
 
 
 def results(job, frame):
-    found = analyse(job, frame, settings={"profiles.min_users": 10})
+    found = analyse(job, {"visits": frame}, settings={"profiles.min_users": 10})
     create = frame.sparkSession.createDataFrame
     tables = {name: create(in_one_order(t.toArrow()), t.schema) for name, t in found.items()}
     found.unpersist()

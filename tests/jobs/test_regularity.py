@@ -42,8 +42,9 @@ def test_a_span_of_under_two_weeks_gives_empty_tables_and_the_reason(frame):
     found = habitus.regularity(frame, since="2024-01-03", until="2024-01-15")
     assert found.regularity.isEmpty()
     assert found.summary()[1:] == [
+        "Only the data since 2024-01-03 until 2024-01-15.",
         "Regularity needs two whole windows of 7 days (regularity.window_days), but from "
-        "2024-01-03 the data ends on 2024-01-15."
+        "2024-01-03 the data ends on 2024-01-15.",
     ]
 
 

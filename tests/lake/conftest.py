@@ -1,7 +1,5 @@
 import pytest
 
-import habitus
-
 
 @pytest.fixture
 def add(lake, tmp_path):
@@ -18,9 +16,3 @@ def add(lake, tmp_path):
         return counts[kind], counts["duplicates"], counts["rejects"]
 
     return add
-
-
-@pytest.fixture
-def lake_by_uri(spark, tmp_path):
-    """The same folder as `lake`. On Spark, a URI is kept through delta-spark and not delta-rs."""
-    return habitus.open_lake((tmp_path / "lake").as_uri(), spark)

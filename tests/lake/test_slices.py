@@ -165,7 +165,7 @@ def test_forget_reaches_users_and_slices_and_a_predicate_that_names_the_person(f
         ("reflect('java.lang.System', 'getenv') = ''", "not a comparison"),
         ("rand() < 0.5", "not a comparison"),
         ("visits.user_id = 'u1'", "not a comparison"),
-        ("(" * 5000 + "bursts" + ")" * 5000, "nested too deeply"),
+        ("(" * 5000 + "bursts" + ")" * 5000, "not one condition"),
     ],
     ids=lambda text: text[:20],
 )

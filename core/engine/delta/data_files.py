@@ -67,7 +67,11 @@ def add_action(file: Path, *, changes_rows: bool = True) -> AddAction:
     footer = pq.read_metadata(file)
     statistics: dict[str, object] = {"numRecords": footer.num_rows}
     paths = [footer.schema.column(at).path for at in range(footer.num_columns)]
-    if "time" in paths and footer.num_rows:
+    # An attribute of users may be called `time` too.
+    is_timed = "time" in paths and pa.types.is_timestamp(
+        footer.schema.to_arrow_schema().field("time").type
+    )
+    if is_timed and footer.num_rows:
         groups = map(footer.row_group, range(footer.num_row_groups))
         times = [group.column(paths.index("time")).statistics for group in groups]
         first_us, last_us = min(t.min_raw for t in times), max(t.max_raw for t in times)

@@ -95,7 +95,7 @@ def replaced_range(how: str) -> tuple[int, int] | None:
 
 def table_properties(table: Table) -> dict[str, str]:
     """The log keeps statistics of `time` alone, as those of ids would outlive `forget`."""
-    if "time" in table.names:
+    if table.types.get("time") == "timestamp":
         return {"delta.dataSkippingStatsColumns": "time"}
     return {"delta.dataSkippingNumIndexedCols": "0"}
 
