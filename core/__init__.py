@@ -13,6 +13,7 @@ if TYPE_CHECKING:
         compare,
         encounters,
         motifs,
+        movement,
         predictability,
         profiles,
         quality,
@@ -22,6 +23,16 @@ if TYPE_CHECKING:
     from habitus.api.graphs import encounter_graph, location_graph
     from habitus.api.lakes import open_lake
     from habitus.api.measures import entropy, graph_features, irregularity
+    from habitus.api.movement import (
+        day_shapes,
+        flows,
+        homes,
+        jump_lengths,
+        mobility,
+        radius_of_gyration,
+        stays,
+        trips,
+    )
     from habitus.api.sql import register_udfs
     from habitus.engine.choice import session
 
@@ -29,31 +40,44 @@ __version__ = "0.1.0"
 __all__ = [
     "HabitusError",
     "compare",
+    "day_shapes",
     "encounter_graph",
     "encounters",
     "entropy",
+    "flows",
     "graph_features",
+    "homes",
     "irregularity",
+    "jump_lengths",
     "location_graph",
+    "mobility",
     "motifs",
+    "movement",
     "open_lake",
     "predictability",
     "profiles",
     "quality",
+    "radius_of_gyration",
     "register_udfs",
     "regularity",
     "session",
+    "stays",
+    "trips",
     "usage",
 ]
 
 _MODULES = {
     "api.analyses": (
-        *("quality", "motifs", "predictability", "regularity"),
+        *("quality", "movement", "motifs", "predictability", "regularity"),
         *("encounters", "usage", "profiles", "compare"),
     ),
     "api.graphs": ("encounter_graph", "location_graph"),
     "api.lakes": ("open_lake",),
     "api.measures": ("entropy", "graph_features", "irregularity"),
+    "api.movement": (
+        *("stays", "trips", "homes", "mobility", "flows", "day_shapes"),
+        *("radius_of_gyration", "jump_lengths"),
+    ),
     "api.sql": ("register_udfs",),
     "engine.choice": ("session",),
 }

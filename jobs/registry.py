@@ -8,6 +8,7 @@ from habitus.pipeline.spec import Registry
 _NAMES = (
     "trajectories",
     "quality",
+    "movement",
     "motifs",
     "predictability",
     "regularity",

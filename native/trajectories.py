@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from habitus.native.shared.arrays import find_root, group_into
-from habitus.native.shared.jit import Floats, Ints, as_int, kernel
+from habitus.native.shared.jit import Flags, Floats, Ints, as_int, kernel
 from habitus.native.shared.sphere import chord_of, squared_chord
 
 
@@ -121,3 +121,19 @@ def first_of_place(points: Floats, bounds: Ints, radius_m: float) -> Ints:
         for i in range(len(own)):
             first[bounds[u] + i] = bounds[u] + own[i]
     return first
+
+
+@kernel
+def first_positions(
+    place: Ints, lat: Floats, lon: Floats, places: int
+) -> tuple[Floats, Floats, Flags]:
+    """The coordinates of each place's first visit, and whether another visit's differ. O(n)."""
+    first_lat, first_lon, varies = np.empty(places), np.empty(places), np.zeros(places, np.bool_)
+    for i in range(len(place) - 1, -1, -1):
+        first_lat[place[i]], first_lon[place[i]] = lat[i], lon[i]
+    for i in range(len(place)):
+        at = place[i]
+        is_elsewhere = lat[i] != first_lat[at] or lon[i] != first_lon[at]
+        if is_elsewhere and not (math.isnan(lat[i]) and math.isnan(first_lat[at])):
+            varies[at] = True
+    return first_lat, first_lon, varies

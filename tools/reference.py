@@ -37,13 +37,14 @@ def about_people(people: People) -> str:
 def tables() -> str:
     return "\n".join(
         f"## {name}\n\n{each.comment}."
-        + (f" Written by `habitus {JOBS.writer_of[name].name}`." if name in JOBS.writer_of else "")
+        + (f" Made by `habitus {job}`." if (job := JOBS.catalog.job_of(name)) else "")
+        + " It is computed when it is asked for." * (name in JOBS.catalog.views)
         + about_people(each.people)
         + "\n\n"
         + table(
             "Column,Type,Meaning", ((f"`{c.name}`", f"`{c.type}`", c.comment) for c in each.columns)
         )
-        for name, each in JOBS.catalog.items()
+        for name, each in {**JOBS.catalog, **JOBS.catalog.views}.items()
     )
 
 

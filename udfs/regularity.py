@@ -14,6 +14,7 @@ from habitus.udfs.shared.arrow import (
     flat,
     hour_of_week,
     local_us,
+    plain,
     shared_codes,
     user_keys,
 )
@@ -41,12 +42,9 @@ def chronologies(users: pa.RecordBatch, periods: Periods, min_visits: int) -> pa
     keys, counts, scores = _scored(local_us(users), place, bounds, periods, min_visits)
     user, place, period = keys.T
     place = place + bounds_of(users["place_ids"])[user]
-    location_id = users["place_ids"].flatten().take(place)
-    if pa.types.is_dictionary(location_id.type):
-        location_id = location_id.dictionary_decode()
     columns = {
         "user_id": users["user_id"].take(user),
-        "location_id": location_id,
+        "location_id": plain(users["place_ids"].flatten().take(place)),
         "period_start": pa.array((periods.start - EPOCH).days + period * periods.days, pa.date32()),
         "visits": counts.sum(axis=1, dtype=np.int32),
         "irregularity": scores,

@@ -10,7 +10,7 @@ from habitus.native.regularity import score_chronologies
 from habitus.native.shared import sphere
 from habitus.native.shared.jit import Ints
 from habitus.udfs.predictability.entropy import entropies
-from habitus.udfs.shared.arrow import bounds_from, encode, nullable, numbers, owners
+from habitus.udfs.shared.arrow import bounds_from, encode, nullable, numbers
 from habitus.udfs.trajectories.ordering import Visits
 from habitus.udfs.trajectories.packing import sequences
 
@@ -64,5 +64,4 @@ def radius_of(lat: pa.Array, lon: pa.Array) -> pa.Array:
     paired = lengths[0] == lengths[1]
     bounds = bounds_from(lengths[0] * paired)
     points = sphere.unit_vectors(*(numbers(column.filter(paired).flatten()) for column in lists))
-    centres = sphere.centroids(points, owners(bounds), len(paired))
-    return nullable(sphere.radius_of_gyration_m(points, bounds, centres))
+    return nullable(sphere.radius_of_gyration_m(points, bounds))

@@ -8,7 +8,6 @@ from habitus.api import crossing, memory
 from habitus.api.frames import as_input
 from habitus.api.kinds import kind_of
 from habitus.api.options import Day, settings_for, span_between
-from habitus.api.packing import has_gaps
 from habitus.api.results import Results
 from habitus.engine.sizing import partitioned_for
 from habitus.jobs.registry import JOBS
@@ -85,9 +84,12 @@ def analyse(
     given |= {} if users is None else {USERS.name: memory.collected(users)}
     selection = Selection(span_between(since, until), days, where)
     with fed_from(given, context, timezone, selection) as feed:
-        keeps_places = context.row_kind != "fixes" and not has_gaps(first, "location_id")
+        keeps_places = context.row_kind != "fixes" and not crossing.has_gaps(first, "location_id")
         convert = crossing.back_to(first, keeps_places=keeps_places)
-        return Results(job, feed.results(JOBS[job], context), context, convert)
+        tables = feed.results(JOBS[job], context) | JOBS[job].viewed(
+            feed.inputs(JOBS[job]), context
+        )
+        return Results(job, tables, context, convert)
 
 
 def motifs(visits: Any, **options: Any) -> Results:
@@ -98,6 +100,11 @@ def motifs(visits: Any, **options: Any) -> Results:
     and attributes for `where`; and the job's settings without their prefix, as in `min_days=3`.
     """
     return analyse("motifs", {"visits": visits}, **options)
+
+
+def movement(visits: Any, **options: Any) -> Results:
+    """Stays, places, homes and workplaces, trips, flows and day shapes. Options as for `motifs`."""
+    return analyse("movement", {"visits": visits}, **options)
 
 
 def predictability(visits: Any, **options: Any) -> Results:

@@ -1,6 +1,7 @@
 """pandas, polars and Arrow tables to an engine's DataFrames, and its results back."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import pyarrow as pa
@@ -58,6 +59,17 @@ def _as(column: pa.Array, field: pa.Field) -> pa.Array:
         ) from None
 
 
+def has_gaps(table: Any, name: str) -> bool:
+    """Whether a column may lack a value."""
+    library = memory.library_of(table)
+    if library == "pyspark" or name not in memory.column_names(table):
+        return True
+    column = table[name]
+    if library == "pandas":
+        return bool(column.hasnans)
+    return bool(column.null_count() if library == "polars" else column.null_count)
+
+
 def back_to(table: Any, *, keeps_places: bool) -> Callable[[DataFrame], Any]:
     """What makes a result the kind of table that `table` is, with whole numbers as ids if it has.
 
@@ -80,7 +92,8 @@ def back_to(table: Any, *, keeps_places: bool) -> Callable[[DataFrame], Any]:
         for at, field in enumerate(rows.schema):
             if kind := types.get(field.name):
                 own = pa.list_(kind) if pa.types.is_list(field.type) else kind
-                rows = rows.set_column(at, field.name, rows[at].cast(own))
+                with suppress(pa.ArrowInvalid):  # Cells and zones have names.
+                    rows = rows.set_column(at, field.name, rows[at].cast(own))
         return memory.like(rows, example)
 
     return convert

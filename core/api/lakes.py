@@ -27,6 +27,7 @@ from habitus.model.paths import PathLike
 from habitus.model.row_kinds import ROW_KIND
 from habitus.model.selection import Selection, slice_name
 from habitus.model.settings import MIN_PEOPLE, make_settings
+from habitus.pipeline import views
 from habitus.pipeline.runner import run_jobs
 
 if TYPE_CHECKING:
@@ -133,7 +134,8 @@ class OpenLake:
         """
         lake = self._now()
         lake.require_runs()
-        rows, memory = lake.read(lake.catalog.named(name, slice_name(as_)).name), lake.memory()
+        rows = views.read(lake, JOBS, lake.catalog.named(name, slice_name(as_)).name)
+        memory = lake.memory()
         row_kind = memory.get("rows", "visits")
         if name == VISITS.name and (ROWS_STATED in memory or row_kind != "visits"):
             return rows.withColumn(ROW_KIND, F.lit(row_kind))

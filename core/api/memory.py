@@ -1,22 +1,25 @@
 """pandas, polars and Arrow tables, to the rows that the UDF bodies take and back."""
 
-import os
-from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from habitus.api.columns import NEEDS_ZONE, require_columns
+from habitus.engine.delta.types import without_views
 from habitus.model.errors import HabitusError
 from habitus.model.zones import require_zone
-from habitus.udfs.shared.arrow import bounds_of, nullable, numbers
+from habitus.native.shared.sphere import are_all_possible
+from habitus.udfs.shared.arrow import nullable, numbers
 from habitus.udfs.shared.clock import Floats, settle
 from habitus.udfs.shared.coordinates import are_possible
 
-_VISITS_PER_THREAD = 100_000
+_CACHED_TEXTS = 4096
+_TIMES = {"time": "time_us", "end_time": "end_us"}
 
 
 def library_of(table: Any) -> str:
@@ -43,31 +46,61 @@ def column_names(table: Any) -> list[str]:
     return list(table.schema.names if library == "pyarrow" else table.columns)
 
 
-def to_arrow(table: Any, names: Mapping[str, str]) -> pa.Table:
-    """Only the columns that `names` gives for each of ours."""
+def _as_arrow(table: Any, name: str) -> pa.Array | pa.ChunkedArray:
+    column, library = table[name], library_of(table)
+    if library == "polars":
+        import polars
+
+        return column.to_arrow(compat_level=polars.CompatLevel.newest())
+    if library != "pandas":
+        return column
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind == "f":
+        return pa.array(column.to_numpy())
+    with suppress(pa.ArrowException):
+        if column.dtype == object and len(column):
+            return _texts(column.to_numpy())
+    try:
+        return pa.array(column)
+    except pa.ArrowException:
+        raise HabitusError(f"The column {name} mixes types; convert it to text first.") from None
+
+
+def _texts(objects: NDArray[np.object_]) -> pa.ChunkedArray:
+    """Python's strings lie all over memory. Copying a few at a time fetches them side by side."""
+    pieces = (
+        objects[at : at + _CACHED_TEXTS].copy() for at in range(0, len(objects), _CACHED_TEXTS)
+    )
+    return pa.chunked_array([pa.array(piece, pa.string(), from_pandas=True) for piece in pieces])
+
+
+def columns_of(table: Any, names: Mapping[str, str]) -> pa.Table:
+    """The columns that `names` gives for each of ours, copied as little as possible."""
     require_columns(names.values(), column_names(table))
-    columns = {}
-    for ours, theirs in names.items():
-        column = table[theirs]
-        try:
-            if library_of(table) == "pandas":
-                column = pa.array(column)
-            elif library_of(table) == "polars":
-                column = column.to_arrow()
-        except pa.ArrowException:
-            raise HabitusError(
-                f"The column {theirs} mixes types; convert it to text first."
-            ) from None
-        columns[ours] = (
-            pc.if_else(pc.is_nan(column), None, column)
-            if pa.types.is_floating(column.type)
-            else column
-        )
-    if "lat" in columns:
-        lat, lon = (numbers(columns[axis].cast(pa.float64())) for axis in ("lat", "lon"))
-        possible = are_possible(lat, lon)
-        columns |= {"lat": np.where(possible, lat, np.nan), "lon": np.where(possible, lon, np.nan)}
+    columns = {ours: _as_arrow(table, theirs) for ours, theirs in names.items()}
+    for name, column in columns.items():
+        if pa.types.is_dictionary(column.type):
+            plain = without_views(column.type.value_type)
+            columns[name] = column.cast(pa.dictionary(pa.int32(), plain)).cast(plain)
+        elif pa.types.is_floating(column.type) and name not in ("lat", "lon"):
+            columns[name] = pc.if_else(pc.is_nan(column), None, column)
     return pa.table(columns)
+
+
+def with_possible_positions(rows: pa.Table) -> pa.Table:
+    """Coordinates as doubles, which are NaN where they are missing or impossible."""
+    if "lat" not in rows.column_names:
+        return rows
+    lat, lon = (numbers(rows[axis].cast(pa.float64())) for axis in ("lat", "lon"))
+    if not are_all_possible(lat, lon):
+        possible = are_possible(lat, lon)
+        lat, lon = np.where(possible, lat, np.nan), np.where(possible, lon, np.nan)
+    return rows.drop_columns(["lat", "lon"]).append_column("lat", [lat]).append_column("lon", [lon])
+
+
+def to_arrow(table: Any, names: Mapping[str, str]) -> pa.Table:
+    """`columns_of`, with plain types and possible positions."""
+    rows = with_possible_positions(columns_of(table, names))
+    return rows.cast(pa.schema(field.with_type(without_views(field.type)) for field in rows.schema))
 
 
 def like(result: pa.Table, table: Any) -> Any:
@@ -110,40 +143,44 @@ def with_local_clock(rows: pa.Table, timezone: str | None) -> pa.Table:
     if is_utc and not (has_offset or timezone):
         raise HabitusError(NEEDS_ZONE)
 
+    times = {
+        ours: _microseconds(rows[name]) for name, ours in _TIMES.items() if _has_values(rows, name)
+    }
+    others = {name: rows[name] for name in rows.column_names if name not in _TIMES}
+    kinds = {bool(_as_timestamps(rows[name]).type.tz) for name in _TIMES if _TIMES[name] in times}
+    if kinds == {False} and not (has_offset or timezone):
+        return pa.table(others | times | {"utc_offset_s": np.zeros(len(rows), np.int32)})
+    if kinds == {True} and has_offset:
+        return pa.table(others | times | {"utc_offset_s": rows["utc_offset_s"].cast(pa.int32())})
+
     def floats(column: pa.ChunkedArray) -> Floats:
         return numbers(column.cast(pa.int64()).cast(pa.float64(), safe=False))
 
     def settled(name: str, not_before_us: Floats | None = None) -> tuple[Floats, Floats]:
-        time, nothing = _as_timestamps(rows[name]), np.full(len(rows), np.nan)
+        nothing = np.full(len(rows), np.nan)
         return settle(
-            floats(time.cast(pa.timestamp("us", time.type.tz), safe=False)),
-            np.zeros(len(rows)) if time.type.tz else nothing,
+            floats(times[_TIMES[name]]),
+            np.zeros(len(rows)) if _as_timestamps(rows[name]).type.tz else nothing,
             floats(rows["utc_offset_s"]) if has_offset else nothing,
             None if has_offset else timezone or own_zone,
             not_before_us,
         )
 
     instant_us, local_s = settled("time")
+    instants = {"time_us": instant_us}
+    if "end_us" in times:
+        instants["end_us"] = settled("end_time", instant_us)[0]
     offset_s = rows["utc_offset_s"] if has_offset else nullable(local_s)
-    columns = {name: rows[name] for name in rows.column_names if name not in ("time", "end_time")}
-    columns["time_us"] = nullable(instant_us).cast(pa.int64(), safe=False)
-    if "end_time" in rows.column_names and rows["end_time"].null_count < len(rows):
-        columns["end_us"] = nullable(settled("end_time", instant_us)[0]).cast(
-            pa.int64(), safe=False
-        )
-    return pa.table(columns | {"utc_offset_s": offset_s.cast(pa.int32())})
+    columns = {name: nullable(each).cast(pa.int64(), safe=False) for name, each in instants.items()}
+    return pa.table(others | columns | {"utc_offset_s": offset_s.cast(pa.int32())})
 
 
-def on_all_cores(
-    body: Callable[..., pa.RecordBatch], users: pa.RecordBatch, *arguments: Any
-) -> pa.Table:
-    """Call a UDF body on slices of the users with equal visits, a thread each."""
-    bounds = bounds_of(users["place"])
-    threads = min(os.cpu_count() or 1, int(bounds[-1]) // _VISITS_PER_THREAD)
-    if threads < 2:
-        return pa.Table.from_batches([body(users, *arguments)])
-    cuts = np.unique(np.searchsorted(bounds, np.linspace(0, bounds[-1], threads + 1)))
-    with ThreadPoolExecutor(threads) as pool:
-        return pa.Table.from_batches(
-            pool.map(lambda a, b: body(users[a:b], *arguments), cuts, cuts[1:])
-        )
+def _has_values(rows: pa.Table, name: str) -> bool:
+    return name == "time" or (name in rows.column_names and rows[name].null_count < len(rows))
+
+
+def _microseconds(time: pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    time = _as_timestamps(time)
+    if time.type.unit == "ns" and not time.null_count:  # numpy divides far faster.
+        return pa.array(numbers(time.cast(pa.int64())) // 1000)
+    return time.cast(pa.timestamp("us", time.type.tz), safe=False).cast(pa.int64())

@@ -1,8 +1,8 @@
 """A user's table of visits as trajectories, with only the columns that a measure needs."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from habitus.api import memory
 from habitus.api.kinds import kind_of
+from habitus.api.pieces import each_piece
 from habitus.jobs.trajectories.spec import TrajectorySettings
 from habitus.model.inputs import DIRECTION_NUMBERS
 from habitus.model.row_kinds import TRACK_ROWS_AN_HOUR, refuse_a_track
@@ -17,14 +18,12 @@ from habitus.model.settings import Settings
 from habitus.model.units import HOUR_US
 from habitus.udfs.shared.arrow import encode, numbers
 from habitus.udfs.trajectories.ordering import Visits, ordered
+from habitus.udfs.trajectories.packing import batch_places, positions, sequences
 from habitus.udfs.trajectories.stays import as_visits
 
-_ABSENT = {
-    "location_id": pa.string(),
-    "lat": pa.float64(),
-    "lon": pa.float64(),
-    "end_us": pa.int64(),
-}
+Result = TypeVar("Result")
+
+_NO_COLUMN = ""
 
 
 @dataclass(frozen=True)
@@ -34,6 +33,8 @@ class Given:
     table: Any
     names: Mapping[str, str]
     row_kind: str | None
+    # Whether the measure needs coordinates, and not only for the rows that lack a place.
+    wants_position: bool
 
     @property
     def is_spark(self) -> bool:
@@ -44,70 +45,126 @@ class Given:
         """Whether durations matter, and not only the order of the rows."""
         return self.row_kind in ("scans", "fixes")
 
+    def like(self, pieces: list[pa.RecordBatch]) -> Any:
+        """The pieces' results as one table of the user's kind."""
+        return memory.like(joined(pieces), self.table)
+
+    def on_spark(self, *arguments: Any, **options: Any) -> Any:
+        """`on_spark.on_spark`, which is imported late because it loads pyspark."""
+        from habitus.api.on_spark import on_spark
+
+        return on_spark(self, *arguments, **options)
+
+
+def joined(pieces: list[pa.RecordBatch]) -> pa.Table:
+    """If one piece has places that were made of coordinates, all ids of places become text."""
+    texts = {f.name for piece in pieces for f in piece.schema if pa.types.is_string(f.type)}
+    schema = pa.schema(f.with_type(pa.string()) if f.name in texts else f for f in pieces[0].schema)
+    return pa.Table.from_batches([piece.cast(schema) for piece in pieces])
+
 
 def given_as(table: Any, names: Mapping[str, str], rows: str | None, *wanted: str) -> Given:
     """`names` are the caller's. `wanted` and what makes visits of rows are used where present.
 
-    A place or a coordinate under its usual name may be absent, if the other is there.
+    A place or a coordinate under its usual name may be absent, if the other is there. A measure
+    that names no place takes one only to join scans.
     """
     present, row_kind = set(memory.column_names(table)), kind_of(table, rows)
     names = {"lat": "lat", "lon": "lon"} | dict(names)
+    if row_kind == "scans":
+        names.setdefault("location_id", "location_id")
     has_position = (names["lat"], names["lon"]) != ("lat", "lon") or {"lat", "lon"} <= present
-    lacks_place = names["location_id"] == "location_id" and "location_id" not in present
-    if has_position and lacks_place:
-        del names["location_id"]
-    needs_position = "lat" in wanted or lacks_place or row_kind == "fixes"
-    if not (has_position and (needs_position or has_gaps(table, names["location_id"]))):
+    if "location_id" not in names:
+        return Given(table, names, row_kind, wants_position=True)
+    if not has_position:
         del names["lat"], names["lon"]
+    elif names["location_id"] == "location_id" and "location_id" not in present:
+        names["location_id"] = _NO_COLUMN
     optional = {*wanted, "direction", *["end_time"] * (row_kind == "scans" or "lat" in names)}
-    return Given(table, names | {name: name for name in optional & present - {"lat"}}, row_kind)
+    names |= {name: name for name in optional & present - {"lat"}}
+    return Given(table, names, row_kind, "lat" in wanted or row_kind == "fixes")
 
 
-def has_gaps(table: Any, name: str) -> bool:
-    """Whether a column may lack a value."""
-    library = memory.library_of(table)
-    if library == "pyspark" or name not in memory.column_names(table):
-        return True
-    column = table[name]
-    if library == "pandas":
-        return bool(column.hasnans)
-    return bool(column.null_count() if library == "polars" else column.null_count)
+def _rows_of(given: Given) -> pa.Table:
+    """Coordinates are left out if every row has a place, unless they are wanted."""
+    names = {ours: theirs for ours, theirs in given.names.items() if theirs}
+    rows = memory.columns_of(given.table, names)
+    if given.names.get("location_id") == _NO_COLUMN:
+        return rows.append_column("location_id", pa.nulls(len(rows)))
+    if given.wants_position or rows["location_id"].null_count:
+        return rows
+    return rows.drop_columns([axis for axis in ("lat", "lon") if axis in names])
 
 
-def visits_of(
-    given: Given, settings: Settings, *, on_clock: bool = False, timezone: str | None = None
-) -> Visits:
-    """Unless they are needed `on_clock`, visits have no offsets, and times may be any numbers."""
-    rows = memory.to_arrow(given.table, given.names)
+class _Crowding(NamedTuple):
+    """Rows with only coordinates, and those of them in hours in which their user has many."""
+
+    unplaced: int = 0
+    crowded: int = 0
+
+
+def each_visits(
+    given: Given,
+    settings: Settings,
+    work: Callable[[Visits], Result],
+    *,
+    on_clock: bool = False,
+    timezone: str | None = None,
+) -> list[Result]:
+    """Call `work` on the ordered visits of some of the users at a time, on all cores.
+
+    Unless they are needed `on_clock`, visits have no offsets, and times may be any numbers.
+    """
+    rows = _rows_of(given)
     has_instants = pa.types.is_temporal(rows["time"].type)
-    if on_clock:
-        rows = memory.with_local_clock(rows, timezone)
-    elif given.is_timed or (has_instants and "lat" in given.names):
-        rows = memory.with_local_clock(rows, "UTC")
-    else:
-        rows = memory.in_order_only(rows)
-    if "direction" in rows.column_names:
-        words = rows["direction"].cast(pa.string())
-        known = pc.index_in(words, pa.array(list(DIRECTION_NUMBERS))).fill_null(-1)
-        direction = np.array([*DIRECTION_NUMBERS.values(), 0], np.int8)[numbers(known)]
-        rows = rows.drop_columns("direction").append_column("direction", pa.array(direction))
-    if "lat" in rows.column_names or given.is_timed:
-        for name in _ABSENT.keys() - set(rows.column_names):
-            rows = rows.append_column(name, pa.nulls(len(rows), _ABSENT[name]))
-    visits = ordered(rows)
-    if not given.row_kind and rows["location_id"].null_count and has_instants:
-        _require_no_track(rows)
-    return as_visits(visits, given.row_kind or "visits", settings[TrajectorySettings])[0]
+    is_unplaced = "location_id" in rows.column_names and rows["location_id"].null_count > 0
+    may_be_track = is_unplaced and has_instants and not given.row_kind
+
+    def of_piece(piece: pa.Table) -> tuple[Result, _Crowding]:
+        if on_clock:
+            piece = memory.with_local_clock(piece, timezone)
+        elif given.is_timed or may_be_track:
+            piece = memory.with_local_clock(piece, "UTC")
+        else:
+            piece = memory.in_order_only(piece)
+        piece = _with_numbered_directions(memory.with_possible_positions(piece))
+        kind, own = given.row_kind or "visits", settings[TrajectorySettings]
+        visits, _ = as_visits(ordered(piece), kind, own)
+        return work(visits), _crowding(piece) if may_be_track else _Crowding()
+
+    results, crowding = zip(*each_piece(rows, of_piece), strict=True)
+    unplaced, crowded = np.sum(crowding, axis=0)
+    refuse_a_track(unplaced, crowded, len(rows), 'rows="{}"')
+    return list(results)
 
 
-def _require_no_track(rows: pa.Table) -> None:
-    bare = numbers(pc.and_(rows["location_id"].is_null(), rows["end_us"].is_null()))
+def with_positions(visits: Visits) -> pa.RecordBatch:
+    """Trajectories with coordinates, which are null if the visits have none."""
+    if "lat" not in visits.columns:
+        nowhere = np.full(visits.bounds[-1], np.nan)
+        visits = visits.with_columns(lat=nowhere, lon=nowhere)
+    columns = sequences(visits)
+    return pa.record_batch(columns | positions(visits, *batch_places(visits, columns)))
+
+
+def _with_numbered_directions(rows: pa.Table) -> pa.Table:
+    if "direction" not in rows.column_names:
+        return rows
+    code, words = encode(rows["direction"])
+    known = pc.index_in(words.cast(pa.string()), pa.array(list(DIRECTION_NUMBERS))).fill_null(-1)
+    number = np.array([*DIRECTION_NUMBERS.values(), 0], np.int8)[np.append(numbers(known), -1)]
+    return rows.drop_columns("direction").append_column("direction", [number[code]])
+
+
+def _crowding(rows: pa.Table) -> _Crowding:
+    bare = numbers(rows["location_id"].is_null())
+    if "end_us" in rows.column_names:
+        bare = bare & numbers(rows["end_us"].is_null())
     if "direction" in rows.column_names:
         bare = bare & (numbers(rows["direction"]) == 0)
     hours = pa.table(
         {"user": encode(rows["user_id"])[0], "hour": numbers(rows["time_us"]) // HOUR_US}
     )
-    counts = numbers(
-        hours.filter(bare).group_by(["user", "hour"]).aggregate([([], "count_all")])["count_all"]
-    )
-    refuse_a_track(counts.sum(), counts[counts >= TRACK_ROWS_AN_HOUR].sum(), len(rows), 'rows="{}"')
+    by_hour = hours.filter(bare).group_by(["user", "hour"], use_threads=False)
+    counts = numbers(by_hour.aggregate([([], "count_all")])["count_all"])
+    return _Crowding(counts.sum(), counts[counts >= TRACK_ROWS_AN_HOUR].sum())

@@ -47,43 +47,49 @@ def show(
 
 
 def _show_rows(lake: "Lake", name: str, rows: int, where: str | None, sort: list[str]) -> None:
-    from habitus.lake import listing, queries
+    from habitus.lake import listing
+    from habitus.pipeline.views import queried
 
-    first = lake.store.query(name, f"{queries.chosen_rows(lake, name, where, sort)} LIMIT {rows}")
+    with output.progress():
+        found = queried(lake, JOBS, name)
+    first = found.store.query(name, f"{found.chosen_rows(where, sort)} LIMIT {rows}")
     header = list(_RUN_COLUMNS) if name == RUNS.name else first.column_names
     output.print_table(header, (row.values() for row in first.select(header).to_pylist()))
-    total = counted(lake.count(name), "row")
+    total = counted(found.count(), "row")
     if where is not None:
-        fitting = f"SELECT count(*) FROM {{table}} WHERE {queries.condition(lake, name, where)}"
-        total = f"the {lake.store.query(name, fitting)[0][0].as_py():,} that fit, among {total}"
-    comment = lake.catalog[name].comment
-    output.say(f"{len(first):,} of {total}. {comment}.", listing.caveats(lake, name))
+        total = f"the {found.count(where):,} that fit, among {total}"
+    output.say(f"{len(first):,} of {total}. {found.table.comment}.", listing.caveats(lake, name))
 
 
 def export(
     table: Annotated[str, typer.Argument(help="The table.")],
     lake: LakePath,
-    out: Annotated[Path, typer.Option(metavar="FILE", help="A .csv or .parquet file to write.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="A .csv, .parquet or .geojson file.")],
     where: WhereRows = None,
     sort: Sort = None,
     scope: SliceName = None,
     engine: EngineOption = None,
 ) -> None:
-    """Write a table to one CSV or Parquet file."""
-    JOBS.catalog.named(slice_of(table)[1])
-    if out.suffix.lower() not in (".csv", ".parquet"):
-        raise HabitusError(f"habitus cannot write {out.name}; end --out with .csv or .parquet.")
+    """Write a table to one CSV, Parquet or GeoJSON file."""
+    declared = JOBS.catalog.named(slice_of(table)[1])
+    if out.suffix.lower() not in (".csv", ".parquet", ".geojson"):
+        raise HabitusError(
+            f"habitus cannot write {out.name}; end --out with .csv, .parquet or .geojson."
+        )
+    if out.suffix.lower() == ".geojson" and not declared.positions:
+        placed = (name for name in JOBS.catalog.names_in(None) if JOBS.catalog[name].positions)
+        raise HabitusError(f"{table} has no positions; GeoJSON is for {', '.join(placed)}.")
     with output.progress():
         opened = open_lake(lake, engine)
 
         from habitus.lake import export as files
-        from habitus.lake import listing, queries
+        from habitus.lake import listing
+        from habitus.pipeline.views import queried
 
         opened.require_runs()
         name = opened.catalog.named(table, scope).name
-        count = files.export(
-            opened, name, queries.chosen_rows(opened, name, where, sort or []), out
-        )
+        found = queried(opened, JOBS, name)
+        count = files.export(opened, found, found.chosen_rows(where, sort or []), out)
     caveats = listing.caveats(opened, name)
     output.say(f"Wrote {counted(count, 'row')} of {in_slice(scope, table)} to {out}.", caveats)
 

@@ -11,6 +11,9 @@ from pyspark.sql import functions as F
 
 from habitus.engine.sizing import task_count
 from habitus.model.schema import Table
+from habitus.udfs.shared.gathering import gathered
+
+_LARGE_BYTES = 48 * 2**20
 
 
 def conform(frame: DataFrame, table: Table) -> DataFrame:
@@ -43,6 +46,16 @@ def each_batch(
     """Call `body(batch, *arguments)` on the executors, once for each Arrow batch."""
     return frame.mapInArrow(
         lambda batches: (body(batch, *arguments) for batch in batches if len(batch)), schema
+    )
+
+
+def each_large_batch(
+    frame: DataFrame, body: Callable[..., pa.RecordBatch], schema: str, *arguments: Any
+) -> DataFrame:
+    """`each_batch` for a body that adds rows up, and so returns less for fewer, larger batches."""
+    return frame.mapInArrow(
+        lambda batches: (body(batch, *arguments) for batch in gathered(batches, _LARGE_BYTES)),
+        schema,
     )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from itertools import product
 
 from habitus.lake.runs import RUNS
 from habitus.model.errors import unknown
@@ -14,17 +15,19 @@ from habitus.model.selection import in_slice, slice_of
 class Catalog(Mapping[str, Table]):
     """The lake's own tables and the jobs' results, by name.
 
-    Each slice has its own results and findings, with names such as `students.motifs`.
+    Each slice has its own results and findings, with names such as `students.motifs`. Views can be
+    looked up too, but are not listed, as they are not stored.
     """
 
     def __init__(
         self,
         jobs: Mapping[str, tuple[Table, ...]],
+        job_views: Mapping[str, tuple[Table, ...]],
         slices: Iterable[str] = (),
         attributes: Mapping[str, str] | None = None,
     ) -> None:
         """`jobs` has each job's tables by its name, and `attributes` the types of `users`."""
-        self.jobs, self.slices = jobs, list(slices)
+        self.jobs, self.job_views, self.slices = jobs, job_views, list(slices)
         scopes = None, *self.slices
         # The same as `jobs`, with those of the slices too.
         self.results = {
@@ -37,9 +40,13 @@ class Catalog(Mapping[str, Table]):
         written = (table for tables in self.results.values() for table in tables)
         self._tables = {table.name: table for table in (*own, *findings, *written)}
         self._writers = {table.name: job for job, own in self.results.items() for table in own}
+        self.views: dict[str, Table] = {}
+        for scope, (job, views) in product(scopes, job_views.items()):
+            for view in (_renamed(view, scope) for view in views):
+                self.views[view.name], self._writers[view.name] = view, in_slice(scope, job)
 
     def __getitem__(self, name: str) -> Table:
-        return self._tables[name]
+        return self.views.get(name) or self._tables[name]
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._tables)
@@ -56,7 +63,7 @@ class Catalog(Mapping[str, Table]):
 
     def names_in(self, scope: str | None) -> list[str]:
         """The tables of a slice, or those that are of none, without the slice's name."""
-        return [name for own, name in map(slice_of, self) if own == scope]
+        return [name for own, name in map(slice_of, [*self, *self.views]) if own == scope]
 
     def require_slice(self, scope: str | None) -> None:
         if scope and not self.slices:

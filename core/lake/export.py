@@ -1,6 +1,5 @@
 """Writes a table to one local file, a few rows at a time."""
 
-import json
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,7 +11,9 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet
 
+from habitus.lake.json_text import GeoJSONWriter, as_json
 from habitus.lake.lake import Lake
+from habitus.lake.queries import Queried
 from habitus.model.errors import HabitusError
 from habitus.model.inputs import INPUTS
 
@@ -22,16 +23,19 @@ _PLAIN_NUMBER = r"^-\d+(\.\d+)?$"
 _BYTES_AT_ONCE = 32 * 2**20
 
 
-def export(lake: Lake, name: str, sql: str, out: Path) -> int:
-    """Write a query of a table as CSV or Parquet, whole or not at all. The result is its rows."""
-    as_csv = out.suffix.lower() == ".csv"
-    convert = _for_spreadsheets if as_csv else lambda rows: rows
-    writer = pyarrow.csv.CSVWriter if as_csv else pyarrow.parquet.ParquetWriter
+def export(lake: Lake, found: Queried, sql: str, out: Path) -> int:
+    """Write a query as CSV, Parquet or GeoJSON, whole or not at all. The result is its rows."""
+    writers = {
+        ".csv": pyarrow.csv.CSVWriter,
+        ".parquet": pyarrow.parquet.ParquetWriter,
+        ".geojson": lambda file, _: GeoJSONWriter(file, found.table.positions),
+    }
+    convert = _for_spreadsheets if out.suffix.lower() == ".csv" else lambda rows: rows
     # A row of a result may hold all of a user's visits, so the inputs' size counts too.
-    size = max(map(lake.count, (name, *INPUTS)))
-    pieces = lake.store.stream(name, sql, size)
+    size = max(map(lake.count, (found.table.name, *INPUTS)))
+    pieces = found.store.stream(found.table.name, sql, size)
     schema, count = convert(next(pieces)).schema, 0
-    with replacing(out) as file, writer(file, schema) as sink:
+    with replacing(out) as file, writers[out.suffix.lower()](file, schema) as sink:
         for rows in _gathered(pieces):
             sink.write_table(convert(rows).cast(schema))
             count += len(rows)
@@ -74,7 +78,7 @@ def _for_spreadsheets(rows: pa.Table) -> pa.Table:
         if pa.types.is_timestamp(column.type):
             column = column.cast(pa.timestamp("us", "UTC"))
         elif pa.types.is_nested(column.type):
-            column = _as_json(column.combine_chunks())
+            column = as_json(column.combine_chunks())
         elif pa.types.is_string(column.type):
             runs = pc.and_not(
                 pc.match_substring_regex(column, _FORMULA),
@@ -83,31 +87,3 @@ def _for_spreadsheets(rows: pa.Table) -> pa.Table:
             column = pc.if_else(runs, pc.binary_join_element_wise("'", column, ""), column)
         columns.append(column)
     return pa.table(columns, rows.column_names)
-
-
-def _as_json(values: pa.Array) -> pa.Array:
-    """The JSON of each value, or null."""
-    kind = values.type
-
-    def joined(*parts: pa.Array | str) -> pa.Array:
-        return pc.binary_join_element_wise(*parts, "")
-
-    def listed(items: pa.Array) -> pa.Array:
-        lists = pa.ListArray.from_arrays(values.offsets, items, mask=values.is_null())
-        return pc.binary_join(lists, ",")
-
-    def inner(items: pa.Array) -> pa.Array:
-        return _as_json(items).fill_null("null")
-
-    if pa.types.is_map(kind):
-        return joined("{", listed(joined(inner(values.keys), ":", inner(values.items))), "}")
-    if pa.types.is_list(kind):
-        return joined("[", listed(inner(values.values)), "]")
-    if pa.types.is_struct(kind):
-        fields = (joined(f'"{field.name}":', inner(values.field(field.name))) for field in kind)
-        return joined("{", pc.binary_join_element_wise(*fields, ","), "}")
-    if pa.types.is_string(kind):
-        distinct = values.dictionary_encode()
-        texts = [json.dumps(text, ensure_ascii=False) for text in distinct.dictionary.to_pylist()]
-        return pa.array(texts, pa.string()).take(distinct.indices)
-    return values.cast(pa.string())

@@ -15,7 +15,7 @@ import json
 import logging
 import math
 import time
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, TypeVar
@@ -27,6 +27,7 @@ from habitus.engine.choice import Choice
 from habitus.engine.delta.store import APPEND, OVERWRITE, Mark, State
 from habitus.lake import formats
 from habitus.lake.catalog import Catalog
+from habitus.lake.queries import in_order
 from habitus.lake.runs import FORMAT_VERSION, RUNS, Run
 from habitus.lake.staging import Change, folder_of, is_staged, remove_staged
 from habitus.model.errors import BusyLakeError, HabitusError, foreign_folder, missing_lake
@@ -152,20 +153,7 @@ class Lake:
     def first_rows(self, name: str, limit: int, where: str = "true") -> pa.Table:
         """A table's first rows in its declared order. It starts no engine for a local lake."""
         self.require(name)
-        return self.store.query(name, f"{self.in_order(name, where)} LIMIT {limit}")
-
-    def in_order(self, name: str, where: str = "true", first: Sequence[str] = ()) -> str:
-        """The SQL for a table's rows, sorted by the keys `first` and then in its declared order.
-
-        A key is a column's name, or `-name` for falling values.
-        """
-        keys = [
-            f"`{key[1:]}` DESC NULLS LAST" if key[0] == "-" else f"`{key}` ASC NULLS {nulls}"
-            for own, nulls in ((first, "LAST"), (self.catalog[name].order, "FIRST"))
-            for key in own
-        ]
-        order = f" ORDER BY {', '.join(keys)}" if keys else ""
-        return f"SELECT * FROM {{table}} WHERE {where}{order}"
+        return self.store.query(name, f"{in_order(self.catalog[name], where)} LIMIT {limit}")
 
     def begin_slice(self, scope: str | None) -> None:
         """Declare the tables of a slice that no run may have written yet."""
@@ -304,4 +292,7 @@ class Lake:
             last[run.job] = run
         slices = sorted(filter(None, {self._begun, *(scope for scope, _ in map(slice_of, last))}))
         attributes = json.loads(self.memory().get(ATTRIBUTES, "{}"))
-        self._last_runs, self.catalog = last, Catalog(self.catalog.jobs, slices, attributes)
+        self._last_runs, self.catalog = (
+            last,
+            Catalog(self.catalog.jobs, self.catalog.job_views, slices, attributes),
+        )

@@ -13,13 +13,14 @@ def tables_in(lake: Lake, scope: str | None) -> list[tuple[str, str, str]]:
     return [
         (
             own,
-            f"{lake.count(name):,}",
+            "on request" if name in lake.catalog.views else f"{lake.count(name):,}",
             " ".join(
                 [f"{lake.catalog[name].comment}.", *caveats(lake, name, with_selection=not scope)]
             ),
         )
         for own, name in names.items()
         if lake.has(name)
+        or (name in lake.catalog.views and lake.last_run(str(lake.catalog.job_of(name))))
     ]
 
 

@@ -1,31 +1,55 @@
-"""`--where` and `--sort` on one table, for `show` and `export`."""
+"""SQL on one table, with a user's `--where` and `--sort`."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
-from habitus.lake.lake import Lake
+from habitus.engine.delta.store import Store
 from habitus.model.errors import HabitusError, unknown
 from habitus.model.schema import Table
 
 
-def condition(lake: Lake, name: str, where: str | None) -> str:
-    """The store's SQL for the rows that fit a user's predicate."""
-    if where is None:
-        return "true"
-    from habitus.model.predicate import predicate
+def in_order(table: Table, where: str = "true", first: Sequence[str] = ()) -> str:
+    """The SQL for a table's rows, sorted by the keys `first` and then in its declared order.
 
-    return predicate(where, _stored_types(lake, name), for_spark=lake.store.speaks_spark).sql
-
-
-def chosen_rows(lake: Lake, name: str, where: str | None, sort: Sequence[str]) -> str:
-    """The store's SQL for those rows, in order. `sort` has items such as `days` and `-days`."""
-    keys = [key for item in sort for key in item.split(",")]
-    table, types = lake.catalog[name], _stored_types(lake, name)
-    return lake.in_order(name, condition(lake, name, where), [_key(k, table, types) for k in keys])
+    A key is a column's name, or `-name` for falling values.
+    """
+    keys = [
+        f"`{key[1:]}` DESC NULLS LAST" if key[0] == "-" else f"`{key}` ASC NULLS {nulls}"
+        for own, nulls in ((first, "LAST"), (table.order, "FIRST"))
+        for key in own
+    ]
+    order = f" ORDER BY {', '.join(keys)}" if keys else ""
+    return f"SELECT * FROM {{table}} WHERE {where}{order}"
 
 
-def _stored_types(lake: Lake, name: str) -> dict[str, str]:
-    stored = lake.require(name).columns
-    return {name: kind for name, kind in lake.catalog[name].types.items() if name in stored}
+@dataclass(frozen=True)
+class Queried:
+    """A table, the store that holds it, and the columns that it has there."""
+
+    table: Table
+    store: Store
+    columns: Sequence[str]
+
+    @property
+    def types(self) -> dict[str, str]:
+        return {name: kind for name, kind in self.table.types.items() if name in self.columns}
+
+    def condition(self, where: str | None) -> str:
+        """The store's SQL for the rows that fit a user's predicate."""
+        if where is None:
+            return "true"
+        from habitus.model.predicate import predicate
+
+        return predicate(where, self.types, for_spark=self.store.speaks_spark).sql
+
+    def chosen_rows(self, where: str | None, sort: Sequence[str]) -> str:
+        """The store's SQL for those rows, in order. `sort` has items such as `days` and `-days`."""
+        keys = [_key(key, self.table, self.types) for item in sort for key in item.split(",")]
+        return in_order(self.table, self.condition(where), keys)
+
+    def count(self, where: str | None = None) -> int:
+        sql = f"SELECT count(*) FROM {{table}} WHERE {self.condition(where)}"
+        return int(self.store.query(self.table.name, sql)[0][0].as_py())
 
 
 def _key(typed: str, table: Table, types: dict[str, str]) -> str:

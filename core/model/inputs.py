@@ -33,6 +33,7 @@ VISITS = Table(
     ),
     ("user_id", "time", "location_id"),
     People(named_in=("user_id",), labels=("location_id", "category", "activity", "lat", "lon")),
+    positions=("",),
 )
 
 ENCOUNTERS = Table(

@@ -38,6 +38,8 @@ class Table:
     columns: tuple[Column, ...]
     order: tuple[str, ...]
     people: People
+    # The prefixes of its columns `lat` and `lon` for GeoJSON: one for points, two for lines.
+    positions: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         declared = {*self.people.named_in, *self.people.labels, self.people.counted_in} - {None}

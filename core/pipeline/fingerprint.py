@@ -1,7 +1,9 @@
 """What a job's results depend on, as a digest. The job runs again only when that has changed."""
 
+import hashlib
 import json
 from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 from habitus.lake.lake import Lake, side_by_side
@@ -28,6 +30,9 @@ def describe(
         "rows": {name: _rows_stamp(lake, name) for name in sources},
         "saved": saved and {name: _rows_stamp(saved, name) for name in saved_tables},
         "settings": settings,
+        "files": [
+            _file_stamp(path) for each in chain for path in each.reads(plan.settings).user_files
+        ],
         "code": code_digest(*modules),
     }
     contents = (files("habitus.conf").joinpath(name).read_bytes() for name in conf_files)
@@ -74,3 +79,12 @@ def _rows_stamp(lake: Lake, name: str) -> tuple[str | None, int | None]:
     """What changes with a table's rows, and not when its files are compacted."""
     writer = lake.writer_of(name)
     return writer.run_id if writer else None, lake.changed_from_outside(name)
+
+
+def _file_stamp(path: str) -> str | None:
+    """None for a file that cannot be read, of which its job will tell."""
+    try:
+        with Path(path).open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError:
+        return None

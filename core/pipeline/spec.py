@@ -29,6 +29,8 @@ class Reads:
     settings: tuple[str, ...] = ()
     # Files of `habitus.conf`.
     files: tuple[str, ...] = ()
+    # Files that the user's settings name.
+    user_files: tuple[str, ...] = ()
     # A lake, perhaps a slice of it, and the tables there that the job gets as `Context.saved`.
     saved_lake: str | None = None
     saved_slice: str | None = None
@@ -56,6 +58,8 @@ class Job:
     settings: type[Section]
     reads: Callable[[Settings], Reads]
     writes: tuple[Table, ...]
+    # Large tables that are not stored. `job.views(inputs, context)` makes them when asked for.
+    views: tuple[Table, ...] = ()
     # Whether slices rest on its results for all the data, so that only `--as` gives it a slice.
     is_foundation: bool = False
     # Whether it has the module `narrowing`.
@@ -74,14 +78,23 @@ class Job:
         step, found = self.per_user(inputs, context), {}
         if step is not None:
             found = import_module(self.module("job")).summarize(step, inputs, context)
-        return self._declared(found, inputs)
+        return self._declared(found, inputs, self.writes)
+
+    def viewed(self, inputs: "Frames", context: "Context") -> dict[str, "DataFrame"]:
+        """The job's views."""
+        if not self.views:
+            return {}
+        found = import_module(self.module("job")).views(inputs, context)
+        return self._declared(found, inputs, self.views)
 
     def narrowed(self, tables: "Frames", selection: Selection) -> dict[str, "DataFrame"]:
         """Its tables for the selection's days, from those for all days."""
         found = import_module(self.module("narrowing")).narrowed(tables, selection)
-        return self._declared(found, tables)
+        return self._declared(found, tables, self.writes)
 
-    def _declared(self, found: "Frames", inputs: "Frames") -> dict[str, "DataFrame"]:
+    def _declared(
+        self, found: "Frames", inputs: "Frames", tables: tuple[Table, ...]
+    ) -> dict[str, "DataFrame"]:
         from habitus.engine.frames import conform, empty_frame
 
         spark = next(iter(inputs.values())).sparkSession
@@ -89,7 +102,7 @@ class Job:
             table.name: conform(
                 found[table.name] if table.name in found else empty_frame(spark, table), table
             )
-            for table in self.writes
+            for table in tables
         }
 
     def findings(self, tables: "Frames", context: "Context") -> list[Finding]:
@@ -104,7 +117,10 @@ class Registry(Mapping[str, Job]):
         self._jobs = {job.name: job for job in jobs}
         self.writer_of = {table.name: job for job in self.values() for table in job.writes}
         self.sections = {job.name: job.settings for job in self.values()}
-        self.catalog = Catalog({job.name: job.writes for job in self.values()})
+        self.catalog = Catalog(
+            {job.name: job.writes for job in self.values()},
+            {job.name: job.views for job in self.values()},
+        )
 
     def __getitem__(self, name: str) -> Job:
         return self._jobs[name]

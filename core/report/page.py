@@ -62,7 +62,7 @@ class Section:
             for key, value in own.items()
         }
         # The first is long and in the figure; the second is a path on the author's machine.
-        left_out = "motifs.demands", "profiles.groups_from"
+        left_out = "motifs.demands", "profiles.groups_from", "movement.zones"
         return {
             key: json.dumps(value)
             for key, value in ({"seed": values["seed"]} | nested).items()

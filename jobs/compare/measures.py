@@ -10,6 +10,7 @@ from habitus.engine.columns import mean
 from habitus.engine.frames import each_batch, with_columns
 from habitus.jobs.compare.spec import CompareSettings
 from habitus.jobs.motifs import job as motifs
+from habitus.jobs.movement import job as movement
 from habitus.jobs.predictability import job as predictability
 from habitus.jobs.profiles import job as profiles
 from habitus.jobs.quality import job as quality
@@ -54,6 +55,14 @@ _RANGE = (
     Measure("locations", "the number of places visited"),
     Measure("radius_of_gyration_m", "the usual distance from the centre of one's places", "metres"),
 )
+_TRAVEL = (
+    Measure("distance_m", "the distance covered over as many visits", "metres"),
+    Measure("longest_jump_m", "the longest move", "metres"),
+    Measure("k_radius_m", "the spread of one's commonest places", "metres"),
+    Measure("farthest_from_home_m", "the farthest distance from home", "metres"),
+    Measure("commute_m", "the distance from home to work", "metres"),
+    Measure("trips", "the number of trips among as many visits"),
+)
 _PREDICTABILITY = (
     Measure("pi_lz", "the bound on predictability", "share"),
     Measure("pi_lz_shuffled", "the bound on predictability with visits in random order", "share"),
@@ -86,6 +95,7 @@ def of_equal_histories(equal: DataFrame, context: Context) -> Families:
     inputs = {"trajectories": equal}
     return {
         "range": Measured.of(equal, *_RANGE),
+        "travel": Measured.of(movement.per_user(inputs, context), *_TRAVEL),
         "predictability": Measured.of(predictability.per_user(inputs, context), *_PREDICTABILITY),
         "features": Measured.of(context.cache(profiles.per_user(inputs, context)), *_FEATURES),
     }

@@ -54,7 +54,7 @@ def _reads(settings: Settings) -> Reads:
     return Reads(
         ("user_quality",),
         if_present=others,
-        settings=("seed", "motifs", "predictability", "regularity", "profiles"),
+        settings=("seed", "motifs", "predictability", "regularity", "profiles", "movement"),
     )
 
 

@@ -9,10 +9,14 @@ from pyspark.sql import functions as F
 
 from habitus.engine.frames import each_batch, each_partition, spread
 from habitus.jobs.motifs.spec import MotifSettings
+from habitus.jobs.movement.spec import MovementSettings
 from habitus.model.errors import HabitusError
 from habitus.native.motifs.candidates import MAX_ACTIVITIES
 from habitus.native.shared.jit import Ints
+from habitus.pipeline.context import Context
 from habitus.udfs.motifs import counting as udfs
+from habitus.udfs.movement.roles import WITH_ROLES, with_roles
+from habitus.udfs.trajectories.stays import OWN_PLACE
 
 
 @dataclass(frozen=True)
@@ -46,25 +50,40 @@ def rare_places(users: DataFrame, min_place_visits: int) -> DataFrame:
     return totals.where(F.col("visits") < min_place_visits).select("id")
 
 
-def user_days(
-    users: DataFrame, rare: DataFrame, activities: list[str], settings: MotifSettings
-) -> DataFrame:
-    """Each user's day sequences, without their visits to `rare` places."""
-    columns = ["user_id", "time_us", "utc_offset_s", "activity", "activities", "place"]
+def with_rare_places(users: DataFrame, rare: DataFrame) -> DataFrame:
+    """Add the column `rare_places`: the positions of `rare` among each user's places."""
     nothing = F.array().cast("array<int>")
     if rare.isEmpty():
-        marked = users.select(*columns, nothing.alias("rare_places"))
-    else:
-        places = users.select("user_id", F.posexplode("place_ids").alias("position", "id"))
-        own = (
-            places.join(rare, "id", "left_semi")
-            .groupBy("user_id")
-            .agg(F.collect_list("position").alias("rare"))
-        )
-        marked = users.join(own, "user_id", "left").select(
-            *columns, F.coalesce("rare", nothing).alias("rare_places")
-        )
-    return each_batch(marked, udfs.user_days, udfs.USER_DAYS, activities, settings)
+        return users.withColumn("rare_places", nothing)
+    places = users.select("user_id", F.posexplode("place_ids").alias("position", "id"))
+    own = (
+        places.join(rare, "id", "left_semi")
+        .groupBy("user_id")
+        .agg(F.collect_list("position").alias("rare"))
+    )
+    return users.join(own, "user_id", "left").withColumn("rare_places", F.coalesce("rare", nothing))
+
+
+def with_made_activities(users: DataFrame, rare: DataFrame, context: Context) -> DataFrame:
+    """`with_rare_places`, and the activities Home, Work and Other.
+
+    A place that was made of one user's coordinates has only their visits, so it is never rare.
+    """
+    marked = with_rare_places(users, context.cache(rare.where(~F.col("id").rlike(OWN_PLACE))))
+    needed = marked.select(
+        *("user_id", "time_us", "end_us", "utc_offset_s", "direction"),
+        *("place", "place_ids", "rare_places"),
+    )
+    rules = context.settings[MovementSettings], context.settings[MotifSettings].day_start_hour
+    return each_batch(needed, with_roles, WITH_ROLES, *rules)
+
+
+def user_days(marked: DataFrame, activities: list[str], settings: MotifSettings) -> DataFrame:
+    """Each user's day sequences, without their visits to their `rare_places`."""
+    needed = marked.select(
+        "user_id", "time_us", "utc_offset_s", "activity", "activities", "place", "rare_places"
+    )
+    return each_batch(needed, udfs.user_days, udfs.USER_DAYS, activities, settings)
 
 
 def distinct_days(days_by_user: DataFrame) -> DataFrame:

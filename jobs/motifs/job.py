@@ -16,6 +16,7 @@ from habitus.jobs.motifs.spec import MotifSettings
 from habitus.model.wording import counted
 from habitus.pipeline.context import Context, Frames
 from habitus.udfs.motifs import counting as udfs
+from habitus.udfs.movement.anchors import ROLES
 
 _NAMED = 5
 
@@ -31,16 +32,18 @@ class UserDays:
 
 def per_user(inputs: Frames, context: Context) -> UserDays | None:
     users, settings = inputs["trajectories"], context.settings[MotifSettings]
-    activities = days.list_activities(users)
-    if not activities:
+    given = days.list_activities(users)
+    activities, users = given or list(ROLES), _without_bots(users, context)
+    rare = days.rare_places(users, settings.min_place_visits)
+    if given:
+        marked = days.with_rare_places(users, context.cache(rare))
+    else:
         context.notes.append(
-            "Motifs need activities, and no visit has one; ingest with --map activity=COLUMN or "
-            "--map category=COLUMN."
+            "No visit has an activity, so motifs use Home, Work and Other, as `habitus movement` "
+            "finds them, for the users who have a home."
         )
-        return None
-    users = _without_bots(users, context)
-    rare = context.cache(days.rare_places(users, settings.min_place_visits))
-    rows = context.cache(days.user_days(users, rare, activities, settings))
+        marked = days.with_made_activities(users, rare, context)
+    rows = context.cache(days.user_days(marked, activities, settings))
     too_long = F.col("longest_day") > settings.max_day_length
     with_days, set_aside = rows.agg(F.count("*"), F.count_if(too_long)).collect()[0]
     a_day = (

@@ -3,6 +3,7 @@
 from pydantic import Field
 
 from habitus.jobs.motifs.tables import MOTIF_TABLES
+from habitus.jobs.movement.spec import ANCHOR_SETTINGS
 from habitus.model.settings import Section, Settings
 from habitus.pipeline.spec import Job, Reads
 
@@ -45,7 +46,7 @@ class MotifSettings(Section):
 
 
 def _reads(settings: Settings) -> Reads:
-    return Reads(("trajectories",), settings=("seed",))
+    return Reads(("trajectories",), settings=("seed", *ANCHOR_SETTINGS))
 
 
 JOB = Job(

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 
-import numpy as np
 from pyspark.sql import DataFrame
-from pyspark.sql import functions as F
 
 from habitus.jobs.predictability.chance import ACTIVITY, ORDER, OWN_RHYTHM, RHYTHM
 from habitus.jobs.predictability.spec import PredictabilitySettings
+from habitus.jobs.shared.medians import median_of
 from habitus.jobs.shared.sentences import (
     descriptive,
     people,
@@ -16,7 +15,6 @@ from habitus.jobs.shared.sentences import (
     tested,
     with_interval,
 )
-from habitus.jobs.shared.statistics import Estimate, ranks_around_median
 from habitus.model.findings import Finding
 from habitus.pipeline.context import Context, Frames
 
@@ -73,13 +71,10 @@ def findings(tables: Frames, context: Context) -> Iterator[Finding]:
 
 
 def _bound(scores: DataFrame, users: int) -> Finding:
-    """The median of pi_lz, with the interval that its order statistics give."""
-    shares = (np.array(ranks_around_median(users)) / max(users - 1, 1)).tolist()
-    median, low, high = scores.agg(
-        F.median("pi_lz"), *(F.percentile("pi_lz", share) for share in shares)
-    ).collect()[0]
+    median = median_of(scores, "pi_lz", users)
     text = (
         f"Of the {people(users)} with enough visits, the median one's next place could be guessed "
-        f"{percent(median)} of the time at most, by an estimate that flatters short histories."
+        f"{percent(median.value)} of the time at most, by an estimate that flatters short "
+        "histories."
     )
-    return descriptive("predictability.bound", text, users, Estimate(median, low, high))
+    return descriptive("predictability.bound", text, users, median)

@@ -59,6 +59,10 @@ def points(share: float) -> str:
     return f"{100 * share:z.1f}"
 
 
+def distance(metres: float) -> str:
+    return f"{metres:,.0f} m" if metres < 999.5 else f"{metres / 1000:,.1f} km"
+
+
 def with_interval(found: Evidence | Estimate, write: Callable[[float], str], unit: str = "") -> str:
     """As in "3.1 points (95% interval 2.8 to 3.4)"."""
     return f"{write(found.value)}{unit} (95% interval {write(found.low)} to {write(found.high)})"

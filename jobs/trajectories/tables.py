@@ -27,6 +27,8 @@ TRAJECTORIES = Table(
         Column(
             "direction", "array<int>", "1 for an exit, 2 for an entry, or 0; null with no fare tap"
         ),
+        Column("lat", "array<double>", "Each visit's latitude; null if all are their place's"),
+        Column("lon", "array<double>", "Each visit's longitude, likewise"),
         Column("place", "array<int>", "Each visit's position in the `place_` arrays, from 0"),
         Column("activity", "array<int>", "Each visit's position in `activities`, or -1"),
         Column("activities", "array<string>", "The user's activities"),
@@ -41,7 +43,10 @@ TRAJECTORIES = Table(
     ("user_id",),
     People(
         named_in=("user_id",),
-        labels=("activities", "place_ids", "place_categories", "place_lat", "place_lon"),
+        labels=(
+            *("activities", "place_ids", "place_categories"),
+            *("lat", "lon", "place_lat", "place_lon"),
+        ),
     ),
 )
 

@@ -4,6 +4,9 @@ import numpy as np
 
 from habitus.native.shared.jit import Ints, kernel
 
+_CROWDED = 64
+_SCATTER = np.uint64(0x9E3779B97F4A7C15)
+
 
 @kernel
 def longest(bounds: Ints) -> int:
@@ -50,26 +53,50 @@ def rises_within(groups: Ints, values: Ints) -> bool:
 
 
 @kernel
+def _sort_rows(rows: Ints, values: Ints, scratch: Ints) -> None:
+    """Put `rows` in a stable order of their `values`, which are overwritten.
+
+    Each value is dealt to one of as many equal steps as there are values, which leaves little for
+    an insertion sort to do. Values that crowd into one step get a merge sort instead.
+    """
+    n, least = len(rows), values.min()
+    step, order, starts = scratch[0, :n], scratch[1, :n], scratch[2, : n + 1]
+    scale = (n - 1) / (float(values.max()) - float(least) + 1)
+    for i in range(n):
+        step[i] = int((float(values[i]) - float(least)) * scale)
+    group_into(step, order, starts)
+    if longest(starts) > _CROWDED:
+        order[:] = np.argsort(values, kind="mergesort")
+    for i in range(1, n):
+        moved, at = order[i], i
+        while at > 0 and values[order[at - 1]] > values[moved]:
+            order[at] = order[at - 1]
+            at -= 1
+        order[at] = moved
+    for i in range(n):
+        values[i] = rows[order[i]]
+    for i in range(n):
+        rows[i] = values[i]
+
+
+@kernel
 def order_within(groups: Ints, values: Ints, group_count: int) -> tuple[Ints, Ints]:
     """The order of the rows by group and then by value, and the bounds of the groups.
 
-    O(n) when each group's values already rise, O(n log longest) otherwise.
+    O(n) when each group's values rise or are spread evenly, O(n log longest) otherwise.
     """
     order = np.empty(len(groups), np.int32)
     bounds = np.empty(group_count + 1, np.int32)
     group_into(groups, order, bounds)
-    scratch = np.empty(longest(bounds), np.int64)
+    own_values = np.empty(longest(bounds), np.int64)
+    scratch = np.empty((3, len(own_values) + 1), np.int32)
     for group in range(group_count):
         rows = order[bounds[group] : bounds[group + 1]]
-        own = scratch[: len(rows)]
+        own = own_values[: len(rows)]
         for i in range(len(rows)):
             own[i] = values[rows[i]]
         if not is_sorted(own):
-            rank = np.argsort(own, kind="mergesort")
-            for i in range(len(rows)):
-                own[i] = rows[rank[i]]
-            for i in range(len(rows)):
-                rows[i] = own[i]
+            _sort_rows(rows, own, scratch)
     return order, bounds
 
 
@@ -145,3 +172,32 @@ def find_root(parent: Ints, node: int) -> int:
         parent[node] = parent[parent[node]]
         node = parent[node]
     return node
+
+
+@kernel
+def tally(keys: Ints, bounds: Ints) -> Ints:
+    """A row for each distinct key: the key, how often it occurs, and in how many slices.
+
+    Negative keys are skipped. O(n) time and memory, however large the keys are.
+    """
+    bits = 4
+    while 1 << bits < 2 * len(keys):
+        bits += 1
+    row_at, shift = np.zeros(1 << bits, np.int32), np.uint64(64 - bits)
+    found, rows = np.empty((len(keys) + 1, 4), np.int64), 1
+    for u in range(len(bounds) - 1):
+        for key in keys[bounds[u] : bounds[u + 1]]:
+            if key < 0:
+                continue
+            slot = np.int64((np.uint64(key) * _SCATTER) >> shift)
+            while row_at[slot] and found[row_at[slot], 0] != key:
+                slot = (slot + 1) & (len(row_at) - 1)
+            if not row_at[slot]:
+                row_at[slot] = rows
+                found[rows, 0], found[rows, 1], found[rows, 2], found[rows, 3] = key, 0, 0, -1
+                rows += 1
+            row = row_at[slot]
+            found[row, 1] += 1
+            found[row, 2] += found[row, 3] != u
+            found[row, 3] = u
+    return found[1:rows, :3]

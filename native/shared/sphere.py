@@ -8,16 +8,36 @@ from habitus.native.shared.jit import Floats, Ints, kernel
 
 EARTH_RADIUS_M = 6_371_008.8
 
+# Taylor's series, highest term first. Up to a right angle they are exact to the last digit or two,
+# and unlike calls of `math.sin` they let the processor work on several points at once.
+_SINE = tuple((-1) ** k / math.factorial(2 * k + 1) for k in reversed(range(11)))
+_COSINE = tuple((-1) ** k / math.factorial(2 * k) for k in reversed(range(11)))
+# That of the arcsine is as exact for half a chord of up to this length, which spans 380 km.
+_ARCSINE, _SHORT = (35 / 1152, 5 / 112, 3 / 40, 1 / 6, 1.0), 0.03
+
+
+@kernel
+def _series(coefficients: tuple[float, ...], square: float) -> float:
+    total = 0.0
+    for coefficient in coefficients:
+        total = total * square + coefficient
+    return total
+
 
 @kernel
 def unit_vectors(lat: Floats, lon: Floats) -> Floats:
     """Degrees to an (n, 3) array; NaN gives NaN."""
     points = np.empty((len(lat), 3))
+    xyz = points.ravel()
     for i in range(len(lat)):
-        north, east = math.radians(lat[i]), math.radians(lon[i])
-        points[i, 0] = math.cos(north) * math.cos(east)
-        points[i, 1] = math.cos(north) * math.sin(east)
-        points[i, 2] = math.sin(north)
+        north = lat[i] * (math.pi / 180)
+        half_east = (lon[i] - 360 * np.rint(lon[i] * (1 / 360))) * (math.pi / 360)
+        sine = half_east * _series(_SINE, half_east * half_east)
+        cosine = _series(_COSINE, half_east * half_east)
+        from_axis = _series(_COSINE, north * north)
+        xyz[3 * i] = from_axis * (cosine - sine) * (cosine + sine)
+        xyz[3 * i + 1] = from_axis * 2 * sine * cosine
+        xyz[3 * i + 2] = north * _series(_SINE, north * north)
     return points
 
 
@@ -43,10 +63,26 @@ def chord_of(distance_m: float) -> float:
 
 
 @kernel
+def _arc_m(chord_squared: float) -> float:
+    half = math.sqrt(chord_squared) / 2
+    if half > _SHORT:
+        return 2 * EARTH_RADIUS_M * math.asin(min(half, 1.0))
+    return 2 * EARTH_RADIUS_M * half * _series(_ARCSINE, chord_squared / 4)
+
+
+@kernel
 def distance_m(points: Floats, i: int, others: Floats, j: int) -> float:
     """The great-circle distance from `points[i]` to `others[j]`."""
-    chord = math.sqrt(squared_chord(points, i, others, j))
-    return 2 * EARTH_RADIUS_M * math.asin(min(chord / 2, 1.0))
+    return _arc_m(squared_chord(points, i, others, j))
+
+
+@kernel
+def distances_m(points: Floats, others: Floats) -> Floats:
+    """The great-circle distance from each point to the other one in the same row."""
+    distances = np.empty(len(points))
+    for i in range(len(points)):
+        distances[i] = _arc_m(squared_chord(points, i, others, i))
+    return distances
 
 
 @kernel
@@ -57,23 +93,56 @@ def centroids(points: Floats, groups: Ints, group_count: int) -> Floats:
         if groups[i] >= 0 and not math.isnan(points[i, 0]):
             for axis in range(3):
                 sums[groups[i], axis] += points[i, axis]
-    for group in range(group_count):
-        length = math.sqrt(sums[group, 0] ** 2 + sums[group, 1] ** 2 + sums[group, 2] ** 2)
-        for axis in range(3):
-            sums[group, axis] = sums[group, axis] / length if length > 0 else np.nan
-    return sums
+    return _at_unit_length(sums)
 
 
 @kernel
-def radius_of_gyration_m(points: Floats, bounds: Ints, centres: Floats) -> Floats:
-    """The root mean square great-circle distance of each slice's points from its centre. O(n)."""
-    radii = np.full(len(bounds) - 1, np.nan)
+def centroids_of_runs(points: Floats, starts: Ints, ends: Ints) -> Floats:
+    """The same for the rows from each start up to, but not including, its end."""
+    sums = np.empty((len(starts), 3))
+    for run in range(len(starts)):
+        x = y = z = 0.0
+        own = points[starts[run] : ends[run]]
+        for i in range(len(own)):
+            if not math.isnan(own[i, 0]):
+                x, y, z = x + own[i, 0], y + own[i, 1], z + own[i, 2]
+        sums[run, 0], sums[run, 1], sums[run, 2] = x, y, z
+    return _at_unit_length(sums)
+
+
+@kernel
+def _at_unit_length(vectors: Floats) -> Floats:
+    for i in range(len(vectors)):
+        length = math.sqrt(vectors[i, 0] ** 2 + vectors[i, 1] ** 2 + vectors[i, 2] ** 2)
+        for axis in range(3):
+            vectors[i, axis] = vectors[i, axis] / length if length > 0 else np.nan
+    return vectors
+
+
+@kernel
+def radius_of_gyration_m(points: Floats, bounds: Ints) -> Floats:
+    """The root mean square great-circle distance of each slice's points from their centroid.
+
+    Skips NaN points. O(n).
+    """
+    centres = centroids_of_runs(points, bounds[:-1], bounds[1:])
+    radii = np.full(len(centres), np.nan)
     for u in range(len(radii)):
-        total, located = 0.0, 0
-        for i in range(bounds[u], bounds[u + 1]):
-            if not math.isnan(points[i, 0] + centres[u, 0]):
-                total += distance_m(points, i, centres, u) ** 2
+        own, total, located = points[bounds[u] : bounds[u + 1]], 0.0, 0
+        for i in range(len(own)):
+            chord_squared = squared_chord(own, i, centres, u)
+            if not math.isnan(chord_squared):
+                total += _arc_m(chord_squared) ** 2
                 located += 1
         if located:
             radii[u] = math.sqrt(total / located)
     return radii
+
+
+@kernel
+def are_all_possible(lat: Floats, lon: Floats) -> bool:
+    """Whether every pair is on the globe, and none is (0, 0) or lacks a number. O(n)."""
+    possible = 0
+    for i in range(len(lat)):
+        possible += (abs(lat[i]) <= 90) & (abs(lon[i]) <= 180) & ((lat[i] != 0) | (lon[i] != 0))
+    return possible == len(lat)

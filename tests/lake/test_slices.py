@@ -45,9 +45,8 @@ def test_a_slice_has_the_trajectories_of_a_lake_of_just_its_rows(filled, tmp_pat
     other.ingest("visits", table.query(kept, local_dict=groups).drop(columns=["weekday", "day"]))
     other.run("trajectories")
     filled.run("trajectories", as_="part", **options)
-    # A place keeps the position and the category that all its visits give it.
-    same = set(other.table("trajectories").columns) - {"radius_of_gyration_m", "place_categories"}
-    same = sorted(same - {"place_lat", "place_lon"})
+    # A place keeps the category that all its visits give it.
+    same = sorted(set(other.table("trajectories").columns) - {"place_categories"})
     assert rows(filled.table("trajectories", "part"), *same) == rows(
         other.table("trajectories"), *same
     )

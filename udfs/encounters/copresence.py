@@ -23,7 +23,7 @@ from habitus.udfs.shared.arrow import (
     owners,
     shared_codes,
 )
-from habitus.udfs.trajectories.unpacking import visit_ends
+from habitus.udfs.trajectories.unpacking import by_visit
 
 if TYPE_CHECKING:
     from habitus.jobs.encounters.spec import EncounterSettings
@@ -38,7 +38,7 @@ def stays_of(users: pa.RecordBatch, settings: "EncounterSettings") -> pa.RecordB
     """Each user's stays at each place. Visits that overlap are one stay."""
     bounds, start_us = bounds_of(users["place"]), flat(users["time_us"])
     assumed_us = start_us + round(settings.visit_minutes * MINUTE_US)
-    end_us = numbers(pc.coalesce(visit_ends(users), assumed_us))
+    end_us = numbers(pc.coalesce(by_visit(users, "end_us"), assumed_us))
     place, place_ids = shared_codes(users, "place", "place_ids"), users["place_ids"].flatten()
     order, place_bounds = order_within(place, start_us, len(place_ids))
     start_us, end_us = start_us[order], np.maximum(end_us, start_us + 1)[order]

@@ -80,7 +80,8 @@ def from_binary(column: pa.Array, dtype: type[np.signedinteger]) -> tuple[Ints, 
 
 def nullable(values: Floats) -> pa.Array:
     """NaN becomes null."""
-    return pa.array(values, mask=np.isnan(values))
+    missing = np.isnan(values)
+    return pa.array(values, mask=missing if missing.any() else None)
 
 
 def look_up(labels: pa.Array, codes: Ints) -> pa.Array:
@@ -89,7 +90,10 @@ def look_up(labels: pa.Array, codes: Ints) -> pa.Array:
 
 
 def encode(column: pa.Array | pa.ChunkedArray) -> tuple[Ints, pa.Array]:
-    """Each value's code (null is -1), and the value of each code. Some codes may be unused."""
+    """Each value's code (null is -1), and the value of each code. Some codes may be unused.
+
+    A column that is dictionary-encoded keeps its codes, so its dictionary must repeat no value.
+    """
     if pa.types.is_signed_integer(column.type) and len(column) and not column.null_count:
         values = numbers(column)
         low, high = int(values.min()), int(values.max())
@@ -98,11 +102,9 @@ def encode(column: pa.Array | pa.ChunkedArray) -> tuple[Ints, pa.Array]:
             labels = pa.array(low + np.arange(high - low + 1), column.type)
             return codes.astype(np.int32, copy=False), labels
     if pa.types.is_null(column.type):
-        column = column.cast(pa.string())
-    if pa.types.is_dictionary(column.type):
-        column = column.cast(column.type.value_type)
+        return np.full(len(column), -1, np.int32), pa.array([], pa.string())
     encoded = whole(pc.dictionary_encode(column))
-    return numbers(encoded.indices.fill_null(-1)), encoded.dictionary
+    return numbers(encoded.indices.fill_null(-1)).astype(np.int32, copy=False), encoded.dictionary
 
 
 def encode_in_order(column: pa.Array | pa.ChunkedArray) -> tuple[Ints, pa.Array]:
@@ -156,8 +158,13 @@ def local_us(users: pa.RecordBatch) -> Ints:
     return on_local_clock(flat(users["time_us"]), flat(users["utc_offset_s"]))
 
 
+def plain(labels: pa.Array) -> pa.Array:
+    """Labels that may be dictionary-encoded, as the labels themselves."""
+    return labels.dictionary_decode() if pa.types.is_dictionary(labels.type) else labels
+
+
 def shared_codes(users: pa.RecordBatch, codes: str, labels: str) -> Ints:
     """Each visit's position in the flat `labels`, from its per-user code; -1 stays -1."""
     own = flat(users[codes])
     first = np.repeat(bounds_of(users[labels])[:-1], np.diff(bounds_of(users[codes])))
-    return np.where(own < 0, np.int32(-1), own + first)
+    return own + first if codes == "place" else np.where(own < 0, np.int32(-1), own + first)

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from habitus.model.inputs import ENTRY, EXIT
 from habitus.model.units import SECOND_US, midnight_us
 from habitus.native import synth as city
 from habitus.native.shared.chance import uniforms
@@ -21,7 +22,7 @@ VISITS = (
 )
 TAPS = (
     "card_id string, tap_time timestamp, offset int, station string, activity string, lat "
-    "double, lon double"
+    "double, lon double, direction string"
 )
 USERS = "user_id string, ticket string, age int"
 
@@ -107,6 +108,7 @@ def taps(people: pa.RecordBatch, population: Population) -> pa.RecordBatch:
         *when(second),
         *labels,
         *_position(station, station, _STATION_SIDE),
+        pa.array([ENTRY, EXIT]).take(np.arange(len(station)) % 2),
     ]
     return as_batch(columns, TAPS).filter(second < population.days * 86_400)
 

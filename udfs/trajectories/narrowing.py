@@ -23,7 +23,7 @@ from habitus.udfs.shared.strays import Bulk
 from habitus.udfs.trajectories.ordering import NO_END, Visits
 from habitus.udfs.trajectories.packing import pack
 from habitus.udfs.trajectories.taps import directions
-from habitus.udfs.trajectories.unpacking import visit_ends
+from habitus.udfs.trajectories.unpacking import by_visit, coordinates
 
 _ENDS = ("first_day", "last_day")
 
@@ -35,21 +35,20 @@ def _are_chosen(clock_us: Ints, selection: Selection) -> Flags:
 
 
 def repacked(users: pa.RecordBatch, kept: Flags, schema: pa.Schema) -> pa.RecordBatch:
-    """The users who keep a visit. Each place stays at the position that all its visits gave it."""
+    """The users who keep a visit. Each place keeps the category that all its visits gave it."""
     if not kept.any():
         return pa.RecordBatch.from_pylist([], schema)
     place = shared_codes(users, "place", "place_ids")
     columns = {
         "time_us": flat(users["time_us"]),
-        "end_us": numbers(visit_ends(users).fill_null(NO_END)),
+        "end_us": numbers(by_visit(users, "end_us").fill_null(NO_END)),
         "utc_offset_s": flat(users["utc_offset_s"]),
         "direction": directions(users),
         "location_id": place,
         "category": place,
         "activity": shared_codes(users, "activity", "activities"),
-        "lat": flat(users["place_lat"])[place],
-        "lon": flat(users["place_lon"])[place],
     }
+    columns["lat"], columns["lon"] = coordinates(users, place)
     lists = {"location_id": "place_ids", "category": "place_categories", "activity": "activities"}
     labels = {name: users[column].flatten() for name, column in lists.items()}
     visits = Visits(users["user_id"], bounds_of(users["place"]), columns, labels)

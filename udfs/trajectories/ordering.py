@@ -12,7 +12,7 @@ from habitus.model.errors import HabitusError
 from habitus.model.wording import counted
 from habitus.native.shared.arrays import order_within, rises_within, tied_rows
 from habitus.native.shared.jit import Ints
-from habitus.udfs.shared.arrow import encode, numbers, whole
+from habitus.udfs.shared.arrow import encode, numbers, plain, whole
 
 NO_END = np.iinfo(np.int64).min
 _LABELLED = ("location_id", "category", "activity")
@@ -48,7 +48,7 @@ class Visits:
 
 
 def ordered(rows: pa.Table) -> Visits:
-    """Sort rows with user_id, time_us and location_id or coordinates; other columns may be absent.
+    """Sort rows with user_id, time_us, and location_id or lat and lon; the rest may be absent.
 
     Of rows that are one visit, the one with the greater remaining fields stands, as at ingest.
     """
@@ -83,7 +83,7 @@ def _require_complete(rows: pa.Table) -> None:
     missing = {
         "user": rows["user_id"].null_count,
         "time": rows["time_us"].null_count,
-        "place": rows["location_id"].null_count,
+        "place": rows["location_id"].null_count if "location_id" in rows.column_names else 0,
         "offset": rows["utc_offset_s"].null_count if "utc_offset_s" in rows.column_names else 0,
     }
     if missing["place"] and "lat" in rows.column_names:
@@ -100,7 +100,8 @@ def _require_complete(rows: pa.Table) -> None:
 def _break_ties(rows: pa.Table, order: Ints, tied: Ints, ties: Ints) -> Ints:
     """Settle `order` among visits at one instant; return the positions that repeat a visit."""
     group = rows.take(order[tied])
-    place = group["location_id"].cast(pa.string())
+    has_places = "location_id" in rows.column_names
+    place = (group["location_id"] if has_places else pa.nulls(len(group))).cast(pa.string())
     keys = {"tie": pa.array(ties), "place": place.fill_null("")}
     if "lat" in rows.column_names:
         keys |= {
@@ -108,7 +109,9 @@ def _break_ties(rows: pa.Table, order: Ints, tied: Ints, ties: Ints) -> Ints:
         }
     if "direction" in rows.column_names:
         keys["direction"] = whole(group["direction"])
-    remaining = {name: group[name] for name in _REMAINING if name in rows.column_names}
+    remaining = {
+        name: plain(whole(group[name])) for name in _REMAINING if name in rows.column_names
+    }
     directions = [(name, "ascending") for name in keys] + [
         (name, "descending") for name in remaining
     ]

@@ -11,15 +11,16 @@ from habitus.model.units import DAY_US
 from habitus.native.shared import sphere
 from habitus.native.shared.arrays import count_distinct, renumber
 from habitus.native.shared.jit import Ints
+from habitus.native.trajectories import first_positions
 from habitus.udfs.shared.arrow import (
     as_lists,
+    bounds_from,
     bounds_of,
     encode_in_order,
     flat,
     look_up,
     nullable,
     on_local_clock,
-    owners,
 )
 from habitus.udfs.shared.strays import Bulk
 from habitus.udfs.trajectories.ordering import NO_END, Visits, ordered
@@ -33,7 +34,7 @@ _ACTIVE_DAY_VISITS = 2
 
 
 def sequences(visits: Visits) -> dict[str, pa.Array]:
-    """The columns of `trajectories` that need only users, times and places.
+    """The columns of `trajectories` that follow from those that the visits have, bar positions.
 
     `place_ids` is left dictionary-encoded, so that no text is copied until it is needed.
     """
@@ -52,21 +53,34 @@ def sequences(visits: Visits) -> dict[str, pa.Array]:
         columns[name] = as_lists(visits[name], visits.bounds)
     if "direction" in visits.columns:
         columns["direction"] = _directions(visits)
-    return columns
+    if "end_us" in visits.columns:
+        columns["end_us"] = _ends(visits)
+    return columns | _activities(visits) if "activity" in visits.columns else columns
 
 
 def positions(visits: Visits, place: Ints, place_bounds: Ints) -> dict[str, pa.Array]:
-    """Each user's radius of gyration, and the centroid of their visits to each place."""
-    points = sphere.unit_vectors(visits["lat"], visits["lon"])
-    centres = sphere.centroids(points, owners(visits.bounds), len(visits.user_ids))
-    lat, lon = sphere.degrees(sphere.centroids(points, place, int(place_bounds[-1])))
-    return {
-        "radius_of_gyration_m": nullable(
-            sphere.radius_of_gyration_m(points, visits.bounds, centres)
-        ),
-        "place_lat": as_lists(nullable(lat), place_bounds),
-        "place_lon": as_lists(nullable(lon), place_bounds),
+    """The centroid of each user's visits to each place; and the visits' own, where they differ."""
+    lat, lon, places = visits["lat"], visits["lon"], int(place_bounds[-1])
+    place_lat, place_lon, varies = first_positions(place, lat, lon, places)
+    own = dict.fromkeys(("lat", "lon"), pa.nulls(len(visits.user_ids), pa.list_(pa.float64())))
+    if varies.any():
+        rows = np.flatnonzero(varies[place])
+        centres = sphere.centroids(sphere.unit_vectors(lat[rows], lon[rows]), place[rows], places)
+        place_lat[varies], place_lon[varies] = sphere.degrees(centres[varies])
+        is_exact = ~np.logical_or.reduceat(varies, place_bounds[:-1])
+        lengths = np.diff(visits.bounds)
+        kept, bounds = np.repeat(~is_exact, lengths), bounds_from(lengths * ~is_exact)
+        own = {axis: as_lists(nullable(visits[axis][kept]), bounds, is_exact) for axis in own}
+    return own | {
+        "place_lat": as_lists(nullable(place_lat), place_bounds),
+        "place_lon": as_lists(nullable(place_lon), place_bounds),
     }
+
+
+def radii(visits: Visits) -> pa.Array:
+    """Each user's radius of gyration in metres."""
+    points = sphere.unit_vectors(visits["lat"], visits["lon"])
+    return nullable(sphere.radius_of_gyration_m(points, visits.bounds))
 
 
 def batch_places(visits: Visits, columns: dict[str, pa.Array]) -> tuple[Ints, Ints]:
@@ -123,6 +137,8 @@ def _ends(visits: Visits) -> pa.Array:
     missing = visits["end_us"] == NO_END
     if missing.all():
         return pa.nulls(len(visits.user_ids), pa.list_(pa.int64()))
+    if not missing.any():
+        return as_lists(visits["end_us"], visits.bounds)
     ends = as_lists(pa.array(visits["end_us"], mask=missing), visits.bounds)
     return pc.if_else(np.logical_and.reduceat(missing, visits.bounds[:-1]), None, ends)
 
@@ -140,9 +156,8 @@ def pack(visits: Visits, bulk: Bulk) -> dict[str, pa.Array]:
         columns
         | positions(visits, place, place_bounds)
         | _calendar(visits, bulk)
-        | _activities(visits)
         | {
-            "end_us": _ends(visits),
+            "radius_of_gyration_m": radii(visits),
             "place_ids": as_lists(columns["place_ids"].values.dictionary_decode(), place_bounds),
             "place_categories": as_lists(category, place_bounds),
             "place_visits": as_lists(np.bincount(place).astype(np.int32), place_bounds),

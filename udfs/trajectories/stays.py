@@ -12,7 +12,7 @@ from habitus.native import trajectories as stays
 from habitus.native.shared import sphere
 from habitus.native.shared.jit import Ints
 from habitus.udfs.shared.arrow import encode, owners, user_keys
-from habitus.udfs.trajectories.ordering import Visits
+from habitus.udfs.trajectories.ordering import NO_END, Visits
 
 if TYPE_CHECKING:
     from habitus.jobs.trajectories.spec import TrajectorySettings
@@ -26,7 +26,8 @@ def as_visits(rows: Visits, row_kind: str, settings: "TrajectorySettings") -> tu
     """The visits, and the number of passings. A row is one of `visits`, `scans` and `fixes`."""
     if row_kind == "fixes":
         rows = _stays(rows, settings)
-    rows = _with_places(rows, settings.place_radius_m)
+    if "location_id" in rows.columns:
+        rows = _with_places(rows, settings.place_radius_m)
     if row_kind != "scans":
         return rows, 0
     gap_us = round(settings.scan_gap_minutes * MINUTE_US)
@@ -40,13 +41,14 @@ def as_visits(rows: Visits, row_kind: str, settings: "TrajectorySettings") -> tu
 
 def _merged(rows: Visits, first: Ints, last: Ints) -> Visits:
     """Each run as its first row, ending with its last. A run of one keeps its own end."""
-    end_us = rows["end_us"][last]
+    end_us = rows["end_us"][last] if "end_us" in rows.columns else np.full(len(last), NO_END)
     end_us = np.where(last > first, np.maximum(end_us, rows["time_us"][last]), end_us)
     return rows.take(first).with_columns(end_us=end_us)
 
 
 def _stays(fixes: Visits, settings: "TrajectorySettings") -> Visits:
-    fixes = fixes.take(np.flatnonzero(~np.isnan(fixes["lat"] + fixes["lon"])))
+    if (unlocated := np.isnan(fixes["lat"])).any():
+        fixes = fixes.take(np.flatnonzero(~unlocated))
     points = sphere.unit_vectors(fixes["lat"], fixes["lon"])
     first, last = stays.stay_runs(
         fixes["time_us"],
@@ -56,10 +58,7 @@ def _stays(fixes: Visits, settings: "TrajectorySettings") -> Visits:
         round(settings.stay_minutes * MINUTE_US),
         round(settings.stay_gap_hours * HOUR_US),
     )
-    fix = np.arange(len(points))
-    begun, ended = np.searchsorted(first, fix, "right"), np.searchsorted(last, fix, "left")
-    stay = np.where(begun > ended, ended, -1).astype(np.int32)
-    lat, lon = sphere.degrees(sphere.centroids(points, stay, len(first)))
+    lat, lon = sphere.degrees(sphere.centroids_of_runs(points, first, last + 1))
     unnamed = np.full(len(first), -1, np.int32)
     return _merged(fixes, first, last).with_columns(lat=lat, lon=lon, location_id=unnamed)
 

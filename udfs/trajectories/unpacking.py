@@ -1,10 +1,12 @@
 """From packed trajectories back to one row a visit."""
 
+from functools import partial
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from habitus.native.shared.jit import Flags, Ints
+from habitus.native.shared.jit import Flags, Floats, Ints
 from habitus.udfs.shared.arrow import (
     as_lists,
     bounds_from,
@@ -21,7 +23,21 @@ UNPACKED = (
 )
 
 # The columns of `trajectories` with an element for each visit.
-_BY_VISIT = ("time_us", "end_us", "utc_offset_s", "direction", "place", "activity")
+_BY_VISIT = ("time_us", "end_us", "utc_offset_s", "direction", "lat", "lon", "place", "activity")
+
+
+def by_visit(users: pa.RecordBatch, name: str) -> pa.Array:
+    """A column's element for each visit, which is null throughout a user who has no list."""
+    values = users[name].flatten()
+    if not users[name].null_count:
+        return values
+    has_list = np.repeat(numbers(users[name].is_valid()), np.diff(bounds_of(users["place"])))
+    return look_up(values, np.where(has_list, has_list.cumsum() - 1, -1))
+
+
+def has_any(users: pa.RecordBatch, name: str) -> bool:
+    """Whether any user has a list in a column. A batch in memory may lack the column itself."""
+    return name in users.column_names and users[name].null_count < len(users)
 
 
 def only_visits(users: pa.RecordBatch, kept: Flags) -> pa.RecordBatch:
@@ -29,7 +45,7 @@ def only_visits(users: pa.RecordBatch, kept: Flags) -> pa.RecordBatch:
     bounds = bounds_of(users["place"])
     visits = np.add.reduceat(kept, bounds[:-1], dtype=np.int32)
     columns = dict(zip(users.column_names, users.columns, strict=True))
-    for name in columns.keys() & _BY_VISIT:
+    for name in filter(partial(has_any, users), _BY_VISIT):
         has_list = numbers(users[name].is_valid())
         own = kept if has_list.all() else kept[np.repeat(has_list, np.diff(bounds))]
         values = users[name].flatten().filter(own)
@@ -37,18 +53,22 @@ def only_visits(users: pa.RecordBatch, kept: Flags) -> pa.RecordBatch:
     return pa.record_batch(columns | {"visits": visits})
 
 
-def visit_ends(users: pa.RecordBatch) -> pa.Array:
-    """Each visit's end, or null. A user none of whose visits has one has no array of ends."""
-    has_ends = np.repeat(numbers(users["end_us"].is_valid()), np.diff(bounds_of(users["place"])))
-    return look_up(users["end_us"].flatten(), np.where(has_ends, has_ends.cumsum() - 1, -1))
-
-
 def departures_us(users: pa.RecordBatch) -> Ints:
     """Each visit's end or, if it has none, its start."""
     start_us = flat(users["time_us"])
-    if users["end_us"].null_count == len(users):
+    if not has_any(users, "end_us"):
         return start_us
-    return numbers(pc.coalesce(visit_ends(users), pa.array(start_us)))
+    ends = by_visit(users, "end_us")
+    return numbers(pc.coalesce(ends, pa.array(start_us)) if ends.null_count else ends)
+
+
+def coordinates(users: pa.RecordBatch, place: Ints) -> tuple[Floats, Floats]:
+    """Each visit's latitude and longitude, or NaN. `place` is its position in the flat places."""
+    lat, lon = flat(users["place_lat"])[place], flat(users["place_lon"])[place]
+    if has_any(users, "lat"):
+        own = np.repeat(numbers(users["lat"].is_valid()), np.diff(bounds_of(users["place"])))
+        lat[own], lon[own] = flat(users["lat"]), flat(users["lon"])
+    return lat, lon
 
 
 def unpacked(users: pa.RecordBatch) -> pa.RecordBatch:
@@ -59,7 +79,7 @@ def unpacked(users: pa.RecordBatch) -> pa.RecordBatch:
         {
             "user_id": users["user_id"].take(owners(bounds_of(users["place"]))),
             "time_us": users["time_us"].flatten(),
-            "end_us": visit_ends(users),
+            "end_us": by_visit(users, "end_us"),
             "place": users["place_ids"].flatten().take(place),
             "category": users["place_categories"].flatten().take(place),
             "activity": look_up(users["activities"].flatten(), activity),

@@ -3,6 +3,7 @@
 delta-spark commits only the files that it writes, so staged rows are written a second time.
 """
 
+import copy
 import json
 import re
 from collections.abc import Iterator
@@ -49,7 +50,7 @@ class HadoopStore(Store):
 
     def __init__(self, root: str, engine: Engine) -> None:
         self.root, self._engine, self._spark = root, engine, engine.spark
-        self.folder = None
+        self.folder, self._held = None, dict[str, DataFrame]()
         if not is_remote():
             path, file_system = on_file_system(self._spark, root)
             if file_system.getScheme() == "file":
@@ -83,6 +84,11 @@ class HadoopStore(Store):
             messages = each_batch(found, _as_message, "message binary")
             for (message,) in messages.toLocalIterator(prefetchPartitions=True):
                 yield pa.ipc.open_stream(bytes(message)).read_all()
+
+    def holding(self, table: Table, rows: DataFrame) -> Store:
+        other = copy.copy(self)
+        other._held = {table.name: rows}
+        return other
 
     def stage(self, frame: DataFrame, folder: str) -> int:
         written = Observation()
@@ -154,6 +160,8 @@ class HadoopStore(Store):
         return DeltaTable.forPath(self._spark, self.path(name))
 
     def _read(self, name: str) -> DataFrame:
+        if name in self._held:
+            return self._held[name]
         return self._engine.read_delta(self.path(name))
 
     def _files(self, folder: str) -> list[str]:

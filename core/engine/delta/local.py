@@ -6,6 +6,7 @@ A commit links the staged files into the table's folder, so no row is written tw
 import os
 import shutil
 import time
+import weakref
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -84,6 +85,15 @@ class LocalStore(Store):
         yield batches.schema.empty_table()
         for batch in batches:
             yield pa.table(batch)
+
+    def holding(self, table: Table, rows: "DataFrame") -> Store:
+        from habitus.engine.scratch import new_scratch_path
+
+        scratch = LocalStore(str(new_scratch_path()), self._start_engine)
+        weakref.finalize(scratch, shutil.rmtree, scratch.folder, ignore_errors=True)
+        scratch.stage(rows, "staged")
+        scratch.publish("staged", table, OVERWRITE, Mark("scratch", 1, "view"))
+        return scratch
 
     def stage(self, frame: "DataFrame", folder: str) -> int:
         (self.folder / folder).mkdir(parents=True)

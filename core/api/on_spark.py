@@ -1,0 +1,67 @@
+"""A measure of a Spark DataFrame, from the steps of the job that it belongs to."""
+
+from typing import Any
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from habitus.api.analyses import fed_from
+from habitus.api.frames import renamed
+from habitus.api.packing import Given
+from habitus.engine.frames import empty_frame, with_columns
+from habitus.jobs.registry import JOBS
+from habitus.jobs.regularity.job import Scored
+from habitus.model.schema import Table
+from habitus.model.settings import Settings
+from habitus.pipeline.context import Context
+
+_PLACE_COLUMNS = ("location_id", "home", "work")
+
+
+def on_spark(
+    given: Given,
+    timezone: str | None,
+    settings: Settings,
+    result: Table,
+    columns: list[str],
+    *,
+    order_only: bool = False,
+) -> DataFrame:
+    """These columns of `result`, which is a view, a summary or a job's per-user step.
+
+    Ids have the types that they came in.
+    """
+    visits = renamed(given.table, {ours: theirs for ours, theirs in given.names.items() if theirs})
+    kinds, row_kind = dict(visits.dtypes), given.row_kind
+    if not kinds["time"].startswith(("timestamp", "date")):
+        row_kind = row_kind or "visits"  # Numbers do not say how dense the rows are.
+    context = Context(settings, {"rows": row_kind} if row_kind else {})
+    if order_only:
+        visits = visits.withColumn("utc_offset_s", F.lit(0))
+    if order_only and not given.is_timed:
+        if kinds["time"] in ("tinyint", "smallint", "int", "bigint"):
+            visits = visits.withColumn("time", F.timestamp_micros("time"))
+        elif kinds["time"] in ("float", "double", "date"):
+            visits = visits.withColumn("time", F.col("time").cast("timestamp"))
+    job, is_summary = JOBS[str(JOBS.catalog.job_of(result.name))], not result.people.named_in
+    with fed_from({"visits": visits}, context, timezone, reused=is_summary) as feed:
+        if result in job.views:
+            found = job.viewed(feed.inputs(job), context)[result.name]
+        elif is_summary or job.is_foundation:
+            found = feed.results(job, context)[result.name]
+        else:
+            found = job.per_user(feed.inputs(job), context)
+    if found is None:
+        found = empty_frame(visits.sparkSession, result)
+    scores: DataFrame = (found.rows if isinstance(found, Scored) else found).select(columns)
+    types = {"user_id": kinds["user_id"]}
+    # Places that are made of coordinates have ids of text.
+    if set(_PLACE_COLUMNS) & set(columns) and ("lat" not in kinds or _all_placed(visits, given)):
+        types |= dict.fromkeys(_PLACE_COLUMNS, kinds["location_id"])
+    ids: dict[str, Any] = {name: F.col(name).cast(types[name]) for name in types if name in columns}
+    return with_columns(scores, ids)
+
+
+def _all_placed(visits: DataFrame, given: Given) -> bool:
+    has_ids = "location_id" in visits.columns and given.row_kind != "fixes"
+    return has_ids and visits.where("location_id IS NULL").isEmpty()

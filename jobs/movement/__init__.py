@@ -1,0 +1,1 @@
+"""Where people go: stays, places, home and work, trips, flows and day shapes."""

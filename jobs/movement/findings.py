@@ -1,0 +1,91 @@
+"""What the movement job found, in words. These are counts, and claim no structure."""
+
+from collections.abc import Iterator
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from habitus.jobs.movement.spec import MovementSettings
+from habitus.jobs.movement.wording import in_words
+from habitus.jobs.shared.medians import median_of
+from habitus.jobs.shared.sentences import descriptive, distance, people, percent
+from habitus.jobs.shared.statistics import share_of
+from habitus.model.findings import Finding
+from habitus.model.wording import counted
+from habitus.pipeline.context import Context, Frames
+
+
+def findings(tables: Frames, context: Context) -> Iterator[Finding]:
+    yield from _busiest(tables)
+    yield from _of_people(tables["mobility"], context.settings[MovementSettings])
+    shapes = tables["day_shapes"]
+    if top := shapes.where(F.col("places") > 1).orderBy(F.desc("days"), "shape").first():
+        days = shapes.where(F.col("places") > 1).agg(F.sum("days")).collect()[0][0]
+        text = (
+            f"Of the {days:,} person-days with a move, {percent(top.days / days)} have the "
+            f"commonest shape: {in_words(top['shape'], top.places, top.edges)}."
+        )
+        yield descriptive("movement.day_shape", text, top.users, top.days / days)
+
+
+def _busiest(tables: Frames) -> Iterator[Finding]:
+    """By people, as by visits the busiest place may be one person's home."""
+    places = tables["places"]
+    if top := places.orderBy(F.desc("users"), F.desc("visits"), "location_id").first():
+        text = (
+            f"Of {counted(places.count(), 'place')}, the one that most people visit is "
+            f"{top.location_id}{f' ({top.category})' * bool(top.category)}, with "
+            f"{counted(top.visits, 'visit')} by {people(top.users)}."
+        )
+        yield descriptive("movement.busiest_place", text, top.users, top.visits)
+    between = tables["flows"].where(F.col("origin") != F.col("destination"))
+    if top := between.orderBy(F.desc("users"), F.desc("trips"), "origin", "destination").first():
+        text = (
+            f"The trip that most people make is from {top.origin} to {top.destination}: "
+            f"{counted(top.trips, 'trip')} by {people(top.users)}."
+        )
+        yield descriptive("movement.busiest_flow", text, top.users, top.trips)
+
+
+def _of_people(mobility: DataFrame, settings: MovementSettings) -> Iterator[Finding]:
+    counted_columns = "user_id", "home", "work", "commute_m", "returner"
+    everyone, homes, workplaces, commutes, judged, returners, ranging, trips, travellers = (
+        mobility.agg(
+            *map(F.count, counted_columns),
+            F.count_if("returner"),
+            F.count_if(F.col("radius_of_gyration_m") > 0),
+            F.sum("trips"),
+            F.count_if(F.col("trips") > 0),
+        ).collect()[0]
+    )
+    if not everyone:
+        return
+    text = f"{people(travellers).capitalize()} made {counted(trips, 'trip')}."
+    yield descriptive("movement.trips", text, travellers, trips)
+    text = (
+        f"Of {people(everyone)}, {homes:,} have a likely home and {workplaces:,} a likely "
+        f"workplace, each from {counted(settings.min_days, 'day')} or more."
+    )
+    yield descriptive("movement.homes", text, everyone, share_of(homes / everyone, everyone))
+    if commutes:
+        median = median_of(mobility, "commute_m", commutes)
+        text = (
+            f"Of the {people(commutes)} with a home and a workplace, the median one lives "
+            f"{distance(median.value)} from work, as the crow flies."
+        )
+        yield descriptive("movement.commute", text, commutes, median)
+    if ranging:
+        moving = mobility.where(F.col("radius_of_gyration_m") > 0)
+        median = median_of(moving, "radius_of_gyration_m", ranging)
+        text = (
+            f"Of the {people(ranging)} seen in more than one spot, the median one's visits lie "
+            f"about {distance(median.value)} from their centre (the radius of gyration)."
+        )
+        yield descriptive("movement.radius", text, ranging, median)
+    if judged:
+        text = (
+            f"Of the {people(judged)} with over {counted(settings.k_places, 'place')}, "
+            f"{percent(returners / judged)} are returners: their {settings.k_places} commonest "
+            "places span at least half of their radius of gyration."
+        )
+        yield descriptive("movement.returners", text, judged, share_of(returners / judged, judged))

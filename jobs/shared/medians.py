@@ -1,0 +1,14 @@
+"""The median of a column with a row for each person."""
+
+import numpy as np
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from habitus.jobs.shared.statistics import Estimate, ranks_around_median
+
+
+def median_of(rows: DataFrame, column: str, people: int) -> Estimate:
+    """With the interval that its order statistics give. So many `people` have a value."""
+    shares = (np.array(ranks_around_median(people)) / max(people - 1, 1)).tolist()
+    ends = (F.percentile(column, share) for share in shares)
+    return Estimate(*rows.agg(F.median(column), *ends).collect()[0])

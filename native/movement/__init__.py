@@ -1,0 +1,1 @@
+"""Kernels for trips, homes and workplaces, the classic measures, and day shapes."""

@@ -1,0 +1,59 @@
+"""Home and work: the places at which someone is on the most days at certain hours.
+
+Places are numbered through the whole batch, so that each belongs to one user.
+"""
+
+import numpy as np
+
+from habitus.model.units import DAY_US, FIRST_MONDAY_US, WEEKDAYS
+from habitus.native.shared.jit import Ints, kernel
+
+
+@kernel
+def _weekdays_before(day: int) -> int:
+    """The weekdays from the first Monday of 1970 up to a day."""
+    since_monday = day - FIRST_MONDAY_US // DAY_US
+    return since_monday // 7 * WEEKDAYS + min(since_monday % 7, WEEKDAYS)
+
+
+@kernel
+def days_present(
+    arrive_us: Ints,
+    leave_us: Ints,
+    place: Ints,
+    places: int,
+    from_us: int,
+    until_us: int,
+    weekdays_only: bool,
+) -> Ints:
+    """For each place, the days on which a visit to it overlaps certain hours. O(n).
+
+    Times are on the local clock. The hours last from `from_us` after a day's midnight up to
+    `until_us`, which may lie in the next day.
+    """
+    days, counted_before = np.zeros(places, np.int32), np.full(places, -(2**31), np.int32)
+    for i in range(len(place)):
+        first = (arrive_us[i] - until_us) // DAY_US + 1
+        after = (leave_us[i] - from_us) // DAY_US + 1
+        if weekdays_only:
+            first, after = _weekdays_before(first), _weekdays_before(after)
+        first = max(first, counted_before[place[i]])
+        days[place[i]] += max(after - first, 0)
+        counted_before[place[i]] = max(after, first)
+    return days
+
+
+@kernel
+def leading_places(days: Ints, visits: Ints, place_bounds: Ints, min_days: int) -> Ints:
+    """Each user's place with the most days, or -1 if none has `min_days`. O(places).
+
+    Ties go to the place with more visits, and then to the one that was visited first.
+    """
+    leading = np.full(len(place_bounds) - 1, -1, np.int32)
+    for u in range(len(leading)):
+        most = (np.int64(min_days) << 32) - 1
+        for place in range(place_bounds[u], place_bounds[u + 1]):
+            score = (np.int64(days[place]) << 32) + visits[place]
+            if score > most:
+                leading[u], most = place, score
+    return leading

@@ -1,0 +1,93 @@
+"""Day shapes (Schneider et al. 2013): the directed graph of one day's moves between places.
+
+A graph is a number whose bit `MAX_PLACES * i + j` says that there is a move from node i to node j.
+"""
+
+import numpy as np
+
+from habitus.native.shared.jit import Ints, as_int, kernel
+
+MAX_PLACES = 6
+# The one class of the days with more places.
+LARGE = 1 << MAX_PLACES**2
+
+
+@kernel
+def day_graphs(place: Ints, day: Ints, last_day: Ints, bounds: Ints) -> tuple[Ints, Ints]:
+    """The graph of each day on which a visit begins, and each user's bounds in days. O(n).
+
+    A visit that lasts into a later day, as a night at home does, is also where that day begins.
+    Nodes are numbered in order of first visit, and each user's places from 0.
+    """
+    graphs, day_bounds = np.empty(len(place), np.int64), np.zeros(len(bounds), np.int32)
+    most_places = place.max() + 1 if len(place) else 0
+    seen_on, node_of = np.full(most_places, -1, np.int32), np.zeros(most_places, np.int32)
+    today = -1
+    for u in range(len(bounds) - 1):
+        nodes = node = graph = 0
+        for i in range(bounds[u], bounds[u + 1]):
+            if i == bounds[u] or day[i] != day[i - 1]:
+                today, nodes, node, graph = today + 1, 0, 0, 0
+                if i > bounds[u] and last_day[i - 1] >= day[i]:
+                    seen_on[place[i - 1]], node_of[place[i - 1]], nodes = today, 0, 1
+            is_new = seen_on[place[i]] != today
+            before, node = node, nodes if is_new else node_of[place[i]]
+            seen_on[place[i]], node_of[place[i]] = today, node
+            nodes += is_new
+            graph |= as_int(before != node) << min(MAX_PLACES * before + node, 62)
+            graphs[today] = graph if nodes <= MAX_PLACES else LARGE
+        day_bounds[u + 1] = today + 1
+    return graphs[: today + 1], day_bounds
+
+
+@kernel
+def _renumbered(graph: int, new: Ints) -> int:
+    result = 0
+    for i in range(len(new)):
+        for j in range(len(new)):
+            result |= (graph >> (MAX_PLACES * i + j) & 1) << (MAX_PLACES * new[i] + new[j])
+    return result
+
+
+@kernel
+def _least_numbering(graph: int, degrees: Ints, new: Ints) -> int:
+    """The least of the graphs that number the nodes in order of falling degree, by backtracking."""
+    least, node, taken = LARGE, 0, 0
+    new[:] = -1
+    while 0 <= node < len(new):
+        first = after = 0
+        for degree in degrees:
+            first, after = first + (degree > degrees[node]), after + (degree >= degrees[node])
+        if new[node] >= 0:
+            taken, first = taken & ~(1 << new[node]), new[node] + 1
+        while first < after and taken >> first & 1:
+            first += 1
+        if first >= after:
+            new[node], node = -1, node - 1
+            continue
+        new[node], taken = first, taken | 1 << first
+        if node + 1 < len(new):
+            node += 1
+        else:
+            least = min(least, _renumbered(graph, new))
+    return least
+
+
+@kernel
+def canonical(graphs: Ints) -> Ints:
+    """Each graph renumbered so that isomorphic ones are equal. Busier nodes come first.
+
+    Only nodes of equal degrees are tried in each other's place: 720 numberings for a ring of six,
+    and a few for most graphs.
+    """
+    result = graphs.copy()
+    degrees, new = np.empty(MAX_PLACES, np.int64), np.empty(MAX_PLACES, np.int64)
+    for at, graph in enumerate(graphs):
+        if 0 < graph < LARGE:
+            degrees[:] = 0
+            for edge in range(MAX_PLACES**2):
+                degrees[edge // MAX_PLACES] += (graph >> edge & 1) * (MAX_PLACES + 1)
+                degrees[edge % MAX_PLACES] += (graph >> edge & 1) * MAX_PLACES
+            nodes = np.count_nonzero(degrees)
+            result[at] = _least_numbering(graph, degrees[:nodes], new[:nodes])
+    return result

@@ -1,0 +1,1 @@
+"""Stays, trips, places, flows, homes and day shapes, from batches of trajectories."""

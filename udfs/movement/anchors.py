@@ -1,0 +1,134 @@
+"""Each user's home and workplace, and activities made of those for visits that have none."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from habitus.model.inputs import DIRECTION_NUMBERS, ENTRY
+from habitus.model.units import DAY_US, HOUR_US
+from habitus.native.movement.anchors import days_present, leading_places
+from habitus.native.shared.jit import Flags, Ints
+from habitus.udfs.movement.moves import Moves
+from habitus.udfs.shared.arrow import (
+    bounds_of,
+    is_weekend,
+    look_up,
+    nullable,
+    numbers,
+    owners,
+    plain,
+    shared_codes,
+)
+from habitus.udfs.trajectories.unpacking import has_any
+
+if TYPE_CHECKING:
+    from habitus.jobs.movement.spec import MovementSettings
+
+ROLES = ("Home", "Other", "Work")
+HOME, OTHER, WORK = range(len(ROLES))
+# Before this hour, a card's entry is the end of a night out and not the start of a day.
+_TAP_DAY_STARTS_US = 3 * HOUR_US
+
+
+class Anchor(NamedTuple):
+    """Each user's place, or -1; and for each place of the batch, the days that speak for it."""
+
+    place: Ints
+    days: Ints
+
+
+def _window_us(hours: tuple[float, float]) -> tuple[int, int]:
+    start, end = hours
+    return round(start * HOUR_US), round((end if end > start else end + 24) * HOUR_US)
+
+
+def _may_be_home(moves: Moves) -> Flags | bool:
+    """For each place, whether it is a residence, or its user has no activities to tell by."""
+    if "activities" not in moves.users.column_names:
+        return True
+    names = pc.utf8_lower(plain(moves.users["activities"].flatten()).cast(pa.string()))
+    residences = pa.array([name.lower() for name in moves.settings.residences], pa.string())
+    is_residence = np.append(numbers(pc.is_in(names, residences)), False)
+    has_none = np.diff(bounds_of(moves.users["activities"])) == 0
+    allowed = np.repeat(has_none, np.diff(moves.place_bounds))
+    allowed[moves.place[is_residence[shared_codes(moves.users, "activity", "activities")]]] = True
+    return allowed
+
+
+def _first_of_each_day(rows: Ints, moves: Moves) -> Ints:
+    """Which of these visits, which rise, are their user's first among them on a day."""
+    day = (moves.arrival_clock_us[rows] - _TAP_DAY_STARTS_US) // DAY_US
+    is_first = np.diff(day, prepend=day[:1] - 1) != 0
+    starts = np.searchsorted(rows, moves.bounds[:-1])
+    is_first[starts[starts < len(rows)]] = True
+    return np.flatnonzero(is_first)
+
+
+def _for_cards(moves: Moves, days: Ints, places: Ints) -> Ints:
+    """`days`, but for the places of fare cards, how often each is among `places`."""
+    is_card = np.repeat(numbers(moves.users["direction"].is_valid()), np.diff(moves.place_bounds))
+    return np.where(is_card, np.bincount(places, minlength=len(days)), days).astype(np.int32)
+
+
+def _leading(moves: Moves, days: Ints) -> Anchor:
+    least = moves.settings.min_days
+    return Anchor(leading_places(days, moves.place_visits, moves.place_bounds, least), days)
+
+
+def find_homes(moves: Moves) -> Anchor:
+    """The place of the most nights or, for a fare card, of the most first entries of a day."""
+    visits = moves.arrival_clock_us, moves.departure_clock_us, moves.place, len(moves.place_ids)
+    days = days_present(*visits, *_window_us(moves.settings.night_hours), False)
+    days *= _may_be_home(moves)
+    if has_any(moves.users, "direction"):
+        entries = np.flatnonzero(moves.direction == DIRECTION_NUMBERS[ENTRY])
+        days = _for_cards(moves, days, moves.place[entries[_first_of_each_day(entries, moves)]])
+    return _leading(moves, days)
+
+
+def find_workplaces(moves: Moves, homes: Anchor) -> Anchor:
+    """The other place of the most weekdays at working hours.
+
+    For a fare card, it is the commonest destination of a weekday's first trip from home.
+    """
+    is_home = np.zeros(len(moves.place_ids) + 1, bool)
+    is_home[homes.place] = True
+    visits = moves.arrival_clock_us, moves.departure_clock_us, moves.place, len(moves.place_ids)
+    days = days_present(*visits, *_window_us(moves.settings.work_hours), True)
+    if has_any(moves.users, "direction"):
+        origin, destination = moves.trips.origin, moves.trips.destination
+        day = (moves.arrival_clock_us[origin] - _TAP_DAY_STARTS_US) // DAY_US
+        from_home = np.flatnonzero(is_home[moves.place[origin]] & ~is_weekend(day))
+        first = from_home[_first_of_each_day(origin[from_home], moves)]
+        days = _for_cards(moves, days, moves.place[destination[first]])
+    return _leading(moves, days * ~is_home[:-1])
+
+
+def anchor_columns(moves: Moves, name: str, anchor: Anchor) -> dict[str, pa.Array]:
+    """The columns of `mobility` that tell of a home or a workplace."""
+    lat, lon = moves.place_coordinates
+    return {
+        name: plain(look_up(moves.place_ids, anchor.place)),
+        f"{name}_days": look_up(pa.array(anchor.days), anchor.place),
+        f"{name}_lat": nullable(np.where(anchor.place < 0, np.nan, lat[anchor.place])),
+        f"{name}_lon": nullable(np.where(anchor.place < 0, np.nan, lon[anchor.place])),
+    }
+
+
+def homes(users: pa.RecordBatch, settings: "MovementSettings") -> pa.RecordBatch:
+    """Each user's id, and the columns of `mobility` that tell of their home."""
+    moves = Moves(users, settings)
+    found = anchor_columns(moves, "home", find_homes(moves))
+    return pa.record_batch({"user_id": users["user_id"]} | found)
+
+
+def roles(moves: Moves) -> Ints:
+    """Each visit's position in ROLES; -1 for a user with no home, as any place might be that."""
+    home = find_homes(moves)
+    role = np.append(np.where(home.place < 0, -1, OTHER)[owners(moves.place_bounds)], -1)
+    work = find_workplaces(moves, home).place
+    role[home.place], role[work[home.place >= 0]] = HOME, WORK
+    found: Ints = role.astype(np.int32)[moves.place]
+    return found
