@@ -8,6 +8,8 @@ from habitus.native.shared.arrays import find_root, group_into
 from habitus.native.shared.jit import Flags, Floats, Ints, as_int, kernel
 from habitus.native.shared.sphere import chord_of, squared_chord
 
+_FEW_CUBES = 1000
+
 
 @kernel
 def scan_runs(time_us: Ints, place: Ints, bounds: Ints, gap_us: int) -> tuple[Ints, Ints]:
@@ -71,6 +73,8 @@ def _near_box(points: Floats, rows: Ints, box_rows: Ints, reach: float) -> Ints:
 
 @kernel
 def _touch(points: Floats, these: Ints, those: Ints, reach: float) -> bool:
+    if squared_chord(points, these[0], points, those[0]) <= reach:
+        return True
     these = _near_box(points, these, those, reach)
     those = _near_box(points, those, these, reach)
     for this in these:
@@ -84,21 +88,29 @@ def _touch(points: Floats, these: Ints, those: Ints, reach: float) -> bool:
 def _cluster(points: Floats, radius_m: float) -> Ints:
     reach = chord_of(radius_m) ** 2
     side = math.sqrt(reach / 3)
-    cells = {(0, 0, 0): 0}
-    cells.clear()
-    cell = np.empty(len(points), np.int32)
+    numbers = {(0, 0, 0): 0}
+    numbers.clear()
+    cell, cubes = np.empty(len(points), np.int32), np.empty((len(points), 3), np.int64)
     for i in range(len(points)):
-        x, y, z = points[i, 0] // side, points[i, 1] // side, points[i, 2] // side
-        cell[i] = cells.setdefault((int(x), int(y), int(z)), len(cells))
+        x, y = math.floor(points[i, 0] / side), math.floor(points[i, 1] / side)
+        z = math.floor(points[i, 2] / side)
+        cell[i] = numbers.setdefault((x, y, z), len(numbers))
+        cubes[cell[i], 0], cubes[cell[i], 1], cubes[cell[i], 2] = x, y, z
     rows = np.empty(len(points), np.int32)
-    starts = np.empty(len(cells) + 1, np.int32)
+    starts = np.empty(len(numbers) + 1, np.int32)
     group_into(cell, rows, starts)
-    parent = np.arange(len(cells))
-    for (x, y, z), this in cells.items():
-        for step in range(63, 125):  # One of each opposite pair of the 5 x 5 x 5 neighbours.
-            neighbour = (x + step // 25 - 2, y + step // 5 % 5 - 2, z + step % 5 - 2)
-            if neighbour in cells:
-                that = cells[neighbour]
+    parent = np.arange(len(numbers))
+    for this in range(len(numbers)):
+        x, y, z = cubes[this, 0], cubes[this, 1], cubes[this, 2]
+        # Among few cubes, looking at all of them is quicker than looking up the neighbours.
+        is_few = len(numbers) <= _FEW_CUBES
+        for step in range(this if is_few else 62):
+            that = step
+            if not is_few:  # One of each opposite pair of the 5 x 5 x 5 neighbours.
+                near = (x + step // 25 - 2, y + step // 5 % 5 - 2, z + step % 5 - 2)
+                that = numbers[near] if near in numbers else this  # noqa: SIM401
+            apart = max(abs(cubes[that, 0] - x), abs(cubes[that, 1] - y), abs(cubes[that, 2] - z))
+            if that != this and apart <= 2:
                 a, b = find_root(parent, this), find_root(parent, that)
                 these = rows[starts[this] : starts[this + 1]]
                 if a != b and _touch(points, these, rows[starts[that] : starts[that + 1]], reach):
@@ -130,10 +142,9 @@ def first_positions(
     """The coordinates of each place's first visit, and whether another visit's differ. O(n)."""
     first_lat, first_lon, varies = np.empty(places), np.empty(places), np.zeros(places, np.bool_)
     for i in range(len(place) - 1, -1, -1):
-        first_lat[place[i]], first_lon[place[i]] = lat[i], lon[i]
+        first_lat[np.uint32(place[i])], first_lon[np.uint32(place[i])] = lat[i], lon[i]
     for i in range(len(place)):
-        at = place[i]
-        is_elsewhere = lat[i] != first_lat[at] or lon[i] != first_lon[at]
-        if is_elsewhere and not (math.isnan(lat[i]) and math.isnan(first_lat[at])):
-            varies[at] = True
+        at = np.uint32(place[i])  # An index that cannot be negative is not checked for that.
+        if (lat[i] != first_lat[at]) | (lon[i] != first_lon[at]):
+            varies[at] |= not (math.isnan(lat[i]) and math.isnan(first_lat[at]))
     return first_lat, first_lon, varies

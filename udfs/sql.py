@@ -63,5 +63,5 @@ def radius_of(lat: pa.Array, lon: pa.Array) -> pa.Array:
     lengths = [numbers(column.value_lengths().fill_null(0)) for column in lists]
     paired = lengths[0] == lengths[1]
     bounds = bounds_from(lengths[0] * paired)
-    points = sphere.unit_vectors(*(numbers(column.filter(paired).flatten()) for column in lists))
-    return nullable(sphere.radius_of_gyration_m(points, bounds))
+    lats, lons = (numbers(column.filter(paired).flatten()) for column in lists)
+    return nullable(sphere.radius_of_gyration_m(lats, lons, bounds))

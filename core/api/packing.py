@@ -117,7 +117,8 @@ def each_visits(
     """
     rows = _rows_of(given)
     has_instants = pa.types.is_temporal(rows["time"].type)
-    is_unplaced = "location_id" in rows.column_names and rows["location_id"].null_count > 0
+    has_places = "location_id" in rows.column_names
+    is_unplaced = has_places and rows["location_id"].null_count > 0
     may_be_track = is_unplaced and has_instants and not given.row_kind
 
     def of_piece(piece: pa.Table) -> tuple[Result, _Crowding]:

@@ -14,13 +14,13 @@ import pyarrow.compute as pc
 
 from habitus.engine.delta.types import without_views
 from habitus.engine.machine import cores
-from habitus.native.shared.arrays import group_into, is_sorted
+from habitus.native.shared.arrays import is_sorted
 from habitus.udfs.shared.arrow import encode, numbers, whole
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_PIECE_ROWS = 2**17
+_SHARED_FROM_ROWS, _PIECE_ROWS, _MAX_PIECES = 2**17, 2**19, 128
 
 
 def on_all_cores(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
@@ -33,7 +33,7 @@ def on_all_cores(work: Callable[[Item], Result], items: Iterable[Item]) -> list[
 
 def _coded(texts: pa.ChunkedArray) -> pa.DictionaryArray:
     """Each core encodes a part, and their dictionaries are then joined."""
-    size = max(-(-len(texts) // cores()), _PIECE_ROWS)
+    size = max(-(-len(texts) // cores()), _SHARED_FROM_ROWS)
 
     def encoded(start: int) -> pa.DictionaryArray:
         part = whole(pc.dictionary_encode(texts[start : start + size]))
@@ -54,24 +54,20 @@ def each_piece(rows: pa.Table, work: Callable[[pa.Table], Result]) -> list[Resul
         for name in rows.column_names
     }
     rows, users = pa.table(columns), columns["user_id"]
-    if len(rows) < 2 * _PIECE_ROWS or users.null_count:
+    if len(rows) < _SHARED_FROM_ROWS or users.null_count:
         return [work(rows)]
+    pieces = min(-(-len(rows) // (_PIECE_ROWS * cores())) * cores(), _MAX_PIECES)
     if pa.types.is_signed_integer(users.type) and is_sorted(ids := numbers(users)):
-        cuts = np.unique([*np.searchsorted(ids, ids[::_PIECE_ROWS]), len(ids)])
+        cuts = np.unique([*np.searchsorted(ids, ids[:: -(-len(ids) // pieces)]), len(ids)])
         return on_all_cores(lambda ends: work(rows[ends[0] : ends[1]]), pairwise(cuts))
 
     code, labels = encode(users)
-    pieces = len(rows) // _PIECE_ROWS
-    shift = max(len(labels) // pieces, 1).bit_length() - 1
-    order, bounds = np.empty(len(code), np.int32), np.empty((len(labels) >> shift) + 2, np.int32)
-    group_into(code >> shift, order, bounds)
+    others, size = rows.drop_columns("user_id"), -(-len(labels) // pieces)
+    piece_of = (code // size).astype(np.uint8)
 
     def gathered(piece: int) -> Result:
-        own, first = order[bounds[piece] : bounds[piece + 1]], piece << shift
-        ids = pa.DictionaryArray.from_arrays(
-            code[own] - first, labels[first : first + (1 << shift)], safe=False
-        )
-        others = pc.take(rows.drop_columns("user_id"), own, boundscheck=False)
-        return work(others.append_column("user_id", ids))
+        own, first = np.flatnonzero(piece_of == piece), piece * size
+        ids = pa.DictionaryArray.from_arrays(code[own] - first, labels[first:][:size], safe=False)
+        return work(pc.take(others, own, boundscheck=False).append_column("user_id", ids))
 
-    return on_all_cores(gathered, np.flatnonzero(np.diff(bounds)).tolist())
+    return on_all_cores(gathered, range(-(-len(labels) // size)))

@@ -19,7 +19,7 @@ def findings(tables: Frames, context: Context) -> Iterator[Finding]:
     yield from _busiest(tables)
     yield from _of_people(tables["mobility"], context.settings[MovementSettings])
     shapes = tables["day_shapes"]
-    if top := shapes.where(F.col("places") > 1).orderBy(F.desc("days"), "shape").first():
+    if top := shapes.where(F.col("edges") > 0).orderBy(F.desc("days"), "shape").first():
         days = shapes.where(F.col("places") > 1).agg(F.sum("days")).collect()[0][0]
         text = (
             f"Of the {days:,} person-days with a move, {percent(top.days / days)} have the "
@@ -63,8 +63,8 @@ def _of_people(mobility: DataFrame, settings: MovementSettings) -> Iterator[Find
     text = f"{people(travellers).capitalize()} made {counted(trips, 'trip')}."
     yield descriptive("movement.trips", text, travellers, trips)
     text = (
-        f"Of {people(everyone)}, {homes:,} have a likely home and {workplaces:,} a likely "
-        f"workplace, each from {counted(settings.min_days, 'day')} or more."
+        f"Of {people(everyone)}, {homes:,} have a usual place for the night, which is taken for "
+        f"home, and {workplaces:,} a usual one for weekdays, which is taken for work."
     )
     yield descriptive("movement.homes", text, everyone, share_of(homes / everyone, everyone))
     if commutes:

@@ -37,9 +37,10 @@ def days_present(
         after = (leave_us[i] - from_us) // DAY_US + 1
         if weekdays_only:
             first, after = _weekdays_before(first), _weekdays_before(after)
-        first = max(first, counted_before[place[i]])
-        days[place[i]] += max(after - first, 0)
-        counted_before[place[i]] = max(after, first)
+        at = np.uint32(place[i])
+        first = max(first, counted_before[at])
+        days[at] += max(after - first, 0)
+        counted_before[at] = max(after, first)
     return days
 
 

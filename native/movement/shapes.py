@@ -5,6 +5,7 @@ A graph is a number whose bit `MAX_PLACES * i + j` says that there is a move fro
 
 import numpy as np
 
+from habitus.model.units import DAY_US
 from habitus.native.shared.jit import Ints, as_int, kernel
 
 MAX_PLACES = 6
@@ -13,11 +14,13 @@ LARGE = 1 << MAX_PLACES**2
 
 
 @kernel
-def day_graphs(place: Ints, day: Ints, last_day: Ints, bounds: Ints) -> tuple[Ints, Ints]:
+def day_graphs(
+    place: Ints, arrive_us: Ints, leave_us: Ints, bounds: Ints, day_start_us: int
+) -> tuple[Ints, Ints]:
     """The graph of each day on which a visit begins, and each user's bounds in days. O(n).
 
-    A visit that lasts into a later day, as a night at home does, is also where that day begins.
-    Nodes are numbered in order of first visit, and each user's places from 0.
+    Times are on the local clock. A visit that lasts into a later day, as a night at home does, is
+    also where that day begins. Nodes are numbered by first visit, and each user's places from 0.
     """
     graphs, day_bounds = np.empty(len(place), np.int64), np.zeros(len(bounds), np.int32)
     most_places = place.max() + 1 if len(place) else 0
@@ -25,14 +28,20 @@ def day_graphs(place: Ints, day: Ints, last_day: Ints, bounds: Ints) -> tuple[In
     today = -1
     for u in range(len(bounds) - 1):
         nodes = node = graph = 0
+        morning_us = -(2**62)
         for i in range(bounds[u], bounds[u + 1]):
-            if i == bounds[u] or day[i] != day[i - 1]:
-                today, nodes, node, graph = today + 1, 0, 0, 0
-                if i > bounds[u] and last_day[i - 1] >= day[i]:
-                    seen_on[place[i - 1]], node_of[place[i - 1]], nodes = today, 0, 1
-            is_new = seen_on[place[i]] != today
-            before, node = node, nodes if is_new else node_of[place[i]]
-            seen_on[place[i]], node_of[place[i]] = today, node
+            last_morning_us = morning_us
+            morning_us = (arrive_us[i] - day_start_us) // DAY_US * DAY_US + day_start_us
+            # Written with few branches, as each new day would be mispredicted.
+            goes_on = as_int(morning_us == last_morning_us)
+            today += 1 - goes_on
+            nodes, node, graph = nodes * goes_on, node * goes_on, graph * goes_on
+            if (leave_us[max(i - 1, 0)] >= morning_us) & (goes_on == 0) & (i > bounds[u]):
+                seen_on[place[i - 1]], node_of[place[i - 1]], nodes = today, 0, 1
+            at = np.uint32(place[i])
+            is_new = as_int(seen_on[at] != today)
+            before, node = node, is_new * nodes + (1 - is_new) * node_of[at]
+            seen_on[at], node_of[at] = today, node
             nodes += is_new
             graph |= as_int(before != node) << min(MAX_PLACES * before + node, 62)
             graphs[today] = graph if nodes <= MAX_PLACES else LARGE

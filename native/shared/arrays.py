@@ -34,6 +34,15 @@ def group_into(codes: Ints, order: Ints, bounds: Ints) -> None:
 
 
 @kernel
+def counts_of(codes: Ints, code_count: int) -> Ints:
+    """`np.bincount`, without widening the codes first. O(n)."""
+    counts = np.zeros(code_count, np.int64)
+    for code in codes:
+        counts[np.uint32(code)] += 1
+    return counts
+
+
+@kernel
 def is_sorted(values: Ints) -> bool:
     """Whether no value is less than the one before it."""
     falls = 0

@@ -8,27 +8,36 @@ from habitus.native.shared.jit import Floats, Ints, kernel
 
 EARTH_RADIUS_M = 6_371_008.8
 
-# Taylor's series, highest term first. Up to a right angle they are exact to the last digit or two,
-# and unlike calls of `math.sin` they let the processor work on several points at once.
-_SINE = tuple((-1) ** k / math.factorial(2 * k + 1) for k in reversed(range(11)))
-_COSINE = tuple((-1) ** k / math.factorial(2 * k) for k in reversed(range(11)))
-# That of the arcsine is as exact for half a chord of up to this length, which spans 380 km.
-_ARCSINE, _SHORT = (35 / 1152, 5 / 112, 3 / 40, 1 / 6, 1.0), 0.03
+# Taylor's series of sin(x) / x and of cos(x), in x squared. Up to a right angle they are exact to
+# the last digit or two, and unlike `math.sin` they let the processor take several points at once.
+_SINE = tuple((-1) ** k / math.factorial(2 * k + 1) for k in range(11))
+_COSINE = tuple((-1) ** k / math.factorial(2 * k) for k in range(11))
+# Up to this half of a chord, which spans 380 km, five terms of the arcsine's series are as exact.
+_SHORT = 0.03
 
 
 @kernel
-def _series(coefficients: tuple[float, ...], square: float) -> float:
-    total = 0.0
-    for coefficient in coefficients:
-        total = total * square + coefficient
-    return total
+def _series(c: tuple[float, ...], x: float) -> float:
+    """A polynomial of eleven coefficients, in groups that do not wait for each other (Estrin)."""
+    x2 = x * x
+    x4 = x2 * x2
+    low = c[0] + c[1] * x + (c[2] + c[3] * x) * x2
+    middle = c[4] + c[5] * x + (c[6] + c[7] * x) * x2
+    return low + (middle + (c[8] + c[9] * x + c[10] * x2) * x4) * x4
+
+
+@kernel
+def _arc_over_chord(chord_squared: float) -> float:
+    """For a short chord."""
+    x = chord_squared / 4
+    return 1 + x * (1 / 6 + x * (3 / 40 + x * (5 / 112 + x * (35 / 1152))))
 
 
 @kernel
 def unit_vectors(lat: Floats, lon: Floats) -> Floats:
     """Degrees to an (n, 3) array; NaN gives NaN."""
     points = np.empty((len(lat), 3))
-    xyz = points.ravel()
+    xyz = points.reshape(3 * len(lat))
     for i in range(len(lat)):
         north = lat[i] * (math.pi / 180)
         half_east = (lon[i] - 360 * np.rint(lon[i] * (1 / 360))) * (math.pi / 360)
@@ -64,10 +73,10 @@ def chord_of(distance_m: float) -> float:
 
 @kernel
 def _arc_m(chord_squared: float) -> float:
-    half = math.sqrt(chord_squared) / 2
-    if half > _SHORT:
-        return 2 * EARTH_RADIUS_M * math.asin(min(half, 1.0))
-    return 2 * EARTH_RADIUS_M * half * _series(_ARCSINE, chord_squared / 4)
+    chord = math.sqrt(chord_squared)
+    if chord > 2 * _SHORT:
+        return 2 * EARTH_RADIUS_M * math.asin(min(chord / 2, 1.0))
+    return EARTH_RADIUS_M * chord * _arc_over_chord(chord_squared)
 
 
 @kernel
@@ -120,18 +129,25 @@ def _at_unit_length(vectors: Floats) -> Floats:
 
 
 @kernel
-def radius_of_gyration_m(points: Floats, bounds: Ints) -> Floats:
+def radius_of_gyration_m(lat: Floats, lon: Floats, bounds: Ints) -> Floats:
     """The root mean square great-circle distance of each slice's points from their centroid.
 
     Skips NaN points. O(n).
     """
-    centres = centroids_of_runs(points, bounds[:-1], bounds[1:])
-    radii = np.full(len(centres), np.nan)
+    radii, ends = np.full(len(bounds) - 1, np.nan), np.zeros(2, np.int32)
     for u in range(len(radii)):
-        own, total, located = points[bounds[u] : bounds[u + 1]], 0.0, 0
-        for i in range(len(own)):
-            chord_squared = squared_chord(own, i, centres, u)
-            if not math.isnan(chord_squared):
+        points = unit_vectors(lat[bounds[u] : bounds[u + 1]], lon[bounds[u] : bounds[u + 1]])
+        ends[1] = len(points)
+        centre = centroids_of_runs(points, ends[:1], ends[1:])
+        x, y, z, total, located = centre[0, 0], centre[0, 1], centre[0, 2], 0.0, 0
+        for i in range(len(points)):
+            chord_squared = (
+                (points[i, 0] - x) ** 2 + (points[i, 1] - y) ** 2 + (points[i, 2] - z) ** 2
+            )
+            if chord_squared <= (2 * _SHORT) ** 2:  # This needs no square root.
+                total += chord_squared * (EARTH_RADIUS_M * _arc_over_chord(chord_squared)) ** 2
+                located += 1
+            elif not math.isnan(chord_squared):
                 total += _arc_m(chord_squared) ** 2
                 located += 1
         if located:

@@ -30,6 +30,7 @@ ROLES = ("Home", "Other", "Work")
 HOME, OTHER, WORK = range(len(ROLES))
 # Before this hour, a card's entry is the end of a night out and not the start of a day.
 _TAP_DAY_STARTS_US = 3 * HOUR_US
+_LONGEST_WAIT_US = 16 * HOUR_US
 
 
 class Anchor(NamedTuple):
@@ -39,22 +40,39 @@ class Anchor(NamedTuple):
     days: Ints
 
 
-def _window_us(hours: tuple[float, float]) -> tuple[int, int]:
-    start, end = hours
-    return round(start * HOUR_US), round((end if end > start else end + 24) * HOUR_US)
+def _kinds_of_place(moves: Moves) -> tuple[Flags, Flags]:
+    """For each place: whether its user has any activities, and whether it is a residence."""
+    is_typed, is_residence = np.zeros((2, len(moves.place_ids)), bool)
+    if "activities" in moves.users.column_names:
+        names = pc.utf8_lower(plain(moves.users["activities"].flatten()).cast(pa.string()))
+        residences = pa.array([name.lower() for name in moves.settings.residences], pa.string())
+        fits = np.append(numbers(pc.is_in(names, residences)), False)
+        is_residence[moves.place[fits[shared_codes(moves.users, "activity", "activities")]]] = True
+        has_some = np.diff(bounds_of(moves.users["activities"])) > 0
+        is_typed = np.repeat(has_some, np.diff(moves.place_bounds))
+    return is_typed, is_residence
 
 
-def _may_be_home(moves: Moves) -> Flags | bool:
-    """For each place, whether it is a residence, or its user has no activities to tell by."""
-    if "activities" not in moves.users.column_names:
-        return True
-    names = pc.utf8_lower(plain(moves.users["activities"].flatten()).cast(pa.string()))
-    residences = pa.array([name.lower() for name in moves.settings.residences], pa.string())
-    is_residence = np.append(numbers(pc.is_in(names, residences)), False)
-    has_none = np.diff(bounds_of(moves.users["activities"])) == 0
-    allowed = np.repeat(has_none, np.diff(moves.place_bounds))
-    allowed[moves.place[is_residence[shared_codes(moves.users, "activity", "activities")]]] = True
-    return allowed
+def _days_present(
+    moves: Moves, hours: tuple[float, float], allowed: Flags, *, weekdays: bool
+) -> Ints:
+    """Each allowed place's days at these hours.
+
+    People check in as they arrive, and so seldom at night or at noon. Where that leaves a user with
+    too few days, each of their visits that has no end is taken to last until the next one.
+    """
+    start, end = (round(hour * HOUR_US) for hour in hours)
+    rule = moves.place, len(moves.place_ids), start, end + DAY_US * (end <= start), weekdays
+    arrive_us, leave_us = moves.arrival_clock_us, moves.departure_clock_us
+    days = days_present(arrive_us, leave_us, *rule) * allowed
+    if not len(days) or not (is_instant := leave_us == arrive_us).any():
+        return days
+    wait_us = np.diff(moves.time_us, append=0)
+    wait_us[moves.bounds[1:] - 1] = 0
+    lasts = is_instant & (wait_us <= _LONGEST_WAIT_US) & (moves.direction == 0)
+    stretched = days_present(arrive_us, leave_us + lasts * wait_us, *rule) * allowed
+    has_enough = np.maximum.reduceat(days, moves.place_bounds[:-1]) >= moves.settings.min_days
+    return np.where(np.repeat(has_enough, np.diff(moves.place_bounds)), days, stretched)
 
 
 def _first_of_each_day(rows: Ints, moves: Moves) -> Ints:
@@ -79,9 +97,10 @@ def _leading(moves: Moves, days: Ints) -> Anchor:
 
 def find_homes(moves: Moves) -> Anchor:
     """The place of the most nights or, for a fare card, of the most first entries of a day."""
-    visits = moves.arrival_clock_us, moves.departure_clock_us, moves.place, len(moves.place_ids)
-    days = days_present(*visits, *_window_us(moves.settings.night_hours), False)
-    days *= _may_be_home(moves)
+    is_typed, is_residence = _kinds_of_place(moves)
+    days = _days_present(
+        moves, moves.settings.night_hours, is_residence | ~is_typed, weekdays=False
+    )
     if has_any(moves.users, "direction"):
         entries = np.flatnonzero(moves.direction == DIRECTION_NUMBERS[ENTRY])
         days = _for_cards(moves, days, moves.place[entries[_first_of_each_day(entries, moves)]])
@@ -89,14 +108,14 @@ def find_homes(moves: Moves) -> Anchor:
 
 
 def find_workplaces(moves: Moves, homes: Anchor) -> Anchor:
-    """The other place of the most weekdays at working hours.
+    """The other place of the most weekdays at working hours, among those that are no residence.
 
     For a fare card, it is the commonest destination of a weekday's first trip from home.
     """
     is_home = np.zeros(len(moves.place_ids) + 1, bool)
     is_home[homes.place] = True
-    visits = moves.arrival_clock_us, moves.departure_clock_us, moves.place, len(moves.place_ids)
-    days = days_present(*visits, *_window_us(moves.settings.work_hours), True)
+    allowed = ~(is_home[:-1] | _kinds_of_place(moves)[1])
+    days = _days_present(moves, moves.settings.work_hours, allowed, weekdays=True)
     if has_any(moves.users, "direction"):
         origin, destination = moves.trips.origin, moves.trips.destination
         day = (moves.arrival_clock_us[origin] - _TAP_DAY_STARTS_US) // DAY_US

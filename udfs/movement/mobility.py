@@ -32,7 +32,7 @@ def mobility(users: pa.RecordBatch, settings: "MovementSettings") -> pa.RecordBa
     moves = Moves(users, settings)
     home, points = find_homes(moves), sphere.unit_vectors(*moves.place_coordinates)
     work, home_points = find_workplaces(moves, home), _points_of(home.place, points)
-    radius = sphere.radius_of_gyration_m(moves.points, moves.bounds)
+    radius = sphere.radius_of_gyration_m(*moves.coordinates, moves.bounds)
     k_radius = measures.k_radius_m(
         points,
         moves.place_visits,

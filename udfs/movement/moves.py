@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
 import pyarrow as pa
 
 from habitus.model.inputs import MAX_TRIP_US
 from habitus.model.units import HOUR_US
 from habitus.native.movement.trips import find_trips
 from habitus.native.shared import sphere
+from habitus.native.shared.arrays import counts_of
 from habitus.native.shared.jit import Floats, Ints
 from habitus.udfs.shared.arrow import bounds_of, flat, local_us, shared_codes
 from habitus.udfs.trajectories.taps import directions
@@ -54,7 +54,7 @@ class Moves:
 
     @cached_property
     def place_visits(self) -> Ints:
-        return np.bincount(self.place, minlength=len(self.place_ids))
+        return counts_of(self.place, len(self.place_ids))
 
     @cached_property
     def place_coordinates(self) -> tuple[Floats, Floats]:
@@ -83,12 +83,15 @@ class Moves:
 
     @cached_property
     def arrival_clock_us(self) -> Ints:
-        return local_us(self.users)
+        has_offsets = flat(self.users["utc_offset_s"]).any()
+        return local_us(self.users) if has_offsets else self.time_us
 
     @cached_property
     def departure_clock_us(self) -> Ints:
         if not has_any(self.users, "end_us"):
             return self.arrival_clock_us
+        if self.arrival_clock_us is self.time_us:
+            return self.leave_us
         return self.leave_us - self.time_us + self.arrival_clock_us
 
     @cached_property

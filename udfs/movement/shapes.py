@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from habitus.model.units import DAY_US, HOUR_US
+from habitus.model.units import HOUR_US
 from habitus.native.movement.shapes import LARGE, MAX_PLACES, canonical, day_graphs
 from habitus.native.shared.arrays import tally
 from habitus.native.shared.jit import Ints
@@ -20,10 +21,9 @@ if TYPE_CHECKING:
 def count_shapes(moves: Moves, day_start_hour: float) -> Ints:
     """Rows of a canonical graph, its days and its users."""
     start_us = round(day_start_hour * HOUR_US)
-    day = (moves.arrival_clock_us - start_us) // DAY_US
-    last_day = (moves.departure_clock_us - start_us) // DAY_US
-    graphs, bounds = day_graphs(flat(moves.users["place"]), day, last_day, moves.bounds)
-    code, distinct = encode(pa.array(graphs))
+    clocks = moves.arrival_clock_us, moves.departure_clock_us
+    graphs, bounds = day_graphs(flat(moves.users["place"]), *clocks, moves.bounds, start_us)
+    code, distinct = encode(pc.dictionary_encode(graphs))
     return tally(canonical(numbers(distinct))[code], bounds)
 
 

@@ -104,7 +104,8 @@ def encode(column: pa.Array | pa.ChunkedArray) -> tuple[Ints, pa.Array]:
     if pa.types.is_null(column.type):
         return np.full(len(column), -1, np.int32), pa.array([], pa.string())
     encoded = whole(pc.dictionary_encode(column))
-    return numbers(encoded.indices.fill_null(-1)).astype(np.int32, copy=False), encoded.dictionary
+    codes = encoded.indices.fill_null(-1) if encoded.null_count else encoded.indices
+    return numbers(codes).astype(np.int32, copy=False), encoded.dictionary
 
 
 def encode_in_order(column: pa.Array | pa.ChunkedArray) -> tuple[Ints, pa.Array]:

@@ -55,7 +55,7 @@ def ordered(rows: pa.Table) -> Visits:
     _require_complete(rows)
     users, user_ids = encode(rows["user_id"])
     time_us = numbers(rows["time_us"])
-    order: Ints | slice = slice(None)
+    order: Ints | None = None
     repeats: Ints = np.empty(0, np.int32)
     if rises_within(users, time_us):
         bounds: Ints = np.searchsorted(users, np.arange(len(user_ids) + 1, dtype=np.int32)).astype(
@@ -63,7 +63,8 @@ def ordered(rows: pa.Table) -> Visits:
         )
     else:
         order, bounds = order_within(users, time_us, len(user_ids))
-        time_us = time_us[order]
+        order = order.astype(np.intp)
+        time_us = time_us.take(order, mode="clip")
         tied, ties = tied_rows(time_us, bounds)
         repeats = _break_ties(rows, order, tied, ties) if len(tied) else repeats
     columns, labels = {"time_us": time_us}, {}
@@ -71,8 +72,9 @@ def ordered(rows: pa.Table) -> Visits:
         if name in _LABELLED:
             values, labels[name] = encode(rows[name])
         else:
-            values = numbers(rows[name].fill_null(NO_END) if name == "end_us" else rows[name])
-        columns[name] = values[order]
+            has_gaps = name == "end_us" and rows[name].null_count
+            values = numbers(rows[name].fill_null(NO_END) if has_gaps else rows[name])
+        columns[name] = values if order is None else values.take(order, mode="clip")
     visits = Visits(user_ids, bounds, columns, labels)
     if len(repeats):
         return visits.take(np.delete(np.arange(len(time_us)), repeats))
@@ -87,8 +89,8 @@ def _require_complete(rows: pa.Table) -> None:
         "offset": rows["utc_offset_s"].null_count if "utc_offset_s" in rows.column_names else 0,
     }
     if missing["place"] and "lat" in rows.column_names:
-        unlocated = np.isnan(numbers(rows["lat"]) + numbers(rows["lon"]))
-        missing["place"] = int((unlocated & numbers(rows["location_id"].is_null())).sum())
+        unlocated = np.flatnonzero(np.isnan(numbers(rows["lat"]) + numbers(rows["lon"])))
+        missing["place"] = rows["location_id"].take(unlocated).null_count
     for what, count in missing.items():
         if count:
             raise HabitusError(

@@ -79,8 +79,7 @@ def positions(visits: Visits, place: Ints, place_bounds: Ints) -> dict[str, pa.A
 
 def radii(visits: Visits) -> pa.Array:
     """Each user's radius of gyration in metres."""
-    points = sphere.unit_vectors(visits["lat"], visits["lon"])
-    return nullable(sphere.radius_of_gyration_m(points, visits.bounds))
+    return nullable(sphere.radius_of_gyration_m(visits["lat"], visits["lon"], visits.bounds))
 
 
 def batch_places(visits: Visits, columns: dict[str, pa.Array]) -> tuple[Ints, Ints]:
