@@ -8,6 +8,7 @@ from benchmarks.harness import habitus, scratch
 NAMES = (
     "release",
     "in_memory",
+    "movement",
     "jobs",
     "encounters",
     "usage",

@@ -73,8 +73,23 @@ ON_VISITS = {
 }
 ON_FIXES = {"stays": ("stays", partial(fastmob.stay_locations, minutes_for_a_stop=30, **NAMES))}
 
+
+def check_agreement(table: pd.DataFrame) -> None:
+    """Where the definitions are the same, so are the results. fastmob gives kilometres."""
+    ours = habitus.mobility(table)
+    for column, theirs in {
+        "radius_of_gyration_m": fastmob.radius_of_gyration,
+        "distance_m": fastmob.distance_straight_line,
+        "longest_jump_m": fastmob.maximum_distance,
+        "k_radius_m": fastmob.k_radius_of_gyration,
+    }.items():
+        error = np.abs(ours[column] / (1000 * theirs(table, **NAMES).iloc[:, 1]) - 1)
+        print(f"{column} is within 0.01% of fastmob's for {(error < 1e-4).mean():.1%} of users.")
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
+    check_agreement(visits()[: ROWS // 10])
     heading(f"Movement in memory, on {ROWS:,} rows. Other: fastmob.")
     for make, works in (visits, ON_VISITS), (fixes, ON_FIXES):
         for form, table in forms(make()):

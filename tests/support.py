@@ -60,6 +60,8 @@ def as_table(visits):
         "lat": ("lat", pa.float64()),
         "lon": ("lon", pa.float64()),
     }
+    if any(visit.direction for visit in visits):
+        columns["direction"] = ("direction", pa.string())
     return pa.table(
         {
             name: pa.array([getattr(v, field) for v in visits], kind)

@@ -134,3 +134,10 @@ def test_hourly_app_counts(ingest, lake):
 def test_visits_with_their_zone_from_coordinates(cli, ingest, lake, path, options, said):
     assert "Local time comes from the coordinates" in ingest("visits", path, options)
     assert said in cli("trajectories", "--lake", lake.root)
+
+
+def test_geolife_goes_from_fixes_to_homes_flows_and_motifs_in_two_commands(cli, ingest, lake):
+    ingest("visits", "geolife_sample", "--rows fixes --clock utc")
+    assert "Home → Work" in cli("run", "--lake", lake.root)
+    assert lake.table("mobility").where("home IS NOT NULL AND work IS NOT NULL").count() == 2
+    assert lake.table("flows").toPandas()["trips"].sum() == lake.table("trips").count() > 100

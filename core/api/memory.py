@@ -1,13 +1,11 @@
 """pandas, polars and Arrow tables, to the rows that the UDF bodies take and back."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
 from habitus.api.columns import NEEDS_ZONE, require_columns
 from habitus.engine.delta.types import without_views
@@ -18,7 +16,6 @@ from habitus.udfs.shared.arrow import nullable, numbers
 from habitus.udfs.shared.clock import Floats, settle
 from habitus.udfs.shared.coordinates import are_possible
 
-_CACHED_TEXTS = 4096
 _TIMES = {"time": "time_us", "end_time": "end_us"}
 
 
@@ -56,21 +53,10 @@ def _as_arrow(table: Any, name: str) -> pa.Array | pa.ChunkedArray:
         return column
     if isinstance(column.dtype, np.dtype) and column.dtype.kind == "f":
         return pa.array(column.to_numpy())
-    with suppress(pa.ArrowException):
-        if column.dtype == object and len(column):
-            return _texts(column.to_numpy())
     try:
         return pa.array(column)
     except pa.ArrowException:
         raise HabitusError(f"The column {name} mixes types; convert it to text first.") from None
-
-
-def _texts(objects: NDArray[np.object_]) -> pa.ChunkedArray:
-    """Python's strings lie all over memory. Copying a few at a time fetches them side by side."""
-    pieces = (
-        objects[at : at + _CACHED_TEXTS].copy() for at in range(0, len(objects), _CACHED_TEXTS)
-    )
-    return pa.chunked_array([pa.array(piece, pa.string(), from_pandas=True) for piece in pieces])
 
 
 def columns_of(table: Any, names: Mapping[str, str]) -> pa.Table:

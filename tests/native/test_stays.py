@@ -3,6 +3,8 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial.distance import pdist, squareform
 
 from habitus.native import trajectories as stays
 from habitus.native.shared import sphere
@@ -104,9 +106,28 @@ def test_two_crowds_of_50000_just_out_of_reach_are_two_places():
 
 
 def radius(lat, lon):
-    points = sphere.unit_vectors(np.array(lat, float), np.array(lon, float))
-    centre = sphere.centroids(points, np.zeros(len(lat), np.int32), 1)
-    return sphere.radius_of_gyration_m(points, one_user(lat), centre)[0]
+    return sphere.radius_of_gyration_m(np.array(lat, float), np.array(lon, float), one_user(lat))[0]
+
+
+def test_distances_of_every_length_equal_the_haversine_formula():
+    rng = np.random.default_rng(0)
+    lat, lon = rng.uniform(-89, 89, 400), rng.uniform(-400, 400, 400)
+    step = 10 ** rng.uniform(-4, 2.2, (2, 400))
+    other_lat, other_lon = np.clip(lat + step[0], -90, 90), lon + step[1]
+    found = sphere.distances_m(
+        sphere.unit_vectors(lat, lon), sphere.unit_vectors(other_lat, other_lon)
+    )
+    pairs = zip(zip(lat, lon, strict=True), zip(other_lat, other_lon, strict=True), strict=True)
+    assert found == pytest.approx([twin.distance_m(a, b) for a, b in pairs], rel=1e-9, abs=1e-6)
+
+
+def test_places_among_many_cubes_are_the_components_of_near_points():
+    lat, lon = 50 + np.random.default_rng(0).random((2, 3000)) / 30
+    points = sphere.unit_vectors(lat, lon)
+    near = squareform(pdist(points)) * sphere.EARTH_RADIUS_M <= 40
+    _, expected = connected_components(near)
+    first = stays.first_of_place(points, one_user(lat), 40.0)
+    assert np.unique(first, return_inverse=True)[1].tolist() == expected.tolist()
 
 
 def test_the_radius_of_gyration_crosses_the_date_line():

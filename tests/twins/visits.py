@@ -4,7 +4,9 @@ from collections import defaultdict, namedtuple
 from datetime import datetime, timedelta
 
 # `time` and `end` are UTC epoch seconds; `offset` is the local clock's lead on UTC, in seconds.
-Visit = namedtuple("Visit", "user time offset location activity lat lon end", defaults=(None,) * 4)
+Visit = namedtuple(
+    "Visit", "user time offset location activity lat lon end direction", defaults=(None,) * 5
+)
 
 
 def local_time(visit):
