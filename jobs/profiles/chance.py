@@ -19,6 +19,9 @@ from habitus.udfs.shared.arrow import bounds_of, shared_codes
 
 GROUPS, MOVES = "profiles.groups", "profiles.moves"
 _GAP_THAT_MATTERS = 0.05
+# Other people would also give other groups. In simulation, that multiplies the variance of the
+# agreement by about this much.
+_REFITTING = 2.25
 # Features depend on how long people are tracked, so spans that differ more are not compared.
 MAX_SPAN_RATIO = 1.5
 _COLUMNS = ("time_us", "utc_offset_s", "place", "place_ids", "place_lat", "place_lon")
@@ -45,9 +48,9 @@ def weigh_groups(users: DataFrame, groups: Groups, context: Context) -> Steadine
     # Cohen's kappa carries the null's agreement over to groups of the real sizes.
     kappa = max(null_same - null_luck, 0) / max(1 - null_luck, 1e-9)
     chance = by_luck + kappa * (1 - by_luck)
-    errors = (share_of(chance, count).error for count in (people, null_people))
+    errors = (share_of(chance, count / _REFITTING).error for count in (people, null_people))
     context.evidence[GROUPS] = Evidence(
-        *share_of(same, people),
+        *share_of(same, people / _REFITTING),
         chance=chance,
         people=people,
         p_value=p_of_difference(same - chance, *errors),

@@ -55,6 +55,12 @@ def _lz_entropy(place: Ints, bounds: Ints, min_visits: int) -> Floats:
     return np.where(n >= min_visits, n * np.log2(n) / sums, np.nan)
 
 
+def lz_bounds(users: pa.RecordBatch) -> Floats:
+    """Each user's pi_lz, however few their visits are."""
+    entropy = _lz_entropy(flat(users["place"]), bounds_of(users["place"]), 0)
+    return predictabilities(entropy, numbers(users["locations"]))
+
+
 def entropies(users: pa.RecordBatch, min_visits: int) -> pa.RecordBatch:
     """The three entropies and predictabilities, from user_id, visits, locations and place."""
     place, bounds = flat(users["place"]), bounds_of(users["place"])

@@ -1,0 +1,1 @@
+"""Kernels that guess each visit's place from the visits before it."""
