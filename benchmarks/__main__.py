@@ -9,6 +9,7 @@ NAMES = (
     "release",
     "in_memory",
     "movement",
+    "forecast",
     "jobs",
     "encounters",
     "usage",

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from habitus.api.analyses import (
         compare,
         encounters,
+        forecast,
         motifs,
         movement,
         predictability,
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
         regularity,
         usage,
     )
+    from habitus.api.forecasts import forecast_accuracy, next_places
     from habitus.api.graphs import encounter_graph, location_graph
     from habitus.api.lakes import open_lake
     from habitus.api.measures import entropy, graph_features, irregularity
@@ -45,6 +47,8 @@ __all__ = [
     "encounters",
     "entropy",
     "flows",
+    "forecast",
+    "forecast_accuracy",
     "graph_features",
     "homes",
     "irregularity",
@@ -53,6 +57,7 @@ __all__ = [
     "mobility",
     "motifs",
     "movement",
+    "next_places",
     "open_lake",
     "predictability",
     "profiles",
@@ -69,8 +74,9 @@ __all__ = [
 _MODULES = {
     "api.analyses": (
         *("quality", "movement", "motifs", "predictability", "regularity"),
-        *("encounters", "usage", "profiles", "compare"),
+        *("forecast", "encounters", "usage", "profiles", "compare"),
     ),
+    "api.forecasts": ("forecast_accuracy", "next_places"),
     "api.graphs": ("encounter_graph", "location_graph"),
     "api.lakes": ("open_lake",),
     "api.measures": ("entropy", "graph_features", "irregularity"),

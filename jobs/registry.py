@@ -11,6 +11,7 @@ _NAMES = (
     "movement",
     "motifs",
     "predictability",
+    "forecast",
     "regularity",
     "encounters",
     "usage",

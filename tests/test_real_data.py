@@ -141,3 +141,25 @@ def test_geolife_goes_from_fixes_to_homes_flows_and_motifs_in_two_commands(cli, 
     assert "Home → Work" in cli("run", "--lake", lake.root)
     assert lake.table("mobility").where("home IS NOT NULL AND work IS NOT NULL").count() == 2
     assert lake.table("flows").toPandas()["trips"].sum() == lake.table("trips").count() > 100
+
+
+@pytest.mark.parametrize(
+    ("path", "options", "baselines", "least"),
+    [
+        ("foursquare_phoenix", PHOENIX, (391, 0.2964, 0.2876, 0.6328), 0.36),
+        (
+            "gowalla_snap_nyc/gowalla_events.csv.gz",
+            "--preset gowalla",
+            (1452, 0.0853, 0.0826, 0.2541),
+            1.2 * 0.0853,
+        ),
+    ],
+    ids=["Phoenix", "Gowalla"],
+)
+def test_the_forecast_beats_its_baselines(ingest, lake, path, options, baselines, least):
+    ingest("visits", path, options)
+    lake.run("forecast")
+    [means] = lake.table("forecast_summary").collect()
+    found = means.users, means.accuracy_favourite, means.accuracy_markov, 1 - means.new_place_share
+    assert found == pytest.approx(baselines, abs=5e-5)
+    assert means.accuracy >= least

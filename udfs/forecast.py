@@ -71,7 +71,7 @@ def guessed(batch: pa.RecordBatch, settings: "PredictabilitySettings") -> Guesse
     place, bounds = flat(users["place"]).copy(), bounds_of(users["place"])
     guesses = forecast(place, local_us(users), bounds, stored_weights())
     favourite, markov = plain_guesses(place, bounds)
-    newest = np.maximum.accumulate(shared_codes(users, "place", "place_ids"))
+    newest = np.maximum.accumulate(shared_codes(users, "place", "place"))
     is_new, rank = np.diff(newest, prepend=-1) > 0, guesses.rank
     columns = 1, rank == 0, rank < TOP, favourite == place, markov == place, is_new
     outcomes = np.empty((len(place), len(SUMS)), np.int32)

@@ -25,6 +25,7 @@ TRIALS = {
     "predictability.rhythm": Trial(visits.own_places, visits.evenings_at_home),
     "predictability.own_rhythm": Trial(visits.own_places_often, visits.evenings_at_home_often),
     "predictability.activity": Trial(visits.own_places, visits.one_place_for_each_activity),
+    "forecast.accuracy": Trial(visits.own_places, visits.rounds),
     "regularity.timing": Trial(visits.own_places, visits.appointments),
     "encounters.periodic": Trial(contacts.chance_meetings, contacts.weekly_meetings),
     "encounters.regular": Trial(contacts.chance_meetings, contacts.weekly_meetings),

@@ -112,6 +112,11 @@ def predictability(visits: Any, **options: Any) -> Results:
     return analyse("predictability", {"visits": visits}, **options)
 
 
+def forecast(visits: Any, **options: Any) -> Results:
+    """The forecast's accuracy and each user's next places. Options as for `motifs`."""
+    return analyse("forecast", {"visits": visits}, **options)
+
+
 def regularity(visits: Any, **options: Any) -> Results:
     """The irregularity of each chronology, and its summaries. Options as for `motifs`."""
     return analyse("regularity", {"visits": visits}, **options)

@@ -9,6 +9,7 @@ from habitus.api.analyses import fed_from
 from habitus.api.frames import renamed
 from habitus.api.packing import Given
 from habitus.engine.frames import empty_frame, with_columns
+from habitus.jobs.forecast.tables import NEXT_PLACES
 from habitus.jobs.registry import JOBS
 from habitus.jobs.regularity.job import Scored
 from habitus.model.schema import Table
@@ -43,7 +44,8 @@ def on_spark(
             visits = visits.withColumn("time", F.timestamp_micros("time"))
         elif kinds["time"] in ("float", "double", "date"):
             visits = visits.withColumn("time", F.col("time").cast("timestamp"))
-    job, is_summary = JOBS[str(JOBS.catalog.job_of(result.name))], not result.people.named_in
+    job = JOBS[str(JOBS.catalog.job_of(result.name))]
+    is_summary = not result.people.named_in or result is NEXT_PLACES
     with fed_from({"visits": visits}, context, timezone, reused=is_summary) as feed:
         if result in job.views:
             found = job.viewed(feed.inputs(job), context)[result.name]

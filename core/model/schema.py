@@ -22,6 +22,8 @@ class People:
     labels: tuple[str, ...] = ()
     # The column that counts the people behind a row.
     counted_in: str | None = None
+    # Values that stand on fewer people than their row: each one's column, and that of its people.
+    also_counted: tuple[tuple[str, str], ...] = ()
 
     @property
     def has_loose_labels(self) -> bool:

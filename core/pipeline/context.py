@@ -27,6 +27,8 @@ class Context:
     private_notes: list[str] = field(default_factory=list)
     # The outcome of each test of chance that the data allowed, by the name of its finding.
     evidence: dict[str, Evidence] = field(default_factory=dict)
+    # Other figures that a finding quotes, and that no table holds.
+    figures: dict[str, float] = field(default_factory=dict)
     # Tables of an earlier result that the job builds on, and whether another lake holds them.
     saved: Frames = field(default_factory=dict)
     saved_elsewhere: bool = False

@@ -9,6 +9,7 @@ from pyspark.sql import functions as F
 from habitus.engine.columns import mean
 from habitus.engine.frames import each_batch, with_columns
 from habitus.jobs.compare.spec import CompareSettings
+from habitus.jobs.forecast import job as forecast
 from habitus.jobs.motifs import job as motifs
 from habitus.jobs.movement import job as movement
 from habitus.jobs.predictability import job as predictability
@@ -72,6 +73,13 @@ _PREDICTABILITY = (
     Measure("entropy_shannon", "the uncertainty of a place from frequencies alone, in bits,"),
     Measure("entropy_random", "the uncertainty of a blind guess at a place, in bits,"),
 )
+_FORECAST = (
+    Measure("accuracy", "the accuracy of the forecast", "share"),
+    Measure("accuracy_top5", "the accuracy of the forecast with five guesses", "share"),
+    Measure("accuracy_favourite", "the accuracy of guessing the favourite place", "share"),
+    Measure("accuracy_markov", "the accuracy of guessing from the last place", "share"),
+    Measure("new_place_share", "the share of visits to a new place", "share"),
+)
 _FEATURES = (
     Measure("degree_beta", "the dominance of one base among one's places"),
     Measure("transition_beta", "the dominance of a few repeated trips"),
@@ -97,6 +105,7 @@ def of_equal_histories(equal: DataFrame, context: Context) -> Families:
         "range": Measured.of(equal, *_RANGE),
         "travel": Measured.of(movement.per_user(inputs, context), *_TRAVEL),
         "predictability": Measured.of(predictability.per_user(inputs, context), *_PREDICTABILITY),
+        "forecast": Measured.of(forecast.per_user(inputs, context), *_FORECAST),
         "features": Measured.of(context.cache(profiles.per_user(inputs, context)), *_FEATURES),
     }
 

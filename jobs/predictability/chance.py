@@ -16,6 +16,7 @@ from habitus.model.findings import LEVEL, Evidence
 from habitus.model.units import WEEK_HOURS
 from habitus.native.shared.jit import Floats
 from habitus.pipeline.context import Context
+from habitus.udfs.forecast import accuracies
 from habitus.udfs.predictability.context import gains_within_activities
 from habitus.udfs.predictability.entropy import long_histories, shuffled_places
 from habitus.udfs.predictability.states import hourly_weeks, segment_members
@@ -24,6 +25,8 @@ from habitus.udfs.shared.arrow import flat, numbers
 ORDER, RHYTHM, OWN_RHYTHM, ACTIVITY = (
     f"predictability.{name}" for name in ("order", "rhythm", "own_rhythm", "activity")
 )
+# The median accuracy of the forecast, which stands beside the bound.
+ACHIEVED = "predictability.achieved"
 _GAP_THAT_MATTERS = 0.01
 _RATIO_THAT_MATTERS = 2
 
@@ -67,6 +70,7 @@ def weigh_sample(users: DataFrame, context: Context) -> dict[str, Floats]:
     histories = long_histories(sample.users, settings, context.row_kind)
     if not len(histories):
         return {}
+    context.figures[ACHIEVED] = float(np.median(accuracies(sample.users, settings)["accuracy"]))
     real, chance = gains_within_activities(histories, settings.min_visits, seed)
     if len(real):
         context.evidence[ACTIVITY] = Evidence(

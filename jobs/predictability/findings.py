@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from pyspark.sql import DataFrame
 
-from habitus.jobs.predictability.chance import ACTIVITY, ORDER, OWN_RHYTHM, RHYTHM
+from habitus.jobs.predictability.chance import ACHIEVED, ACTIVITY, ORDER, OWN_RHYTHM, RHYTHM
 from habitus.jobs.predictability.spec import PredictabilitySettings
 from habitus.jobs.shared.medians import median_of
 from habitus.jobs.shared.sentences import (
@@ -23,7 +23,7 @@ def findings(tables: Frames, context: Context) -> Iterator[Finding]:
     settings = context.settings[PredictabilitySettings]
     enough = f"with {settings.min_visits} visits"
     if ORDER in context.evidence:
-        yield _bound(tables["predictability"], context.evidence[ORDER].people)
+        yield _bound(tables["predictability"], context.evidence[ORDER].people, context)
     yield tested(
         ORDER,
         context,
@@ -70,11 +70,17 @@ def findings(tables: Frames, context: Context) -> Iterator[Finding]:
     )
 
 
-def _bound(scores: DataFrame, users: int) -> Finding:
+def _bound(scores: DataFrame, users: int, context: Context) -> Finding:
     median = median_of(scores, "pi_lz", users)
+    achieved = context.figures.get(ACHIEVED)
+    beside = (
+        f"; a real forecast is right {percent(achieved)} of the time"
+        if achieved is not None
+        else ""
+    )
     text = (
         f"Of the {people(users)} with enough visits, the median one's next place could be guessed "
         f"{percent(median.value)} of the time at most, by an estimate that flatters short "
-        "histories."
+        f"histories{beside}."
     )
     return descriptive("predictability.bound", text, users, median)

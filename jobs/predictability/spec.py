@@ -29,7 +29,7 @@ class PredictabilitySettings(Section):
 
 
 def _reads(settings: Settings) -> Reads:
-    return Reads(("trajectories",), settings=("seed",))
+    return Reads(("trajectories",), settings=("seed",), files=("forecast/weights.json",))
 
 
 JOB = Job(

@@ -9,6 +9,7 @@ import math
 import numpy as np
 
 from habitus.native.forecast.memory import ELSEWHERE, ROWS, Memory, rough_log
+from habitus.native.forecast.vectors import sum_rows
 from habitus.native.shared.jit import kernel
 
 # A surplus is hits less expected hits, over their variance and a prior.
@@ -46,7 +47,6 @@ FIELDS = [
     ("hidden", np.float32, UNITS),
     # A row for each sign, and a last one for the output.
     ("network", np.float32, (_SIGNS + 1, UNITS)),
-    ("units", np.uint64),
 ]
 
 
@@ -83,12 +83,7 @@ def corrected(memory: Memory, guess: int) -> float:
     signs[12], signs[13] = 10 / (memory.guesses + 10), memory.day != memory.last_day[memory.last]
     signs[14] = guess == memory.last
     signs[15] = min(memory.counts[guess, memory.columns[6]] / memory.visits[memory.last], 1)
-    for unit in range(memory.units):
-        memory.hidden[unit] = 0
-    for at in range(_SIGNS):
-        sign = signs[at]
-        for unit in range(memory.units):
-            memory.hidden[unit] += memory.network[at, unit] * sign
+    sum_rows(memory.network, signs, _SIGNS, memory.hidden)
     log_odds = signs[7]
     for unit in range(UNITS):
         log_odds += memory.network[_SIGNS, unit] * max(memory.hidden[unit], np.float32(0))

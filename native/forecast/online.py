@@ -8,9 +8,8 @@ from numpy.typing import NDArray
 from habitus.native.forecast import confidence, ranking
 from habitus.native.forecast import memory as mind
 from habitus.native.forecast.memory import ELSEWHERE, ROWS, Memory
+from habitus.native.forecast.vectors import Singles
 from habitus.native.shared.jit import Floats, Ints, kernel
-
-Singles = NDArray[np.float32]
 
 TOP = 5
 _RECORD = np.dtype([*mind.FIELDS, *ranking.FIELDS, *confidence.FIELDS], align=True)
@@ -61,7 +60,6 @@ def forecast(
     """
     records, users = np.zeros(1, _RECORD), len(bounds) - 1
     records["matrix"], records["network"] = weights
-    records["width"], records["units"] = len(ranking.FEATURES), confidence.UNITS
     found = Guesses(
         np.full(len(place), TOP, np.int8),
         np.full(len(place), -1, np.int32),

@@ -12,6 +12,7 @@ import numpy as np
 
 from habitus.model.units import DAY_US, HOUR_US, MINUTE_US
 from habitus.native.forecast.memory import CONTEXTS, ELSEWHERE, ROWS, Memory, rough_log
+from habitus.native.forecast.vectors import sum_rows
 from habitus.native.shared.jit import kernel
 
 FEATURES = (
@@ -47,9 +48,6 @@ SITUATION = (
 _CONTEXTS, _FEATURES, _SITUATION = len(CONTEXTS), len(FEATURES), len(SITUATION)
 INPUTS = _SITUATION + _FEATURES
 FIELDS = [
-    # The number of features. The compiler unrolls a loop of a fixed length, and then fails to take
-    # several features at once.
-    ("width", np.uint64),
     ("errors", np.float32, _FEATURES),
     ("inputs", np.float32, INPUTS),
     ("weights", np.float32, _FEATURES),
@@ -80,11 +78,7 @@ def _weigh(memory: Memory) -> None:
     scale = np.float32(0.5 / math.sqrt(min(memory.seen, 500) + _PRIOR_VISITS))
     for f in range(_FEATURES):
         inputs[_SITUATION + f] = min(max(memory.errors[f] * scale, -_LARGEST_ERROR), _LARGEST_ERROR)
-        memory.weights[f] = 0
-    for at in range(INPUTS):
-        value = inputs[at]
-        for f in range(memory.width):
-            memory.weights[f] += memory.matrix[at, f] * value
+    sum_rows(memory.matrix, inputs, INPUTS, memory.weights)
 
 
 @kernel
@@ -113,9 +107,9 @@ def score(memory: Memory, clock_us: int) -> None:
         features[row, _CONTEXTS + 12] = 1 + 3 * (row == memory.after_wait[memory.wait])
         features[row, _CONTEXTS + 13] = memory.counts[row, memory.columns[6]] + np.float32(0.25)
         features[row, _CONTEXTS + 14] = memory.counts[row, memory.columns[0]] + np.float32(0.25)
-    for row in range(memory.rows):
-        for f in range(memory.width):
-            features[row, f] = rough_log(features[row, f])
+    every_feature = features.reshape(ROWS * _FEATURES)
+    for at in range(np.uint64(memory.rows * _FEATURES)):
+        every_feature[at] = rough_log(every_feature[at])
     for row in range(memory.rows):
         even = odd = np.float32(0)
         for f in range(0, _FEATURES, 2):
@@ -147,13 +141,11 @@ def learn(memory: Memory, actual: int) -> int:
     The errors are the features that were expected less those that came. They are left in `weights`.
     """
     ahead, odds = 0, memory.probability[actual]
-    for f in range(memory.width):
-        memory.weights[f] = -memory.features[actual, f]
-    for row in range(memory.rows):
+    for row in range(1, memory.rows):
         own = memory.probability[row]
-        for f in range(memory.width):
-            memory.weights[f] += own * memory.features[row, f]
-        ahead += (row != ELSEWHERE) & ((own > odds) | ((own == odds) & (row < actual)))
-    for f in range(memory.width):
+        ahead += (own > odds) | ((own == odds) & (row < actual))
+    sum_rows(memory.features, memory.probability, memory.rows, memory.weights)
+    for f in range(_FEATURES):
+        memory.weights[f] -= memory.features[actual, f]
         memory.errors[f] = memory.errors[f] * np.float32(_ERROR_FADES) + memory.weights[f]
     return ahead

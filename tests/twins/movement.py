@@ -35,7 +35,7 @@ def leader(days, visits):
     return best if days.get(best, 0) >= 3 else None
 
 
-def most_days(visits, start_hour, end_hour, allowed, counts_day):
+def most_days(visits, start_hour, end_hour, allowed, counts_day, seen_first):
     def count(ends):
         days = defaultdict(set)
         for visit, end in zip(visits, ends, strict=True):
@@ -52,7 +52,7 @@ def most_days(visits, start_hour, end_hour, allowed, counts_day):
         b.time if leaves(a) == a.time and b.time - a.time <= 16 * HOUR else leaves(a)
         for a, b in pairwise(visits)
     ]
-    return count(map(leaves, visits)) or count([*until_next, leaves(visits[-1])])
+    return (seen_first and count(map(leaves, visits))) or count([*until_next, leaves(visits[-1])])
 
 
 def home_and_work(visits):
@@ -61,8 +61,8 @@ def home_and_work(visits):
         return of_a_card(visits)
     residences = {visit.location for visit in visits if visit.activity == "Residence"}
     possible = residences if any(visit.activity for visit in visits) else places
-    home = most_days(visits, 22, 30, possible, lambda day: True)
-    return home, most_days(visits, 10, 16, places - residences - {home}, is_weekday)
+    home = most_days(visits, 22, 30, possible, lambda day: True, True)
+    return home, most_days(visits, 10, 16, places - residences - {home}, is_weekday, False)
 
 
 def of_a_card(taps):

@@ -54,25 +54,24 @@ def _kinds_of_place(moves: Moves) -> tuple[Flags, Flags]:
 
 
 def _days_present(
-    moves: Moves, hours: tuple[float, float], allowed: Flags, *, weekdays: bool
+    moves: Moves, leave_us: Ints, hours: tuple[float, float], *, weekdays: bool
 ) -> Ints:
-    """Each allowed place's days at these hours.
-
-    People check in as they arrive, and so seldom at night or at noon. Where that leaves a user with
-    too few days, each of their visits that has no end is taken to last until the next one.
-    """
     start, end = (round(hour * HOUR_US) for hour in hours)
-    rule = moves.place, len(moves.place_ids), start, end + DAY_US * (end <= start), weekdays
-    arrive_us, leave_us = moves.arrival_clock_us, moves.departure_clock_us
-    days = days_present(arrive_us, leave_us, *rule) * allowed
-    if not len(days) or not (is_instant := leave_us == arrive_us).any():
-        return days
+    visits = moves.arrival_clock_us, leave_us, moves.place, len(moves.place_ids)
+    return days_present(*visits, start, end + DAY_US * (end <= start), weekdays)
+
+
+def _until_the_next(moves: Moves) -> Ints | None:
+    """Each visit's local end, where one that has none lasts until the next; None if all have one.
+
+    People check in as they arrive, and so seldom at night or in the middle of a day's work.
+    """
+    leave_us = moves.departure_clock_us
+    if not (is_instant := (leave_us == moves.arrival_clock_us) & (moves.direction == 0)).any():
+        return None
     wait_us = np.diff(moves.time_us, append=0)
     wait_us[moves.bounds[1:] - 1] = 0
-    lasts = is_instant & (wait_us <= _LONGEST_WAIT_US) & (moves.direction == 0)
-    stretched = days_present(arrive_us, leave_us + lasts * wait_us, *rule) * allowed
-    has_enough = np.maximum.reduceat(days, moves.place_bounds[:-1]) >= moves.settings.min_days
-    return np.where(np.repeat(has_enough, np.diff(moves.place_bounds)), days, stretched)
+    return leave_us + wait_us * (is_instant & (wait_us <= _LONGEST_WAIT_US))
 
 
 def _first_of_each_day(rows: Ints, moves: Moves) -> Ints:
@@ -97,10 +96,14 @@ def _leading(moves: Moves, days: Ints) -> Anchor:
 
 def find_homes(moves: Moves) -> Anchor:
     """The place of the most nights or, for a fare card, of the most first entries of a day."""
-    is_typed, is_residence = _kinds_of_place(moves)
-    days = _days_present(
-        moves, moves.settings.night_hours, is_residence | ~is_typed, weekdays=False
-    )
+    (is_typed, is_residence), hours = _kinds_of_place(moves), moves.settings.night_hours
+    allowed = is_residence | ~is_typed
+    days = _days_present(moves, moves.departure_clock_us, hours, weekdays=False) * allowed
+    # The last place of an evening need not be a bed, so being seen at night counts first.
+    if (leave_us := _until_the_next(moves)) is not None:
+        has_enough = np.maximum.reduceat(days, moves.place_bounds[:-1]) >= moves.settings.min_days
+        assumed = _days_present(moves, leave_us, hours, weekdays=False) * allowed
+        days = np.where(np.repeat(has_enough, np.diff(moves.place_bounds)), days, assumed)
     if has_any(moves.users, "direction"):
         entries = np.flatnonzero(moves.direction == DIRECTION_NUMBERS[ENTRY])
         days = _for_cards(moves, days, moves.place[entries[_first_of_each_day(entries, moves)]])
@@ -115,7 +118,8 @@ def find_workplaces(moves: Moves, homes: Anchor) -> Anchor:
     is_home = np.zeros(len(moves.place_ids) + 1, bool)
     is_home[homes.place] = True
     allowed = ~(is_home[:-1] | _kinds_of_place(moves)[1])
-    days = _days_present(moves, moves.settings.work_hours, allowed, weekdays=True)
+    leave_us = moves.departure_clock_us if (late := _until_the_next(moves)) is None else late
+    days = _days_present(moves, leave_us, moves.settings.work_hours, weekdays=True) * allowed
     if has_any(moves.users, "direction"):
         origin, destination = moves.trips.origin, moves.trips.destination
         day = (moves.arrival_clock_us[origin] - _TAP_DAY_STARTS_US) // DAY_US

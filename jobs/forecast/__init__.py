@@ -1,0 +1,1 @@
+"""A forecast of each next place, beside the bound on predictability."""
