@@ -10,6 +10,7 @@ NAMES = (
     "in_memory",
     "movement",
     "forecast",
+    "risk",
     "jobs",
     "encounters",
     "usage",

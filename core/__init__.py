@@ -19,6 +19,7 @@ if TYPE_CHECKING:
         profiles,
         quality,
         regularity,
+        risk,
         usage,
     )
     from habitus.api.forecasts import forecast_accuracy, next_places
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
         stays,
         trips,
     )
+    from habitus.api.risk import unicity
     from habitus.api.sql import register_udfs
     from habitus.engine.choice import session
 
@@ -65,16 +67,18 @@ __all__ = [
     "radius_of_gyration",
     "register_udfs",
     "regularity",
+    "risk",
     "session",
     "stays",
     "trips",
+    "unicity",
     "usage",
 ]
 
 _MODULES = {
     "api.analyses": (
         *("quality", "movement", "motifs", "predictability", "regularity"),
-        *("forecast", "encounters", "usage", "profiles", "compare"),
+        *("forecast", "encounters", "usage", "profiles", "risk", "compare"),
     ),
     "api.forecasts": ("forecast_accuracy", "next_places"),
     "api.graphs": ("encounter_graph", "location_graph"),
@@ -84,6 +88,7 @@ _MODULES = {
         *("stays", "trips", "homes", "mobility", "flows", "day_shapes"),
         *("radius_of_gyration", "jump_lengths"),
     ),
+    "api.risk": ("unicity",),
     "api.sql": ("register_udfs",),
     "engine.choice": ("session",),
 }

@@ -16,6 +16,7 @@ _NAMES = (
     "encounters",
     "usage",
     "profiles",
+    "risk",
     "compare",
 )
 

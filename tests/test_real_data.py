@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import habitus
+from publications import assert_tells_of_no_few_people
 from support import rows
 
 PHOENIX = (
@@ -163,3 +164,19 @@ def test_the_forecast_beats_its_baselines(ingest, lake, path, options, baselines
     found = means.users, means.accuracy_favourite, means.accuracy_markov, 1 - means.new_place_share
     assert found == pytest.approx(baselines, abs=5e-5)
     assert means.accuracy >= least
+
+
+@pytest.mark.parametrize(
+    ("path", "options"),
+    [
+        ("foursquare_phoenix", PHOENIX),
+        ("gowalla_snap_nyc/gowalla_events.csv.gz", "--preset gowalla"),
+        ("geolife_sample", "--rows fixes --clock utc"),
+    ],
+    ids=["Phoenix", "Gowalla", "GeoLife"],
+)
+def test_nothing_that_is_published_stands_on_few_people(ingest, lake, tmp_path, path, options):
+    ingest("visits", path, options)
+    lake.run()
+    lake.publish(tmp_path / "out")
+    assert len(assert_tells_of_no_few_people(lake, tmp_path / "out")) > 30

@@ -25,6 +25,7 @@ def about_people(people: People) -> str:
     declared = {
         "People are named in": people.named_in,
         "Places or labels are in": people.labels,
+        "`publish` leaves out": people.withheld,
         "People are counted in": [people.counted_in] if people.counted_in else [],
     }
     return "".join(

@@ -141,6 +141,11 @@ def profiles(visits: Any, saved: Mapping[str, Any] | None = None, **options: Any
     return analyse("profiles", {"visits": visits}, saved=saved, **options)
 
 
+def risk(visits: Any, **options: Any) -> Results:
+    """How few known visits single a person out. Options as for `motifs`."""
+    return analyse("risk", {"visits": visits}, **options)
+
+
 def quality(
     visits: Any = None, *, encounters: Any = None, usage: Any = None, **options: Any
 ) -> Results:

@@ -17,7 +17,7 @@ from habitus.ingest.load import ROWS_STATED, ingest
 from habitus.ingest.options import make_options, swapped_span
 from habitus.ingest.read.frames import is_table
 from habitus.jobs.registry import JOBS
-from habitus.lake import forget, listing, slices, upkeep
+from habitus.lake import forget, listing, publish, slices, upkeep
 from habitus.lake.lake import Lake
 from habitus.lake.runs import KEEP_HOURS, Run
 from habitus.model.display import findings_html, table_html
@@ -146,6 +146,12 @@ class OpenLake:
         from habitus.report.page import write_report
 
         write_report(self._now(), Path(out), min_people, slice_name(as_))
+
+    def publish(
+        self, out: PathLike, min_people: int = MIN_PEOPLE, as_: str | None = None
+    ) -> list[str]:
+        """Write every table that is about no single person; the result says what was done."""
+        return publish.publish(self._now(), Path(out), min_people, slice_name(as_))
 
     def figures(
         self, *jobs: str, min_people: int = MIN_PEOPLE, as_: str | None = None

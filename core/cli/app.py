@@ -49,6 +49,7 @@ for job in JOBS.values():
 app.command()(report.report)
 app.command()(tables.show)
 app.command()(tables.export)
+app.command()(tables.publish)
 app.command()(tables.slices)
 app.command()(upkeep.forget)
 app.command()(upkeep.vacuum)

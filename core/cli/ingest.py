@@ -119,6 +119,12 @@ def ingest(
     files: Annotated[
         str | None, _option("GLOB", "Which files of a folder or an archive to read, as '*.csv'.")
     ] = None,
+    pseudonyms: Annotated[
+        bool,
+        typer.Option(
+            "--pseudonyms", help="Store keyed digests in place of user ids. The key is HABITUS_KEY."
+        ),
+    ] = False,
     replace: Annotated[
         bool,
         typer.Option(
@@ -164,6 +170,7 @@ def ingest(
         delimiter=delimiter,
         header=header,
         skip_lines=skip_lines,
+        pseudonyms=pseudonyms,
     )
     if options.taxonomy:
         load_taxonomy(options.taxonomy)

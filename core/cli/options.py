@@ -97,6 +97,9 @@ EngineOption = Annotated[
 ]
 
 
+MinPeople = Annotated[int, typer.Option(min=1, help="Leave out what stands on fewer people.")]
+
+
 def open_lake(
     path: str, engine: EngineName | None, *inputs: str, must_exist: bool = True
 ) -> "Lake":

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from habitus.cli import output
-from habitus.cli.options import EngineOption, LakePath, SliceName, open_lake
+from habitus.cli.options import EngineOption, LakePath, MinPeople, SliceName, open_lake
 from habitus.model.errors import HabitusError
 from habitus.model.settings import MIN_PEOPLE
 from habitus.model.wording import counted
@@ -45,9 +45,7 @@ def write(
 def report(
     lake: LakePath,
     out: Annotated[Path, typer.Option(metavar="FILE.html", help="The file to write.")],
-    min_people: Annotated[
-        int, typer.Option(min=1, help="Name nothing that stands on fewer people.")
-    ] = MIN_PEOPLE,
+    min_people: MinPeople = MIN_PEOPLE,
     figures: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Also write each figure into this folder.")
     ] = None,

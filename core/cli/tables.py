@@ -1,4 +1,4 @@
-"""`habitus show`, `habitus export` and `habitus slices`."""
+"""`habitus show`, `habitus export`, `habitus publish` and `habitus slices`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -6,11 +6,20 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from habitus.cli import output
-from habitus.cli.options import EngineOption, LakePath, SliceName, Sort, WhereRows, open_lake
+from habitus.cli.options import (
+    EngineOption,
+    LakePath,
+    MinPeople,
+    SliceName,
+    Sort,
+    WhereRows,
+    open_lake,
+)
 from habitus.jobs.registry import JOBS
 from habitus.lake.runs import RUNS
 from habitus.model.errors import HabitusError
 from habitus.model.selection import in_slice, slice_name, slice_of
+from habitus.model.settings import MIN_PEOPLE
 from habitus.model.wording import counted
 
 if TYPE_CHECKING:
@@ -92,6 +101,23 @@ def export(
         count = files.export(opened, found, found.chosen_rows(where, sort or []), out)
     caveats = listing.caveats(opened, name)
     output.say(f"Wrote {counted(count, 'row')} of {in_slice(scope, table)} to {out}.", caveats)
+
+
+def publish(
+    lake: LakePath,
+    out: Annotated[Path, typer.Option(metavar="FOLDER", help="A new or empty folder to fill.")],
+    min_people: MinPeople = MIN_PEOPLE,
+    scope: SliceName = None,
+    engine: EngineOption = None,
+) -> None:
+    """Write every table that is about no single person, with a data dictionary."""
+    with output.progress():
+        opened = open_lake(lake, engine)
+
+        from habitus.lake import publish as files
+
+        first, *others = files.publish(opened, out, min_people, scope)
+    output.say(first, others)
 
 
 def slices(

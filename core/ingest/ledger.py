@@ -57,7 +57,11 @@ def entries(read: Input, groups: pd.DataFrame, options: Options) -> dict[int, En
 
     def entry(source: int) -> Entry:
         # Two people's files may hold the same lines, and `--keep` may pick other rows of a file.
-        user = read.sources[source].user if options.user_from_filename else None
+        user = (
+            options.as_stored(str(read.sources[source].user))
+            if options.user_from_filename
+            else None
+        )
         texts = (
             f"{content[source]} {user} {sorted(options.keep.items())}",
             keys[source],

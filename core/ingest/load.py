@@ -23,6 +23,7 @@ from habitus.ingest.records import directions
 from habitus.ingest.records.prepare import Prepared, prepare
 from habitus.ingest.rejects import new_rejects
 from habitus.ingest.survey import Survey, survey_of
+from habitus.lake.keys import KEY_VARIABLE, PSEUDONYMS, SAFE_KEY_BYTES, check_value, key_for
 from habitus.lake.lake import Lake
 from habitus.lake.runs import RUNS, Run
 from habitus.lake.staging import Change
@@ -61,7 +62,7 @@ class Preview:
 
 def ingest(lake: Lake, kind: str, source: Given, options: Options, swap: Span) -> Run:
     """Add an input to the lake, in place of the stored rows on the dates of `swap`."""
-    is_stated, options = bool(options.rows), _with_remembered_rows(lake, kind, options)
+    is_stated, options = bool(options.rows), _as_remembered(lake, kind, options)
     lake.require_own(kind, REJECTS.name, INGESTED.name, RUNS.name)
     started = Run("ingest", "{}").finished
     with Context() as context:
@@ -75,7 +76,10 @@ def ingest(lake: Lake, kind: str, source: Given, options: Options, swap: Span) -
             if survey.refusal:
                 raise survey.refusal
             with lake.writing():
-                _with_remembered_rows(lake, kind, options)
+                if _as_remembered(lake, kind, options).key != options.key:
+                    raise HabitusError(
+                        "Another ingest has just given this lake pseudonyms; run this one again."
+                    )
                 if survey.as_of != len(lake.runs):
                     survey = survey_of(lake, prepared.table, prepared, swap)
                     return write()
@@ -83,6 +87,9 @@ def ingest(lake: Lake, kind: str, source: Given, options: Options, swap: Span) -
                 run = Run("ingest", settings, finished=started)
                 if kind == "visits":
                     run.remembered = {"rows": options.rows or "visits"}
+                if options.key and PSEUDONYMS not in lake.memory():
+                    run.remembered[PSEUDONYMS] = check_value(options.key)
+                    context.notes.append(_describe_key(options.key.secret))
                 if is_stated:
                     run.remembered[ROWS_STATED] = "yes"
                 _write(lake, prepared.table, prepared, survey, swap, run, context)
@@ -96,7 +103,7 @@ def ingest(lake: Lake, kind: str, source: Given, options: Options, swap: Span) -
 
 def preview(lake: Lake, kind: str, source: Given, options: Options, swap: Span) -> Preview:
     """Read and check all of an input, and write nothing."""
-    options = _with_remembered_rows(lake, kind, options)
+    options = _as_remembered(lake, kind, options)
     with Context() as context:
         prepared = prepare(lake.engine.start(), kind, source, options, context, in_order=True)
         survey = survey_of(lake, table := prepared.table, prepared, swap)
@@ -122,7 +129,20 @@ def _as_shown(rows: DataFrame, prepared: Prepared) -> pa.Table:
     return shown.set_column(len(names), "local_time", shown[len(names)].cast(pa.timestamp("us")))
 
 
-def _with_remembered_rows(lake: Lake, kind: str, options: Options) -> Options:
+def _describe_key(secret: bytes) -> str:
+    weak = (
+        " That key is short enough to guess; for real data, make one with `openssl rand -hex 32`."
+    )
+    text = (
+        f"User ids are stored as pseudonyms, and each later ingest needs the same {KEY_VARIABLE}."
+    )
+    return text + weak * (len(secret) < SAFE_KEY_BYTES)
+
+
+def _as_remembered(lake: Lake, kind: str, options: Options) -> Options:
+    """With the lake's key, if it has pseudonyms, and with the kind of its rows."""
+    key = key_for(lake, is_wanted=options.pseudonyms)
+    options = options.model_copy(update={"key": key, "pseudonyms": bool(key)})
     remembered = lake.memory().get("rows")
     if kind != "visits" or not remembered:
         return options

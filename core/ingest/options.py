@@ -63,6 +63,9 @@ class Options(Section):
     delimiter: str | None = Field(default=None, pattern=r"^[\x01\t\x1f !#-/:-@\[-`{-~]$")
     header: bool | None = None
     skip_lines: int = Field(default=0, ge=0, le=100_000)
+    pseudonyms: bool = False
+    # The key of the pseudonyms, which comes from the environment and is no option.
+    key: Any = Field(default=None, exclude=True, repr=False)
     # The field that `user` and `user_from_filename` give. It follows from the kind.
     user_field: str = Field(default="user", exclude=True)
 
@@ -103,6 +106,10 @@ class Options(Section):
         """Whether entries and exits are rows of their own."""
         return bool(self.entry or self.exit or self.map.get("direction"))
 
+    def as_stored(self, user: str) -> str:
+        """An id that an option or a file's name gives, as the lake gets it."""
+        return self.key.pseudonym(user) if self.key else user
+
     def seconds_per(self, field: str) -> float | None:
         """The length of the field's stated unit."""
         unit = self.unit.get(field)
@@ -124,7 +131,7 @@ def make_options(kind: str, preset: str | None = None, **given: Any) -> Options:
         raise unknown("kind of input", kind, INPUTS)
     values = _preset_options(kind, preset) if preset else {}
     for name, value in given.items():
-        if name not in (known := Options.model_fields.keys() - {"user_field"}):
+        if name not in (known := Options.model_fields.keys() - {"user_field", "key"}):
             raise unknown("option", name, known)
         if isinstance(value, dict):
             values[name] = values.get(name, {}) | value

@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
@@ -25,18 +26,23 @@ _BYTES_AT_ONCE = 32 * 2**20
 
 def export(lake: Lake, found: Queried, sql: str, out: Path) -> int:
     """Write a query as CSV, Parquet or GeoJSON, whole or not at all. The result is its rows."""
+    # A row of a result may hold all of a user's visits, so the inputs' size counts too.
+    size = max(map(lake.count, (found.table.name, *INPUTS)))
+    return write_pieces(found.store.stream(found.table.name, sql, size), out, found.table.positions)
+
+
+def write_pieces(pieces: Iterator[pa.Table], out: Path, positions: tuple[str, ...] = ()) -> int:
+    """In the format that the file's name ends with. The result is the number of rows."""
     writers = {
         ".csv": pyarrow.csv.CSVWriter,
         ".parquet": pyarrow.parquet.ParquetWriter,
-        ".geojson": lambda file, _: GeoJSONWriter(file, found.table.positions),
+        ".geojson": lambda file, _: GeoJSONWriter(file, positions),
     }
     convert = _for_spreadsheets if out.suffix.lower() == ".csv" else lambda rows: rows
-    # A row of a result may hold all of a user's visits, so the inputs' size counts too.
-    size = max(map(lake.count, (found.table.name, *INPUTS)))
-    pieces = found.store.stream(found.table.name, sql, size)
-    schema, count = convert(next(pieces)).schema, 0
+    first, count = next(pieces), 0
+    schema = convert(first).schema
     with replacing(out) as file, writers[out.suffix.lower()](file, schema) as sink:
-        for rows in _gathered(pieces):
+        for rows in filter(len, _gathered(chain([first], pieces))):
             sink.write_table(convert(rows).cast(schema))
             count += len(rows)
     return count

@@ -16,6 +16,7 @@ from habitus.engine.frames import conform, empty_frame
 from habitus.engine.sizing import sized_for
 from habitus.lake.findings import replacing_findings
 from habitus.lake.forgotten import Forgotten, searched, users_among
+from habitus.lake.keys import as_stored
 from habitus.lake.lake import FORGET, Lake, side_by_side
 from habitus.lake.runs import Run
 from habitus.lake.staging import Change
@@ -50,8 +51,8 @@ def forget(lake: Lake, users: Sequence[str]) -> Outcome:
     lake.require_runs()
     with lake.writing(), ExitStack() as held:
         held.enter_context(sized_for(lake.spark, sum(map(lake.count, INPUTS))))
-        forgotten = Forgotten.of(lake)
-        people = Digests(forgotten.salt, frozenset(map(forgotten.people.of, users)), users)
+        forgotten, ids = Forgotten.of(lake), [as_stored(lake, user) for user in users]
+        people = Digests(forgotten.salt, frozenset(map(forgotten.people.of, ids)), ids)
         stored = [name for name in lake.catalog if lake.state(name) and lake.is_own(name)]
         # What cannot be read, or was never in force, cannot be searched.
         unusable = [name for name in stored if _is_unusable(lake, name)]
@@ -59,7 +60,9 @@ def forget(lake: Lake, users: Sequence[str]) -> Outcome:
         found = side_by_side(lambda name: _search(lake, name, people, held), naming)
         matched = set[str]().union(*(each.digests for each in found.values()))
         matched |= forgotten.digests & set(people.digests)
-        unmatched = [user for user in users if people.of(user) not in matched]
+        unmatched = [
+            user for user, own in zip(users, ids, strict=True) if people.of(own) not in matched
+        ]
         run = _rewrite(lake, found, unusable, forgotten.to_remember(matched)) if matched else None
         if not run:  # Their rows may have been replaced, or staged by a command that died.
             lake.delete_old_files()
@@ -72,14 +75,15 @@ def lift(lake: Lake, users: Sequence[str]) -> Outcome:
     lake.require_runs()
     with lake.writing():
         forgotten, run = Forgotten.of(lake), None
-        if lifted := {forgotten.people.of(user) for user in users} & forgotten.digests:
+        ids = {user: as_stored(lake, user) for user in users}
+        if lifted := set(map(forgotten.people.of, ids.values())) & forgotten.digests:
             run = Run(_LIFT, "{}")
             run.remembered = forgotten.to_remember(lifted, lifted=True)
             run.summary = [
                 f"The rows of {counted(len(lifted), 'person', 'people')} can be ingested again."
             ]
             lake.commit(run)
-    unmatched = [user for user in users if user not in forgotten.people]
+    unmatched = [user for user in users if ids[user] not in forgotten.people]
     return Outcome(run, _error("The lake has not forgotten", unmatched))
 
 

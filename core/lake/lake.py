@@ -32,7 +32,7 @@ from habitus.lake.runs import FORMAT_VERSION, RUNS, Run
 from habitus.lake.staging import Change, folder_of, is_staged, remove_staged
 from habitus.model.errors import BusyLakeError, HabitusError, foreign_folder, missing_lake
 from habitus.model.inputs import ATTRIBUTES, INPUTS
-from habitus.model.paths import PathLike, absolute
+from habitus.model.paths import PathLike, absolute, make_private
 from habitus.model.selection import slice_of
 
 if TYPE_CHECKING:
@@ -179,6 +179,8 @@ class Lake:
         if self._lock and self._lock.is_locked:
             yield
             return
+        if self.store.folder and not self.runs:
+            make_private(self.store.folder)
         if self._lock:
             try:
                 self._lock.acquire(timeout=0)

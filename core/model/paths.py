@@ -2,6 +2,8 @@
 
 import os
 import re
+import stat
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -60,3 +62,16 @@ def literal(path: str) -> str:
 def readable(uri: str) -> str:
     """The path of a URI that Spark reported, in the form that Spark takes and people type."""
     return without_file_scheme(unquote(uri))
+
+
+def make_private(folder: Path) -> None:
+    """Create a folder that only its owner can enter, or make an empty one so.
+
+    One that has been set up for a group, with the setgid bit, is left as it is.
+    """
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    folder.mkdir(0o700, exist_ok=True)
+    status = folder.stat()
+    if not (status.st_mode & stat.S_ISGID or any(folder.iterdir())):
+        with suppress(PermissionError):  # It is another account's.
+            folder.chmod(0o700)

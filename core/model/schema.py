@@ -14,16 +14,26 @@ class Column(NamedTuple):
 
 @dataclass(frozen=True)
 class People:
-    """What a table says about people. `forget` and the report follow this, and never guess."""
+    """What a table says about people. `forget`, the report and `publish` follow this."""
 
     # The columns that hold a person's id, or an array of ids.
     named_in: tuple[str, ...] = ()
     # The columns that hold a place or a label from the data, which may be one person's alone.
     labels: tuple[str, ...] = ()
-    # The column that counts the people behind a row.
+    # The column that counts the people behind a row, or gives a number that they reach at least.
+    # Without it, nothing of the table is shared.
     counted_in: str | None = None
+    # The columns that may tell of one person, however many the row stands on.
+    withheld: tuple[str, ...] = ()
+    # Whether its labels are places that no table may name while few people are counted here.
+    hides_labels: bool = False
     # Values that stand on fewer people than their row: each one's column, and that of its people.
     also_counted: tuple[tuple[str, str], ...] = ()
+
+    @property
+    def is_shareable(self) -> bool:
+        """Whether its rows may leave the lake, where they stand on enough people."""
+        return bool(self.counted_in) and not (self.named_in or self.hides_labels)
 
     @property
     def has_loose_labels(self) -> bool:
@@ -44,7 +54,8 @@ class Table:
     positions: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        declared = {*self.people.named_in, *self.people.labels, self.people.counted_in} - {None}
+        people = self.people
+        declared = {*people.named_in, *people.labels, *people.withheld, people.counted_in} - {None}
         if not declared <= set(self.names):
             raise ValueError(f"{self.name} has no column {declared - set(self.names)}")
 
@@ -62,6 +73,7 @@ class Table:
 
 
 USER_ID = Column("user_id", "string", "The person, card or device")
+AT_LEAST_USERS = Column("users", "bigint", "At least so many users are behind it")
 BY_USER = People(named_in=("user_id",))
 COUNTS_USERS = People(counted_in="users")
 NOBODY = People()

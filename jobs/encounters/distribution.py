@@ -16,10 +16,16 @@ def distribution(communities: DataFrame) -> DataFrame:
             F.least(F.greatest(F.ceil(of_bound * 10), F.lit(1)), F.lit(11)),
         ),
     }
-    counted = communities.withColumns(tenths).groupBy(
-        "kind", "snapshot_hours", "period", "diameter", *tenths
+    keys = "kind", "snapshot_hours", "period", "diameter", *tenths
+    return with_their_people(communities.withColumns(tenths), "communities", *keys)
+
+
+def with_their_people(communities: DataFrame, name: str, *keys: str) -> DataFrame:
+    """For each key, the number of communities under `name`, and their distinct `users`."""
+    members = communities.select(*keys, F.posexplode("members").alias("position", "user_id"))
+    return members.groupBy(*keys).agg(
+        F.count_if(F.col("position") == 0).alias(name), F.count_distinct("user_id").alias("users")
     )
-    return counted.agg(F.count("*").alias("communities"))
 
 
 def examples(communities: DataFrame) -> DataFrame:

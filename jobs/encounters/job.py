@@ -12,6 +12,7 @@ from habitus.engine.frames import local_frame
 from habitus.jobs.encounters import chance, distribution, summaries, tables
 from habitus.jobs.encounters.calendar import calendar_of
 from habitus.jobs.encounters.derive import from_visits
+from habitus.jobs.encounters.distribution import with_their_people
 from habitus.jobs.encounters.simulation import simulate
 from habitus.jobs.encounters.spec import EncounterSettings
 from habitus.jobs.encounters.work import in_buckets
@@ -142,9 +143,16 @@ def _count_or_refuse(work: Parts, calendar: Calendar) -> pd.DataFrame:
 
 def _with_marked(periods: pd.DataFrame, pecs: DataFrame) -> DataFrame:
     keys = ["snapshot_hours", "period"]
-    marked = pecs.where("beyond_chance").groupBy(keys).count().toArrow().to_pandas()
-    counts = periods.merge(marked, "left", keys)["count"].fillna(0).to_numpy(int)
-    return local_frame(pecs.sparkSession, periods.assign(pecs_beyond_chance=counts), tables.PERIODS)
+    kinds = with_their_people(pecs, "count", *keys, "beyond_chance").toArrow().to_pandas()
+    marked = kinds[kinds["beyond_chance"].astype(bool)].rename(
+        columns={"count": "pecs_beyond_chance"}
+    )
+    # The people of the marked PECs where there are any, as theirs is the smaller count.
+    users = kinds.sort_values("beyond_chance").drop_duplicates(keys, keep="last")[[*keys, "users"]]
+    found = periods.merge(marked[[*keys, "pecs_beyond_chance"]], "left", keys).merge(
+        users, "left", keys
+    )
+    return local_frame(pecs.sparkSession, found.fillna(0).astype(int), tables.PERIODS)
 
 
 def _communities(

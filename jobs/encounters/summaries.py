@@ -4,6 +4,7 @@ from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
 from habitus.engine.columns import mean
+from habitus.jobs.encounters.distribution import with_their_people
 from habitus.model.units import WEEK_HOURS
 
 
@@ -29,11 +30,8 @@ def times_of_week(recs: DataFrame) -> DataFrame:
     slots = F.transform(
         F.flatten(F.transform(lasting, hours)), lambda hour: (first_hour + hour) % WEEK_HOURS
     )
-    return (
-        recs.select(F.explode(F.array_distinct(slots)).alias("slot"))
-        .groupBy("slot")
-        .agg(F.count("*").alias("recs"))
-    )
+    by_slot = recs.select("members", F.explode(F.array_distinct(slots)).alias("slot"))
+    return with_their_people(by_slot, "recs", "slot")
 
 
 def both_kinds(pecs: DataFrame, recs: DataFrame) -> DataFrame:

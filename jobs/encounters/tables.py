@@ -1,7 +1,7 @@
 """The tables of the encounters job."""
 
 from habitus.model.inputs import ENCOUNTERS
-from habitus.model.schema import COUNTS_USERS, NOBODY, Column, People, Table
+from habitus.model.schema import AT_LEAST_USERS, COUNTS_USERS, Column, People, Table
 
 _GRAPH = (
     Column("members", "array<string>", "The users, in order"),
@@ -63,9 +63,10 @@ PERIODS = Table(
         Column("pecs", "bigint", "Number of PECs"),
         Column("pecs_shuffled", "bigint", "The same with the snapshots in random order"),
         Column("pecs_beyond_chance", "bigint", "Number of PECs that are beyond chance"),
+        AT_LEAST_USERS,
     ),
     ("snapshot_hours", "period"),
-    NOBODY,
+    COUNTS_USERS,
 )
 TIMES = Table(
     "rec_times",
@@ -73,9 +74,10 @@ TIMES = Table(
     (
         Column("slot", "int", "The hour of the week, from Monday 00:00"),
         Column("recs", "bigint", "RECs whose mask touches it"),
+        AT_LEAST_USERS,
     ),
     ("slot",),
-    NOBODY,
+    COUNTS_USERS,
 )
 SUMMARY = Table(
     "encounter_summary",
@@ -140,9 +142,10 @@ DISTRIBUTION = Table(
             "broadcast_tenth", "int", "Their broadcast in tenths of its bound; 11 if later or never"
         ),
         Column("communities", "bigint", "Number of communities"),
+        AT_LEAST_USERS,
     ),
     ("kind", "snapshot_hours", "period", "diameter", "density_tenth", "broadcast_tenth"),
-    NOBODY,
+    COUNTS_USERS,
 )
 EXAMPLES = Table(
     "encounter_examples",
@@ -154,7 +157,7 @@ EXAMPLES = Table(
         Column("links", "array<int>", "The two ends of each edge in turn, numbered from 0"),
     ),
     ("kind", "-size", "period_hours", "links"),
-    NOBODY,
+    People(counted_in="size"),
 )
 
 ENCOUNTER_TABLES = (PECS, RECS, PERIODS, TIMES, SUMMARY, DISTRIBUTION, EXAMPLES, PROTOCOL, DERIVED)

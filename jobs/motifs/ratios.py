@@ -15,9 +15,13 @@ def _shares(rows: pd.DataFrame, motifs: pd.DataFrame) -> pd.DataFrame:
 
 def roles(motifs: pd.DataFrame) -> pd.DataFrame:
     """The `motif_roles` table."""
-    nodes = motifs[["topology", "days"]].join(motifs["activities"].explode().rename("activity"))
+    nodes = motifs[["topology", "days", "users"]].join(
+        motifs["activities"].explode().rename("activity")
+    )
     nodes["node"] = nodes.groupby(level=0).cumcount().map(dict(enumerate(NODES)))
-    totals = nodes.groupby(["topology", "node", "activity"], as_index=False)["days"].sum()
+    totals = nodes.groupby(["topology", "node", "activity"], as_index=False).agg(
+        {"days": "sum", "users": "max"}
+    )
     return _shares(totals, motifs)
 
 
@@ -31,11 +35,13 @@ def demands(
         wanted = frozenset(activities)
         if wanted <= set(present):
             same_size = sets.map(len) == len(wanted)
-            days = (
-                motifs["days"].where(sets == wanted, 0)[same_size].groupby(motifs["topology"]).sum()
-            )
-            rows += [(topology, demand, sorted(wanted), total) for topology, total in days.items()]
-    return _shares(pd.DataFrame(rows, columns=["topology", "demand", "activities", "days"]), motifs)
+            own = motifs[["days", "users"]].mul(sets == wanted, axis=0)[same_size]
+            totals = own.groupby(motifs["topology"]).agg({"days": "sum", "users": "max"})
+            rows += [
+                (topology, demand, sorted(wanted), *rest) for topology, *rest in totals.itertuples()
+            ]
+    names = ["topology", "demand", "activities", "days", "users"]
+    return _shares(pd.DataFrame(rows, columns=names), motifs)
 
 
 def bridges(motifs: pd.DataFrame) -> pd.DataFrame:
@@ -46,6 +52,6 @@ def bridges(motifs: pd.DataFrame) -> pd.DataFrame:
         for shape, activities in zip(pairs["shape"], pairs["activities"], strict=True)
     ]
     names = ["first_from", "bridge_from", "bridge_to", "second_to"]
-    table = pairs[["motif_id", "days"]].join(pd.DataFrame(ends, pairs.index, names))
+    table = pairs[["motif_id", "days", "users"]].join(pd.DataFrame(ends, pairs.index, names))
     bridge_days = table.groupby(["bridge_from", "bridge_to"])["days"].transform("sum")
     return table.assign(bridge_days=bridge_days, bridge_cor=bridge_days / table["days"].sum())

@@ -92,6 +92,7 @@ def coverage(
         shapes = motifs["topology"].nunique()
         rows.append(
             {"motifs": len(motifs), "topologies": shapes, "eligible_days": eligible, **keys}
+            | {"users": motifs["users"].to_numpy().max(initial=0)}
         )
 
     for topology, motifs in passing(candidates, 1.0, total, settings).groupby("topology"):

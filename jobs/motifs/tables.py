@@ -1,6 +1,14 @@
 """The tables of the motifs job. A day is one user's sequence of two or more activities."""
 
-from habitus.model.schema import BY_USER, NOBODY, USER_ID, Column, People, Table
+from habitus.model.schema import (
+    AT_LEAST_USERS,
+    BY_USER,
+    COUNTS_USERS,
+    USER_ID,
+    Column,
+    People,
+    Table,
+)
 
 _ID = Column("motif_id", "int", "The motif's rank by days, from 1")
 _SHAPE = (
@@ -55,16 +63,16 @@ CANDIDATES = Table(
 TOPOLOGIES = Table(
     "motif_topologies",
     "Coverage by each topology that has a motif",
-    (*_SHAPE, *_COVERAGE),
+    (*_SHAPE, *_COVERAGE, AT_LEAST_USERS),
     ("-days", "topology"),
-    NOBODY,
+    COUNTS_USERS,
 )
 GROUPS = Table(
     "motif_groups",
     "Coverage by each group of topologies",
-    (_GROUP, *_COVERAGE),
+    (_GROUP, *_COVERAGE, AT_LEAST_USERS),
     ("-days", "group"),
-    NOBODY,
+    COUNTS_USERS,
 )
 SWEEP = Table(
     "motif_sweep",
@@ -74,9 +82,10 @@ SWEEP = Table(
         _GROUP,
         Column("topologies", "int", "Topologies with a motif"),
         *_COVERAGE,
+        AT_LEAST_USERS,
     ),
     ("factor", "group"),
-    NOBODY,
+    COUNTS_USERS,
 )
 ROLES = Table(
     "motif_roles",
@@ -86,9 +95,10 @@ ROLES = Table(
         Column("node", "string", "A, B, C or D"),
         Column("activity", "string", "The activity at that node"),
         *_OCCURRENCE,
+        AT_LEAST_USERS,
     ),
     ("topology", "node", "-days", "activity"),
-    People(labels=("activity",)),
+    People(labels=("activity",), counted_in="users"),
 )
 DEMANDS = Table(
     "motif_demands",
@@ -98,9 +108,10 @@ DEMANDS = Table(
         Column("demand", "string", "The name of the set"),
         Column("activities", "array<string>", "The set"),
         *_OCCURRENCE,
+        AT_LEAST_USERS,
     ),
     ("demand", "topology"),
-    People(labels=("demand", "activities")),
+    People(labels=("demand", "activities"), counted_in="users"),
 )
 BRIDGES = Table(
     "motif_bridges",
@@ -114,9 +125,10 @@ BRIDGES = Table(
         Column("days", "bigint", "Days that hold the motif"),
         Column("bridge_days", "bigint", "The summed days of the motifs with this bridge"),
         Column("bridge_cor", "double", "Their share of the summed days of this table"),
+        AT_LEAST_USERS,
     ),
     ("-bridge_days", "motif_id"),
-    People(labels=("first_from", "bridge_from", "bridge_to", "second_to")),
+    People(labels=("first_from", "bridge_from", "bridge_to", "second_to"), counted_in="users"),
 )
 USER_MOTIFS = Table(
     "user_motifs",

@@ -8,7 +8,7 @@ from pyspark.sql import functions as F
 from habitus.jobs.movement.spec import MovementSettings
 from habitus.jobs.movement.wording import in_words
 from habitus.jobs.shared.medians import median_of
-from habitus.jobs.shared.sentences import descriptive, distance, people, percent
+from habitus.jobs.shared.sentences import descriptive, distance, fewest, people, percent
 from habitus.jobs.shared.statistics import share_of
 from habitus.model.findings import Finding
 from habitus.model.wording import counted
@@ -29,9 +29,13 @@ def findings(tables: Frames, context: Context) -> Iterator[Finding]:
 
 
 def _busiest(tables: Frames) -> Iterator[Finding]:
-    """By people, as by visits the busiest place may be one person's home."""
-    places = tables["places"]
-    if top := places.orderBy(F.desc("users"), F.desc("visits"), "location_id").first():
+    """By people, and never a private home."""
+    places, homes = tables["places"], tables["private_homes"].select("location_id")
+    if (
+        top := places.join(homes, "location_id", "left_anti")
+        .orderBy(F.desc("users"), F.desc("visits"), "location_id")
+        .first()
+    ):
         text = (
             f"Of {counted(places.count(), 'place')}, the one that most people visit is "
             f"{top.location_id}{f' ({top.category})' * bool(top.category)}, with "
@@ -39,6 +43,8 @@ def _busiest(tables: Frames) -> Iterator[Finding]:
         )
         yield descriptive("movement.busiest_place", text, top.users, top.visits)
     between = tables["flows"].where(F.col("origin") != F.col("destination"))
+    for end in "origin", "destination":
+        between = between.join(homes.toDF(end), end, "left_anti")
     if top := between.orderBy(F.desc("users"), F.desc("trips"), "origin", "destination").first():
         text = (
             f"The trip that most people make is from {top.origin} to {top.destination}: "
@@ -66,7 +72,12 @@ def _of_people(mobility: DataFrame, settings: MovementSettings) -> Iterator[Find
         f"Of {people(everyone)}, {homes:,} have a usual place for the night, which is taken for "
         f"home, and {workplaces:,} a usual one for weekdays, which is taken for work."
     )
-    yield descriptive("movement.homes", text, everyone, share_of(homes / everyone, everyone))
+    yield descriptive(
+        "movement.homes",
+        text,
+        fewest(everyone, homes, workplaces),
+        share_of(homes / everyone, everyone),
+    )
     if commutes:
         median = median_of(mobility, "commute_m", commutes)
         text = (
@@ -88,4 +99,9 @@ def _of_people(mobility: DataFrame, settings: MovementSettings) -> Iterator[Find
             f"{percent(returners / judged)} are returners: their {settings.k_places} commonest "
             "places span at least half of their radius of gyration."
         )
-        yield descriptive("movement.returners", text, judged, share_of(returners / judged, judged))
+        yield descriptive(
+            "movement.returners",
+            text,
+            fewest(judged, returners),
+            share_of(returners / judged, judged),
+        )

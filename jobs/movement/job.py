@@ -8,7 +8,7 @@ from pyspark.sql import functions as F
 from habitus.engine.frames import each_batch, each_large_batch
 from habitus.jobs.motifs.spec import MotifSettings
 from habitus.jobs.movement import summaries, tables
-from habitus.jobs.movement.places import home_areas, places_of, with_positions
+from habitus.jobs.movement.places import home_areas, places_of, private_homes, with_positions
 from habitus.jobs.movement.spec import MovementSettings
 from habitus.jobs.movement.zones import area_rule
 from habitus.model.wording import counted
@@ -57,14 +57,21 @@ def summarize(people: DataFrame, inputs: Frames, context: Context) -> dict[str, 
     places = context.cache(places_of(users, summaries.of_kind(totals, Kind.STAYS), rule))
     _note_areas(places, context)
     _note_losses(summaries.losses(totals), context)
-    cards = users.select("user_id", F.col("direction").isNotNull().alias("is_card"))
+    kinds = (
+        F.col("direction").isNotNull().alias("is_card"),
+        (F.size("activities") > 0).alias("is_typed"),
+    )
+    anchored = people.where("home IS NOT NULL OR work IS NOT NULL").join(
+        users.select("user_id", *kinds), "user_id"
+    )
     by_home = replace(rule, resolution=settings.home_resolution)
     return {
         tables.MOBILITY.name: people,
         tables.PLACES.name: places,
         tables.FLOWS.name: with_positions(summaries.flows(totals), places),
         tables.FLOW_TIMES.name: with_positions(summaries.flow_times(totals, settings), places),
-        tables.HOME_AREAS.name: home_areas(people.join(cards, "user_id"), by_home),
+        tables.HOME_AREAS.name: home_areas(anchored, by_home),
+        tables.PRIVATE_HOMES.name: private_homes(anchored),
         **summaries.small_tables(totals),
     }
 

@@ -67,3 +67,9 @@ def home_areas(people: DataFrame, rule: AreaRule) -> DataFrame:
         *(F.round(F.avg(axis), _DIGITS).alias(axis) for axis in ("lat", "lon")),
         F.count("*").alias("users"),
     )
+
+
+def private_homes(people: DataFrame) -> DataFrame:
+    """From `mobility` with `is_card` and `is_typed`. Only activities tell what is a dwelling."""
+    dwellers = people.where(F.col("is_typed") & ~F.col("is_card") & F.col("home").isNotNull())
+    return dwellers.groupBy(F.col("home").alias("location_id")).agg(F.count("*").alias("residents"))

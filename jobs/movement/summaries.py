@@ -61,6 +61,7 @@ def small_tables(totals: DataFrame) -> dict[str, DataFrame]:
             totals, Kind.ARRIVALS, first="location_id", key="slot", amount="arrivals"
         ),
         tables.TRIP_HOURS.name: of_kind(totals, Kind.DEPARTURES, key="slot", amount="trips"),
+        tables.VISIT_TIMES.name: of_kind(totals, Kind.VISITS, key="slot", amount="visits"),
         tables.DAY_SHAPES.name: each_batch(shapes, describe_shapes, tables.DAY_SHAPES.ddl()),
         tables.DISTRIBUTION.name: union_of(_distribution(totals, kind) for kind in _MEASURES),
         tables.RANKS.name: ranks.withColumns(

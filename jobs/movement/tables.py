@@ -153,6 +153,27 @@ HOME_AREAS = Table(
     People(labels=("location_id", "lat", "lon"), counted_in="users"),
     positions=("",),
 )
+PRIVATE_HOMES = Table(
+    "private_homes",
+    "The residences that are someone's home. While few live in one, it is never shared",
+    (
+        Column("location_id", "string", "The place"),
+        Column("residents", "bigint", "Users whose home it is"),
+    ),
+    ("location_id",),
+    People(labels=("location_id",), counted_in="residents", hides_labels=True),
+)
+VISIT_TIMES = Table(
+    "visit_times",
+    "All visits by the hour in which they begin",
+    (
+        _SLOT,
+        Column("visits", "bigint", "Number of visits"),
+        Column("users", "bigint", "Users with one"),
+    ),
+    ("slot",),
+    COUNTS_USERS,
+)
 DAY_SHAPES = Table(
     "day_shapes",
     "Person-days by the graph of their moves between places, whatever the places are",
@@ -204,5 +225,6 @@ EXPLORATION = Table(
 
 MOVEMENT_TABLES = (
     *(MOBILITY, PLACES, PLACE_HOURS, FLOWS, FLOW_TIMES, TRIP_HOURS, HOME_AREAS),
+    *(PRIVATE_HOMES, VISIT_TIMES),
     *(DAY_SHAPES, DISTRIBUTION, RANKS, EXPLORATION),
 )

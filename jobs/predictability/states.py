@@ -31,11 +31,12 @@ def states(users: DataFrame, scores: DataFrame, context: Context) -> dict[str, D
     timeline = _timeline(users, context)
     hourly = timeline[timeline["bin_hours"] == 1]
     local = _local_spectrum(hourly[hourly["segment"] == "all"], settings.confidence)
+    most_users = hourly.groupby("segment")["users"].max()
     found = {
         tables.SEGMENTS: segments.describe_segments(rungs),
         tables.TIMELINE: timeline,
-        tables.SPECTRUM: _judged(_spectra(hourly, settings.confidence), beyond_shuffle),
-        tables.WAVELET: _judged(local, beyond_shuffle),
+        tables.SPECTRUM: _judged(_spectra(hourly, settings.confidence), beyond_shuffle, most_users),
+        tables.WAVELET: _judged(local, beyond_shuffle, most_users),
     }
     could_qualify = F.col("visits") >= settings.min_rhythm_slots * settings.min_slot_visits
     busy = users.where(could_qualify).select(*_TIMED_PLACES)
@@ -47,8 +48,13 @@ def states(users: DataFrame, scores: DataFrame, context: Context) -> dict[str, D
     }
 
 
-def _judged(spectrum: pd.DataFrame, beyond_shuffle: dict[str, Floats]) -> pd.DataFrame:
-    """Add `significant`: above red noise, and near a period at which the shuffle is beaten."""
+def _judged(
+    spectrum: pd.DataFrame, beyond_shuffle: dict[str, Floats], users: pd.Series
+) -> pd.DataFrame:
+    """Add each segment's `users`, and `significant`.
+
+    That is above red noise, and near a period at which the shuffle is beaten.
+    """
     if spectrum.empty:
         return spectrum
     is_near = np.zeros(len(spectrum), bool)
@@ -56,7 +62,10 @@ def _judged(spectrum: pd.DataFrame, beyond_shuffle: dict[str, Floats]) -> pd.Dat
         ratio = spectrum["period_hours"].to_numpy()[:, None] / periods
         own = spectrum["segment"] == segment
         is_near |= own & (np.maximum(ratio, 1 / ratio) <= _BANDWIDTH).any(axis=1)
-    return spectrum.assign(significant=is_near & (spectrum["power"] > spectrum["threshold"]))
+    return spectrum.assign(
+        users=spectrum["segment"].map(users),
+        significant=is_near & (spectrum["power"] > spectrum["threshold"]),
+    )
 
 
 def _timeline(users: DataFrame, context: Context) -> pd.DataFrame:

@@ -1,7 +1,15 @@
 """The tables of the predictability job."""
 
 from habitus.jobs.trajectories.tables import ENGAGEMENT, LOCATIONS, RADIUS, VISIT_COUNT
-from habitus.model.schema import BY_USER, COUNTS_USERS, NOBODY, USER_ID, Column, People, Table
+from habitus.model.schema import (
+    AT_LEAST_USERS,
+    BY_USER,
+    COUNTS_USERS,
+    USER_ID,
+    Column,
+    People,
+    Table,
+)
 
 _PI_LZ = Column("pi_lz", "double", "Predictability from the order of the visits")
 _SEGMENT = Column(
@@ -47,7 +55,7 @@ SEGMENTS = Table(
         Column("pi_lz_shuffled", "double", "Their mean pi_lz_shuffled"),
     ),
     ("segment",),
-    COUNTS_USERS,
+    People(counted_in="users", withheld=("low", "high")),
 )
 TIMELINE = Table(
     "predictability_timeline",
@@ -73,16 +81,17 @@ SPECTRUM = Table(
         _POWER,
         Column("power_shuffled", "double", "The power of the shuffled timeline"),
         *_TEST,
+        AT_LEAST_USERS,
     ),
     ("segment", "period_hours"),
-    NOBODY,
+    COUNTS_USERS,
 )
 WAVELET = Table(
     "predictability_wavelet",
     "The local wavelet power of everyone's hourly timeline",
-    (_PERIOD, Column("slot", "int", "The hour of the week"), _POWER, *_TEST),
+    (_PERIOD, Column("slot", "int", "The hour of the week"), _POWER, *_TEST, AT_LEAST_USERS),
     ("period_hours", "slot"),
-    NOBODY,
+    COUNTS_USERS,
 )
 RHYTHMS = Table(
     "predictability_rhythms",

@@ -12,6 +12,7 @@ from habitus.jobs.quality.tables import FLAGS
 from habitus.jobs.shared.sentences import descriptive, people, percent
 from habitus.model.findings import Finding
 from habitus.model.inputs import EVENTS, VISITS
+from habitus.model.settings import MIN_PEOPLE
 from habitus.model.wording import counted
 from habitus.pipeline.context import Context, Frames
 
@@ -85,7 +86,7 @@ def _flags(users: DataFrame, context: Context) -> Iterator[Finding]:
     for name in raised:
         share, scored = counts[name] / counts["all"], counts[f"scored_{name}"]
         text = f"{meanings[name]}: {people(counts[name])}, or {percent(share)}"
-        if scored and counts["scored_all"] < counts["all"]:
+        if scored >= MIN_PEOPLE and counts["scored_all"] < counts["all"]:
             among = percent(scored / counts["scored_all"])
             text += f", and {among} of those with {_SCORED_VISITS} rows or more"
         yield descriptive(f"quality.{name}", f"{text}.", counts[name], share)

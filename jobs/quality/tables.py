@@ -1,6 +1,6 @@
 """The tables of the quality job."""
 
-from habitus.model.schema import BY_USER, COUNTS_USERS, USER_ID, Column, Table
+from habitus.model.schema import BY_USER, COUNTS_USERS, USER_ID, Column, People, Table
 
 _INPUT = Column("input", "string", "`visits`, `encounters` or `usage`")
 _USERS = Column("users", "bigint", "The users with a row")
@@ -73,7 +73,7 @@ SUMMARY = Table(
         Column("activity_share", "double", "The share of visits with an activity"),
     ),
     ("-input",),
-    COUNTS_USERS,
+    People(counted_in="users", withheld=("first_day", "last_day")),
 )
 
 QUALITY_TABLES = (USER_QUALITY, DAILY_VOLUME, OUTAGES, SUMMARY)

@@ -4,7 +4,14 @@ from collections.abc import Iterator
 
 from habitus.jobs.regularity.chance import TIMING
 from habitus.jobs.regularity.spec import RegularitySettings
-from habitus.jobs.shared.sentences import descriptive, people, percent, tested, with_interval
+from habitus.jobs.shared.sentences import (
+    descriptive,
+    fewest,
+    people,
+    percent,
+    tested,
+    with_interval,
+)
 from habitus.jobs.shared.statistics import share_of
 from habitus.model.findings import Finding
 from habitus.pipeline.context import Context, Frames
@@ -29,4 +36,5 @@ def findings(tables: Frames, context: Context) -> Iterator[Finding]:
             f"Of the {people(total.users)} who keep returning to a place, {percent(share.value)} "
             f"visit one very regularly, with an irregularity of {settings.very_regular:g} or less."
         )
-        yield descriptive("regularity.very_regular", text, total.users, share)
+        behind = fewest(total.users, share.value * total.users)
+        yield descriptive("regularity.very_regular", text, behind, share)

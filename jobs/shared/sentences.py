@@ -45,6 +45,11 @@ def descriptive(name: str, text: str, behind: int, value: float | Estimate) -> F
     return Finding(name, text, Verdict.DESCRIPTIVE.value, int(behind), *rounded)
 
 
+def fewest(*counts: float) -> int:
+    """The people behind a sentence with several counts. A count of nobody tells of nobody."""
+    return round(min(filter(None, counts), default=0))
+
+
 def people(number: int) -> str:
     return counted(number, "person", "people")
 

@@ -44,7 +44,7 @@ GROUPS = Table(
         Column("description", "string", "Its leading hours, services and scenes"),
     ),
     ("view", "community", "cohort"),
-    People(labels=("cohort", "description"), counted_in="users"),
+    People(labels=("cohort", "description"), counted_in="users", withheld=("description",)),
 )
 PATTERNS = Table(
     "usage_patterns",

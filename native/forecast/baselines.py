@@ -3,7 +3,7 @@
 import numpy as np
 
 from habitus.native.shared.arrays import longest
-from habitus.native.shared.jit import Ints, kernel
+from habitus.native.shared.jit import Ints, as_int, kernel
 
 _NONE = -1
 # The columns of the table of steps, and of the table of places.
@@ -55,7 +55,7 @@ def plain_guesses(place: Ints, bounds: Ints) -> tuple[Ints, Ints]:
             mask = 2 * mask + 1
         steps[: mask + 1, _STEPS] = 0
         for i in range(bounds[u], bounds[u + 1]):
-            here = np.int64(place[i])
+            here = as_int(place[i])
             if here == known:
                 places[here, _VISITS] = places[here, _MOST_STEPS] = 0
                 places[here, _FIRST_TIED] = places[here, _EARLIER] = places[here, _LATER] = _NONE

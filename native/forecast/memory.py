@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from habitus.model.units import DAY_US, FIRST_MONDAY_US, HOUR_US, MINUTE_US, WEEKDAYS
-from habitus.native.shared.jit import Ints, kernel
+from habitus.native.shared.jit import Ints, as_int, kernel
 
 # A record with the FIELDS of this package, which a kernel reads as attributes.
 Memory = Any
@@ -129,7 +129,7 @@ def admit(memory: Memory, place: int, row_of: Ints) -> int:
 @kernel
 def _count(memory: Memory, row: int, clock_us: int) -> None:
     """A visit also counts for the hours near its own: one each way, or three for a part."""
-    counts, hour = memory.counts, np.int64(memory.columns[0])
+    counts, hour = memory.counts, as_int(memory.columns[0])
     for context in range(_CONTEXTS):
         counts[row, memory.columns[context]] += 1
     for near in (hour + 23) % 24, (hour + 1) % 24:
@@ -152,7 +152,7 @@ def remember(memory: Memory, row: int, visits: int, was_elsewhere: bool, clock_u
     memory.visits[row] = visits
     memory.successor[memory.last] = memory.after_wait[memory.wait] = row
     if was_elsewhere:
-        _count(memory, np.int64(ELSEWHERE), clock_us)
+        _count(memory, as_int(ELSEWHERE), clock_us)
         memory.visits[ELSEWHERE] += 1
     memory.lately = memory.lately * _HABIT_FADES + 1
     memory.new_lately = memory.new_lately * _HABIT_FADES + was_elsewhere + _FLOOR

@@ -9,7 +9,7 @@ from habitus.native.forecast import confidence, ranking
 from habitus.native.forecast import memory as mind
 from habitus.native.forecast.memory import ELSEWHERE, ROWS, Memory
 from habitus.native.forecast.vectors import Singles
-from habitus.native.shared.jit import Floats, Ints, kernel
+from habitus.native.shared.jit import Floats, Ints, as_int, kernel
 
 TOP = 5
 _RECORD = np.dtype([*mind.FIELDS, *ranking.FIELDS, *confidence.FIELDS], align=True)
@@ -89,7 +89,7 @@ def _look_ahead(memory: Memory, place: Ints, clock_us: Ints, places: Ints, odds:
             tried += 1
     mean[ELSEWHERE] = -1
     for position in range(min(memory.rows - 1, TOP) if tried else 0):
-        row = mean.argmax()
+        row = as_int(mean.argmax())
         places[position], odds[position], mean[row] = memory.place[row], mean[row] / tried, -1
 
 
@@ -112,10 +112,10 @@ def _forecast(
         confidence.begin(memory)
         memory.errors[:] = 0
         for i in range(first, end):
-            here = np.int64(place[i])
+            here = as_int(place[i])
             if here == memory.known:
                 row_of[here], visits[here] = ELSEWHERE, 0
-            row = np.int64(row_of[here])
+            row = as_int(row_of[here])
             mind.look_at(memory, clock_us[i])
             if i > first:
                 ranking.score(memory, clock_us[i])

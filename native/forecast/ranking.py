@@ -55,6 +55,8 @@ FIELDS = [
     ("probability", np.float32, ROWS),
     ("matrix", np.float32, (INPUTS, _FEATURES)),
 ]
+# Beyond these, more visits or places make no difference to the situation.
+_MANY_VISITS, _MANY = 424, 155
 # A context's counts are smoothed with so many visits at the places' overall shares.
 _SMOOTHING = 4
 # Errors fade, count as if there had been so many visits more, and have a bounded effect.
@@ -66,14 +68,14 @@ def _weigh(memory: Memory) -> None:
     """Fill in the inputs and the weights for the visit that was last looked at."""
     inputs, lately = memory.inputs, memory.lately
     inputs[0] = 1
-    inputs[1] = (min(rough_log(memory.seen), 6) - 3.5) / 2
+    inputs[1] = (rough_log(min(memory.seen, _MANY_VISITS)) - 3.5) / 2
     inputs[2] = (rough_log(min(memory.wait_us / HOUR_US, 1000) + 0.05) - 1) / 2
     inputs[3] = memory.wait_us < 10 * MINUTE_US
     inputs[4] = memory.day != memory.last_day[memory.last]
     inputs[5] = rough_log((memory.new_lately + 1) / (lately - memory.new_lately + 1)) / 2
     inputs[6] = rough_log((memory.again_lately + 0.2) / (lately - memory.again_lately + 1)) / 2 + 1
-    inputs[7] = min(rough_log(memory.visits[memory.last]), 5) / 2 - 0.5
-    inputs[8] = min(rough_log(memory.known), 5) / 2 - 1
+    inputs[7] = rough_log(min(memory.visits[memory.last], _MANY)) / 2 - 0.5
+    inputs[8] = rough_log(min(memory.known, _MANY)) / 2 - 1
     inputs[9] = memory.visits[memory.last] == 1
     scale = np.float32(0.5 / math.sqrt(min(memory.seen, 500) + _PRIOR_VISITS))
     for f in range(_FEATURES):

@@ -93,14 +93,14 @@ def situation(past, now):
     visits = Counter(v["place"] for v in past)
     return [
         1,
-        (min(rough_log(len(past)), 6) - 3.5) / 2,
+        (rough_log(min(len(past), 424)) - 3.5) / 2,
         (rough_log(min(now["gap"] / HOUR, 1000) + 0.05) - 1) / 2,
         now["gap"] < 600,
         now["day"] != past[-1]["day"],
         odds(lambda v: v["is_new"], 1),
         odds(lambda v: v["place"] == v["last"], 0.2) + 1,
-        min(rough_log(visits[now["last"]]), 5) / 2 - 0.5,
-        min(rough_log(len(visits)), 5) / 2 - 1,
+        rough_log(min(visits[now["last"]], 155)) / 2 - 0.5,
+        rough_log(min(len(visits), 155)) / 2 - 1,
         visits[now["last"]] == 1,
     ]
 

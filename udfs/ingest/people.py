@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from habitus.model.reasons import GARBLED, NO_USER
 from habitus.udfs.ingest.labels import PADDING, WHOLE_FLOAT, tidy, without_point_zero
 
-_USER_FIELDS = ("user", "user_a", "user_b")
+USER_FIELDS = ("user", "user_a", "user_b")
 _SEPARATORS = r"[\W_]"
 _MAX_WORDS_OF_AN_ID, _MAX_WORDS_SEARCHED = 8, 2000
 
@@ -67,7 +67,7 @@ def search_rejects(rejects: pa.RecordBatch, people: Digests) -> pa.RecordBatch:
     named, unowned = [], []
     for raw, reason in zip(rejects["raw"].to_pylist(), rejects["reason"].to_pylist(), strict=True):
         fields = json.loads(raw or "{}")
-        users = [fields[name] for name in _USER_FIELDS if name in fields]
+        users = [fields[name] for name in USER_FIELDS if name in fields]
         digests = {people.of(user) for user in users if user in people}
         if reason in GARBLED:  # An id may have ended up anywhere.
             digests = digests.union(*map(people.found_in, fields.values()))

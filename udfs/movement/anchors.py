@@ -71,7 +71,7 @@ def _until_the_next(moves: Moves) -> Ints | None:
         return None
     wait_us = np.diff(moves.time_us, append=0)
     wait_us[moves.bounds[1:] - 1] = 0
-    return leave_us + wait_us * (is_instant & (wait_us <= _LONGEST_WAIT_US))
+    return np.where(is_instant & (wait_us <= _LONGEST_WAIT_US), leave_us + wait_us, leave_us)
 
 
 def _first_of_each_day(rows: Ints, moves: Moves) -> Ints:

@@ -37,6 +37,7 @@ class Kind(IntEnum):
     ARRIVALS = auto()  # At an area: the hour of the week.
     STAYS = auto()  # At an area: their length in minutes.
     DEPARTURES = auto()  # Of all trips: the hour of the week.
+    VISITS = auto()  # All visits: the hour of the week.
     SHAPE = auto()  # Days: their graph.
     RANK = auto()  # Summed shares of visits, in parts of WHOLE: the place's rank, from 0.
     SEEN = auto()  # Summed distinct places: after how many visits.
@@ -118,8 +119,9 @@ def _spread(kind: Kind, values: Floats, bounds: Ints) -> pa.RecordBatch:
 def _of_visits(moves: Moves, areas: Areas) -> Iterator[pa.RecordBatch]:
     area, bounds = areas.code[moves.place], moves.bounds
     is_arrival = moves.direction != DIRECTION_NUMBERS[ENTRY]
-    slot = np.where(is_arrival, hour_of_week(moves.arrival_clock_us), -1)
-    yield _by_area(Kind.ARRIVALS, areas, area, slot, bounds)
+    slot = hour_of_week(moves.arrival_clock_us).astype(np.int64)
+    yield _rows(Kind.VISITS, tally(slot, bounds))
+    yield _by_area(Kind.ARRIVALS, areas, area, np.where(is_arrival, slot, -1), bounds)
 
     _, has_end, end_us = stay_ends(moves)
     ended = np.flatnonzero(has_end)

@@ -5,6 +5,7 @@ A commit links the staged files into the table's folder, so no row is written tw
 
 import os
 import shutil
+import stat
 import time
 import weakref
 from collections.abc import Callable, Iterator
@@ -96,7 +97,8 @@ class LocalStore(Store):
         return scratch
 
     def stage(self, frame: "DataFrame", folder: str) -> int:
-        (self.folder / folder).mkdir(parents=True)
+        self._make_folder(folder.partition("/")[0])
+        (self.folder / folder).mkdir(parents=True, exist_ok=True)
         self._start_engine().write_parquet(frame, self.uri(folder))
         files = (self.folder / folder).glob("*.parquet")
         return sum(pq.read_metadata(file).num_rows for file in files)
@@ -105,7 +107,8 @@ class LocalStore(Store):
         stored, home = self._open(table.name), self.folder / table.name
         if _has_number(stored, mark):
             return
-        (home / "_delta_log").mkdir(parents=True, exist_ok=True)
+        self._make_folder(table.name)
+        (home / "_delta_log").mkdir(exist_ok=True)
         added = []
         for number, file in enumerate(sorted((self.folder / folder).glob("*.parquet"))):
             link = home / f"part-{number:05}-{mark.run_id}.parquet"
@@ -124,7 +127,8 @@ class LocalStore(Store):
     def write(self, rows: list[dict[str, object]], table: Table, how: str, mark: Mark) -> bool:
         if _has_number(stored := self._open(table.name), mark):
             return False
-        (self.folder / table.name / "_delta_log").mkdir(parents=True, exist_ok=True)
+        self._make_folder(table.name)
+        (self.folder / table.name / "_delta_log").mkdir(exist_ok=True)
         file = self.folder / table.name / f"part-00000-{mark.run_id}.parquet"
         pq.write_table(pa.Table.from_pylist(rows, arrow_schema(table)), file)
         try:
@@ -179,6 +183,13 @@ class LocalStore(Store):
         for path in [*home.glob("**/*.parquet"), *home.glob(".*.crc")]:
             if path not in in_use and "_delta_log" not in path.relative_to(home).parts:
                 path.unlink()
+
+    def _make_folder(self, name: str) -> None:
+        """As open as `runs` is. In a new lake, which may share its folder, only to its owner."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        runs, is_for_group = self.folder / "runs", self.folder.stat().st_mode & stat.S_ISGID
+        mode = runs.stat().st_mode if runs.is_dir() else 0o770 if is_for_group else 0o700
+        (self.folder / name).mkdir(stat.S_IMODE(mode), exist_ok=True)
 
     def _open(self, name: str) -> DeltaTable | None:
         if not (self.folder / name / "_delta_log").is_dir():

@@ -25,6 +25,7 @@ from habitus.ingest.read.sources import Source, attributes_of
 from habitus.model.errors import HabitusError
 from habitus.model.reasons import LEFT_OUT_WHEN_READ, NOT_KEPT
 from habitus.udfs.ingest.labels import UNQUOTED_NA, tidy
+from habitus.udfs.ingest.pseudonyms import Pseudonyms
 from habitus.udfs.ingest.records import Style, Values
 from habitus.udfs.ingest.signs import Sign, Signs
 from habitus.udfs.shared.arrow import numbers
@@ -75,13 +76,15 @@ class Decoder:
             return notices[-1][1]
 
         by_field = ((self.sources[at], self._by_field(at, cells)) for at, cells in read(new_notice))
+        pseudonyms = Pseudonyms(self.options.key) if self.options.key else None
         try:
             # Thousands of short files are read together, as each batch has a fixed cost.
             for (style, _), alike in groupby(
                 by_field, lambda each: (_style(each[0]), each[1].schema)
             ):
                 for batch in gathered(batch for _, batch in alike):
-                    yield from self._records(batch, Values(self.options, self.fields, style))
+                    for records in self._records(batch, Values(self.options, self.fields, style)):
+                        yield self._hidden(records, pseudonyms) if pseudonyms else records
         except HabitusError as refusal:
             notices[-1][1].refusal = str(refusal)
         texts = pa.array([json.dumps(asdict(notice)) for _, notice in notices], pa.string())
@@ -188,6 +191,11 @@ class Decoder:
         # A row that did not split properly is evidence of nothing.
         columns["signs"] = pa.array(signs.bits * numbers(rows["fault"].is_null()))
         return self._complete(columns | {name: rows[name] for name in ("source", "fault", "line")})
+
+    def _hidden(self, records: pa.RecordBatch, pseudonyms: Pseudonyms) -> pa.RecordBatch:
+        return self._complete(
+            pseudonyms.hide(dict(zip(self.schema.names, records.columns, strict=True)))
+        )
 
     def _complete(self, columns: dict[str, pa.Array]) -> pa.RecordBatch:
         size = len(columns["source"])

@@ -13,24 +13,25 @@ from habitus.udfs.ingest.signs import Sign
 
 
 def refuse_doubtful_values(census: Census) -> None:
-    def an_id(sign: Sign, pattern: str) -> str:
+    def an_id(sign: Sign, pattern: str, usual: str) -> str:
+        """`usual` stands for an id that has become a pseudonym."""
         texts = census.texts_of_one(sign)
         found = (texts[field] for field in IDS if field in texts)
-        value = next((each for each in found if re.search(pattern.strip("^$"), each)), "")
+        value = next((each for each in found if re.search(pattern.strip("^$"), each)), usual)
         return f"{value} in {census.first_path(sign)}".lstrip()
 
     if census.count(Sign.ROUNDED_ID):
+        example = an_id(Sign.ROUNDED_ID, ROUNDED, "")
         raise HabitusError(
-            f"The id {an_id(Sign.ROUNDED_ID, ROUNDED)} has been rounded, as a spreadsheet rounds "
-            "long numbers, so different ids would become one; export the data again with that "
-            "column as text."
+            f"The id {example} has been rounded, as a spreadsheet rounds long numbers, so "
+            "different ids would become one; export the data again with that column as text."
         )
     for what, marker, negative in (
         ("user", Sign.MARKER_USER, Sign.NEGATIVE_USER),
         ("place", Sign.MARKER_PLACE, Sign.NEGATIVE_PLACE),
     ):
         if census.count(marker) and not census.count(negative):
-            example = an_id(marker, f"(?<![^+]){MARKER.strip('^$')}(?![^+])")
+            example = an_id(marker, f"(?<![^+]){MARKER.strip('^$')}(?![^+])", "-1")
             raise HabitusError(
                 f"The {what} {example} may mean that there is none, as the other ids are not "
                 f"negative; give --missing {example.partition(' ')[0]} if so, or --missing '' to "

@@ -57,10 +57,8 @@ class Input:
 
     def guessed_user(self, options: Options) -> str | None:
         """The user who was named for a file, as neither a column nor an option gave one."""
-        named = (source.user for source in self.sources)
-        return (
-            None if options.user or options.user_from_filename else next(filter(None, named), None)
-        )
+        named = (options.as_stored(source.user) for source in self.sources if source.user)
+        return None if options.user or options.user_from_filename else next(named, None)
 
 
 def read_input(
@@ -79,6 +77,12 @@ def read_input(
         not_read = f", and {found.not_read[0]} is not read" if found.not_read else ""
         raise NoInputError(f"{label} is empty{not_read}; give a file with rows.")
     revised, sources = with_users(found.sources, options), list[Source]()
+    if key := options.key:
+        revised = [replace(source, path=key.file_label(source.path)) for source in revised]
+        found.not_read, found.blank = (
+            [*map(key.file_label, each)] for each in (found.not_read, found.blank)
+        )
+        label = "The input"
     while revised != sources:
         sources = revised
         fields = frozenset(field for source in sources for field in source.match.fields)
@@ -127,7 +131,9 @@ def _revised(census: Census, matcher: Matcher) -> list[Source]:
     for at, notice in census.notices:
         source, form = sources[at], sources[at].format
         if notice.refusal:
-            raise HabitusError(notice.refusal)
+            hides_path = source.file and not source.path.startswith(source.file.path)
+            real_path = source.file.path if source.file and hides_path else source.path
+            raise HabitusError(notice.refusal.replace(real_path, source.path))
         if notice.is_cut and isinstance(form, Lines):
             sources[at] = replace(source, format=replace(form, can_be_split=False))
         if late := sorted(set(notice.late_keys) - set(form.columns)):

@@ -2,7 +2,9 @@
 
 import json
 import logging
-from collections.abc import Collection, Sequence
+import re
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import pyarrow as pa
@@ -23,11 +25,13 @@ from habitus.ingest.records.places import with_places
 from habitus.ingest.schemas import shows, written
 from habitus.ingest.time import evidence
 from habitus.ingest.time.clocks import with_instants
+from habitus.model.errors import HabitusError
 from habitus.model.inputs import INPUTS, USERS
 from habitus.model.reasons import LEFT_OUT_WHEN_READ, STATED_MISSING
 from habitus.model.schema import Table
 from habitus.model.wording import counted
 from habitus.pipeline.context import Context
+from habitus.udfs.ingest.people import USER_FIELDS
 from habitus.udfs.ingest.signs import Sign
 
 log = logging.getLogger("habitus")
@@ -63,11 +67,13 @@ class Prepared:
             _as_text,
             "source string, raw string, reason string",
             paths,
+            # An id in a wrong column would be stored in clear.
+            USER_FIELDS if self.options.key else raw.COLUMNS,
         )
 
 
-def _as_text(unfit: pa.RecordBatch, paths: Sequence[str]) -> pa.RecordBatch:
-    fields = map(raw.as_texts, unfit["raw"].to_pylist())
+def _as_text(unfit: pa.RecordBatch, paths: Sequence[str], kept: Sequence[str]) -> pa.RecordBatch:
+    fields = (raw.as_texts({name: row[name] for name in kept}) for row in unfit["raw"].to_pylist())
     return pa.record_batch(
         {
             "source": [paths[number] for number in unfit["source"].to_pylist()],
@@ -89,7 +95,8 @@ def prepare(
     """With `in_order`, `position` rises through each file."""
     log.info("Reading the input")
     matcher = matcher_for(kind, options)
-    read = read_input(engine, given, matcher, options, context, in_order=in_order)
+    with _hiding_ids_in_paths(options):
+        read = read_input(engine, given, matcher, options, context, in_order=in_order)
     census = read.census
     doubts.refuse_doubtful_values(census)
     context.notes.extend(doubts.remarks(census))
@@ -108,6 +115,23 @@ def prepare(
     final = _judged(records, table)
     is_small = census.records <= _ROWS_KEPT_CHECKED
     return Prepared(context.cache(final) if is_small else final, records.key, read, options, table)
+
+
+@contextmanager
+def _hiding_ids_in_paths(options: Options) -> Iterator[None]:
+    """A refusal of a file that has no label yet names its path, which may hold an id."""
+    try:
+        yield
+    except HabitusError as refusal:
+        if options.key and (pattern := options.user_from_filename) and pattern not in str(refusal):
+            paths = re.compile(r"\S*/\S*")
+            refusal.args = (paths.sub(lambda path: _without_id(path[0], pattern), str(refusal)),)
+        raise
+
+
+def _without_id(path: str, pattern: str) -> str:
+    folder, _, name = ("", "", path) if "/" in pattern else path.rpartition("/")
+    return f"{folder}{'/' * bool(folder)}{re.sub(pattern, '…', name)}"
 
 
 def _events(

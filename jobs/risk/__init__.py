@@ -1,0 +1,1 @@
+"""How easily people are recognised from a few known visits."""
