@@ -10,7 +10,7 @@ def texts_in(table):
     return {cell for column in cells for cell in column if isinstance(cell, str)}
 
 
-def assert_tells_of_no_few_people(lake, folder, least=10):
+def assert_tells_of_no_few_people(lake, folder, least=10, by_zone=False):
     listed = json.loads((folder / "publication.json").read_text())["tables"]
     tables = {name: pd.read_parquet(folder / f"{name}.parquet") for name in listed}
     for name, table in tables.items():
@@ -25,7 +25,7 @@ def assert_tells_of_no_few_people(lake, folder, least=10):
     published = set().union(*map(texts_in, tables.values()))
     assert published & {text for text in private if not text.isdecimal()} == set()
     assert {*tables["places"]["location_id"]} & ({*visits["location_id"]} - common) == set()
-    if visits["location_id"].notna().all():
+    if visits["location_id"].notna().all() and not by_zone:
         ends = ["origin", "destination"]
         people = lake.table("trips").toPandas().groupby(ends)["user_id"].nunique()
         assert {*tables["flows"].set_index(ends).index} <= {*people.index[people >= least]}

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import habitus
+from browser import faults_of, opened
 from publications import assert_tells_of_no_few_people
 from support import rows
 
@@ -175,8 +176,13 @@ def test_the_forecast_beats_its_baselines(ingest, lake, path, options, baselines
     ],
     ids=["Phoenix", "Gowalla", "GeoLife"],
 )
-def test_nothing_that_is_published_stands_on_few_people(ingest, lake, tmp_path, path, options):
+def test_what_is_shared_is_legible_and_stands_on_enough_people(
+    ingest, lake, tmp_path, path, options
+):
     ingest("visits", path, options)
     lake.run()
     lake.publish(tmp_path / "out")
     assert len(assert_tells_of_no_few_people(lake, tmp_path / "out")) > 30
+    lake.report(tmp_path / "report.html")
+    with opened(tmp_path / "report.html") as page:
+        assert faults_of(page) == []

@@ -157,11 +157,11 @@ class OpenLake:
         self, *jobs: str, min_people: int = MIN_PEOPLE, as_: str | None = None
     ) -> dict[str, "Figure"]:
         """The report's matplotlib figures by name: those of the named jobs, or all."""
-        from habitus.report.page import sections
+        from habitus.report.sections import sections
 
         chosen = [job.name for job in JOBS.named(jobs)] or JOBS
-        found = sections(self._now(), min_people, chosen, slice_name(as_))
-        return {chart.name: chart.figure for section in found for chart in section.charts}
+        found, _ = sections(self._now(), min_people, chosen, slice_name(as_))
+        return {chart.name: chart.drawing.figure for section in found for chart in section.charts}
 
     def forget(self, *users: str, lift: bool = False) -> Run:
         """Remove people from the lake, and keep them out; or with `lift`, let them in again.

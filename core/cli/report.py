@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 class Form(StrEnum):
     svg = "svg"
     png = "png"
+    pdf = "pdf"
 
 
 def write(
@@ -38,7 +39,7 @@ def write(
     count = sum(len(section.charts) for section in sections)
     output.say(
         f"Wrote {out}, with {counted(count, 'figure')}.",
-        [finding.text for section in sections for finding in section.findings],
+        [section.headline.text for section in sections if section.headline],
     )
 
 

@@ -16,7 +16,7 @@ from habitus.ingest.options import make_options
 from habitus.jobs.registry import JOBS
 from habitus.model.paths import on_this_disk
 from habitus.model.selection import Selection
-from habitus.model.settings import Settings, make_settings
+from habitus.model.settings import make_settings
 from habitus.model.span import Span
 from habitus.model.wording import counted
 
@@ -69,18 +69,21 @@ def demo(
     """Take a synthetic city through every job, to a report."""
     from habitus.ingest.load import ingest
     from habitus.synth import generate
+    from habitus.synth.districts import write_districts
     from habitus.udfs.synth.visits import Population
 
-    population = Population(users, days, seed)
+    population, folder = Population(users, days, seed), on_this_disk(out) or Path()
     with output.progress():
         lake = open_lake(f"{out}/lake", engine, must_exist=False)
     with compiling_ahead(lake.engine):
         for kind in ("visits", "encounters", "usage", "users"):
             with output.progress():
                 rows = generate.generate(lake.spark, kind, population)
-                run = ingest(lake, kind, rows, make_options(kind), Span())
+                run = ingest(lake, kind, rows, make_options(kind), Span(), is_synthetic=True)
             output.say_run(kind, run)
-        run_and_print(lake, [], Settings(), Selection())
+        write_districts(districts := folder / "districts.geojson")
+        by_district = make_settings(JOBS.sections, {"movement.zones": str(districts)})
+        run_and_print(lake, [], by_district, Selection())
         by_ticket = make_settings(JOBS.sections, {"compare.by": "ticket"})
         run_and_print(lake, ["compare"], by_ticket, Selection())
-    report.write(lake, (on_this_disk(out) or Path()) / "report.html")
+    report.write(lake, folder / "report.html")

@@ -28,7 +28,18 @@ from habitus.lake.lake import Lake
 from habitus.lake.runs import RUNS, Run
 from habitus.lake.staging import Change
 from habitus.model.errors import BusyLakeError, HabitusError
-from habitus.model.inputs import ATTRIBUTES, ENCOUNTERS, INGESTED, REJECTS, USAGE, USERS, VISITS
+from habitus.model.inputs import (
+    ATTRIBUTES,
+    ENCOUNTERS,
+    INGESTED,
+    REJECTS,
+    SYNTHETIC,
+    SYNTHETIC_MARK,
+    USAGE,
+    USERS,
+    VISITS,
+)
+from habitus.model.paths import on_this_disk
 from habitus.model.schema import Table
 from habitus.model.span import Span
 from habitus.model.wording import counted
@@ -60,7 +71,15 @@ class Preview:
     refusal: HabitusError | None
 
 
-def ingest(lake: Lake, kind: str, source: Given, options: Options, swap: Span) -> Run:
+def ingest(
+    lake: Lake,
+    kind: str,
+    source: Given,
+    options: Options,
+    swap: Span,
+    *,
+    is_synthetic: bool = False,
+) -> Run:
     """Add an input to the lake, in place of the stored rows on the dates of `swap`."""
     is_stated, options = bool(options.rows), _as_remembered(lake, kind, options)
     lake.require_own(kind, REJECTS.name, INGESTED.name, RUNS.name)
@@ -90,6 +109,8 @@ def ingest(lake: Lake, kind: str, source: Given, options: Options, swap: Span) -
                 if options.key and PSEUDONYMS not in lake.memory():
                     run.remembered[PSEUDONYMS] = check_value(options.key)
                     context.notes.append(_describe_key(options.key.secret))
+                if is_synthetic or _is_marked_synthetic(source):
+                    run.remembered[SYNTHETIC] = "yes"
                 if is_stated:
                     run.remembered[ROWS_STATED] = "yes"
                 _write(lake, prepared.table, prepared, survey, swap, run, context)
@@ -127,6 +148,11 @@ def _as_shown(rows: DataFrame, prepared: Prepared) -> pa.Table:
         return rows.select(*names, "reason").toArrow().rename_columns(own_names)
     shown = rows.select(*names, local_clock_us().alias("local_time"), "reason").toArrow()
     return shown.set_column(len(names), "local_time", shown[len(names)].cast(pa.timestamp("us")))
+
+
+def _is_marked_synthetic(source: Given) -> bool:
+    folders = map(on_this_disk, source) if isinstance(source, list) else ()
+    return any(folder and (folder / SYNTHETIC_MARK).exists() for folder in folders)
 
 
 def _describe_key(secret: bytes) -> str:

@@ -65,6 +65,21 @@ class Sharing:
         sql = f"{self.sql(name, where)} LIMIT {limit:d}"
         return self.screened(name, self.lake.store.query(self.table(name).name, sql))
 
+    def pooled(self, name: str, key: str, columns: str, people: str, where: str) -> pa.Table:
+        """Rows that were joined by the SQL `key`, where they then stand on enough people.
+
+        `people` is `sum` if nobody is behind two of the rows that are joined, and else `max`.
+        """
+        table = self.table(name)
+        if not table.people.is_shareable or table.people.labels:
+            raise ValueError(f"{name} is private, or has labels")
+        users = f"{people}(`{table.people.counted_in}`)"
+        sql = (
+            f"SELECT {key} AS step, {columns}, {users} AS users FROM {{table}} WHERE {where} "
+            f"GROUP BY 1 HAVING {users} >= {self.min_people:d} ORDER BY 1"
+        )
+        return self.lake.store.query(table.name, sql)
+
     @cached_property
     def _hidden_places(self) -> pa.Array:
         found = []

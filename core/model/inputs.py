@@ -106,6 +106,9 @@ USERS = Table(
 # Under which a lake remembers the name and the type of each attribute, as JSON.
 ATTRIBUTES = "attributes"
 
+# What an ingest of synthetic rows remembers, and the file by which their folder tells of them.
+SYNTHETIC, SYNTHETIC_MARK = "synthetic", "_SYNTHETIC"
+
 # The inputs whose rows have a time.
 EVENTS = {table.name: table for table in (VISITS, ENCOUNTERS, USAGE)}
 INPUTS = EVENTS | {USERS.name: USERS}

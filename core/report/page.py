@@ -1,165 +1,87 @@
-"""Puts the sections together as one self-contained HTML page."""
+"""Writes the report as one self-contained HTML page, and its figures as files."""
 
 import io
-import json
 import logging
-from collections.abc import Collection
-from dataclasses import dataclass
-from importlib import import_module
+import re
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 import jinja2
 import matplotlib as mpl
 from markupsafe import Markup
+from matplotlib.text import Text
 
 from habitus import __version__
 from habitus.jobs.registry import JOBS
-from habitus.jobs.shared.drawing import styled
-from habitus.jobs.shared.section import Chart, Source
+from habitus.jobs.shared.figures.canvas import is_plain, styled
+from habitus.jobs.shared.section import Chart
 from habitus.lake.export import replacing
-from habitus.lake.findings import findings_of
 from habitus.lake.lake import Lake
-from habitus.lake.runs import Run
-from habitus.model.errors import BusyLakeError
 from habitus.model.findings import Finding, Verdict
-from habitus.model.inputs import INPUTS, REJECTS
-from habitus.model.selection import in_slice
+from habitus.report import overview
+from habitus.report.sections import Section, sections
 
 log = logging.getLogger("habitus")
 
-_TRIES = 3
-
-
-@dataclass(frozen=True)
-class Section:
-    """A job's part of the report. It is `outdated` if its inputs have changed since its run.
-
-    It is `incomplete` if some of its tables have been deleted, or emptied by `forget`.
-    """
-
-    job: str
-    title: str
-    about: str
-    findings: list[Finding]
-    charts: list[Chart]
-    run: Run
-    outdated: bool
-    incomplete: bool
-
-    @property
-    def covers(self) -> str:
-        """Which data it covers, if not all. A predicate may hold an id, so it is not shown."""
-        return self.run.selection.describe(with_predicate=False)
-
-    @property
-    def settings(self) -> dict[str, str]:
-        values = json.loads(self.run.settings)
-        nested = {
-            f"{job}.{key}": value
-            for job, own in values.items()
-            if isinstance(own, dict)
-            for key, value in own.items()
-        }
-        # The first is long and in the figure; the second is a path on the author's machine.
-        left_out = "motifs.demands", "profiles.groups_from", "movement.zones"
-        return {
-            key: json.dumps(value)
-            for key, value in ({"seed": values["seed"]} | nested).items()
-            if key not in left_out
-        }
-
-
-def _section(source: Source, job: str) -> Section | None:
-    lake = source.lake
-    if not (run := lake.last_run(in_slice(source.scope, job))):
-        return None
-    log.info("Drawing %s", job)
-    module = import_module(JOBS[job].module("report"))
-    names = [table.name for table in lake.catalog.results[run.job]]
-    incomplete = any(
-        not lake.has(name) or lake.is_emptied(name) or not lake.store.is_whole(name)
-        for name in names
-    )
-    findings = [
-        finding
-        for finding in findings_of(lake, run.job)
-        if finding.people >= source.min_people or finding.verdict == Verdict.TOO_LITTLE_DATA
-    ]
-    charts = [] if incomplete else list(module.charts(source))
-    return Section(
-        job, module.TITLE, module.ABOUT, findings, charts, run, lake.is_outdated(run), incomplete
-    )
-
-
-def sections(
-    lake: Lake, min_people: int, jobs: Collection[str], scope: str | None
-) -> list[Section]:
-    """A section for each of the jobs that has run, all from one state of the lake."""
-    lake.require_runs()
-    lake.catalog.require_slice(scope)
-    for _ in range(_TRIES):
-        source = Source(lake, min_people, scope)
-        with styled():
-            found = [_section(source, job) for job in jobs]
-        if lake.is_current():
-            return list(filter(None, found))
-        lake.refresh()
-    raise BusyLakeError(lake.root)
+_VERDICTS = {
+    Verdict.ABOVE_CHANCE: "Beyond chance",
+    Verdict.LIKE_CHANCE: "Like chance",
+    Verdict.TOO_LITTLE_DATA: "Too little data",
+    Verdict.DESCRIPTIVE: "Counted",
+}
 
 
 def _svg(chart: Chart) -> Markup:
     """matplotlib escapes all text. The salt keeps the ids of the page's figures apart."""
     text = io.StringIO()
     with styled(), mpl.rc_context({"svg.hashsalt": chart.name}):
-        chart.figure.savefig(
-            text,
-            format="svg",
-            dpi=110,
-            metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")),
-        )
-    return Markup(text.getvalue()[text.getvalue().index("<svg") :])
+        no_metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
+        chart.drawing.figure.savefig(text, format="svg", metadata=no_metadata)
+    _, _, rest = re.sub(r'<g id="\w+_\d+"', "<g", text.getvalue()).partition("<svg")
+    return Markup('<svg role="img" aria-label="{}"').format(chart.title) + Markup(rest)
 
 
-def _inputs(lake: Lake) -> list[dict[str, object]]:
-    counts = "SELECT kind, reason, count(*) AS n FROM {table} GROUP BY kind, reason"
-    reasons = []
-    if lake.has(REJECTS.name):
-        reasons = lake.store.query(REJECTS.name, f"{counts} ORDER BY n DESC, reason").to_pylist()
-    return [
-        {
-            "name": name,
-            "rows": lake.count(name),
-            "rejected": {
-                row["reason"].partition(";")[0]: row["n"] for row in reasons if row["kind"] == name
-            },
-        }
-        for name in INPUTS
-        if lake.has(name)
-    ]
+def _claim(finding: Finding) -> str:
+    """A tested finding without its figures, which follow its colon."""
+    lead, colon, _ = finding.text.partition(": among ")
+    if finding.verdict == Verdict.TOO_LITTLE_DATA:
+        lead, colon, _ = finding.text.partition(": that needs ")
+    return f"{lead}." if colon else lead
 
 
 def write_report(lake: Lake, out: Path, min_people: int, scope: str | None) -> list[Section]:
-    found = sections(lake, min_people, JOBS, scope)
-    template = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined).from_string(
-        (files("habitus.report") / "page.html").read_text("utf-8")
+    found, source = sections(lake, min_people, JOBS, scope)
+    templates = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
+    page, style = (
+        files("habitus.report").joinpath(f"page.{part}").read_text("utf-8")
+        for part in ("html", "css")
     )
     log.info("Writing the report")
-    page = template.render(
+    text = templates.from_string(page).render(
+        style=Markup(style),
         sections=found,
         scope=scope,
-        inputs=_inputs(lake),
+        facts=overview.facts(source),
+        synthetic=overview.synthetic_part(lake),
+        stored_rows=overview.stored_rows(source),
+        verdicts=_VERDICTS,
+        claim=_claim,
         svg=_svg,
         min_people=min_people,
         version=__version__,
         day=lake.runs[-1].finished.date(),
     )
     with replacing(out) as file:
-        file.write(page.encode())
+        file.write(text.encode())
     return found
 
 
 def write_figures(found: list[Section], folder: Path, form: str) -> None:
     for chart in (chart for section in found for chart in section.charts):
-        with styled(), replacing(folder / f"{chart.name}.{form}") as file:
-            chart.figure.savefig(file, format=form)
+        figure = chart.drawing.figure
+        # Journals ask for TrueType, as which not every font of other scripts can be embedded.
+        is_latin = all(is_plain(text.get_text()) for text in figure.findobj(Text))
+        fonts: dict[Any, Any] = {"pdf.fonttype": 42 if is_latin else 3}
+        with styled(), mpl.rc_context(fonts), replacing(folder / f"{chart.name}.{form}") as file:
+            figure.savefig(file, format=form)

@@ -8,7 +8,8 @@ from pyspark.sql import DataFrame, SparkSession
 from habitus.engine.choice import engine_of
 from habitus.engine.frames import each_partition
 from habitus.model.errors import HabitusError, unknown
-from habitus.model.paths import absolute, literal
+from habitus.model.inputs import SYNTHETIC_MARK
+from habitus.model.paths import absolute, literal, on_this_disk
 from habitus.udfs.synth import encounters as synthetic_encounters
 from habitus.udfs.synth import usage as synthetic_usage
 from habitus.udfs.synth import visits as synthetic_visits
@@ -52,4 +53,6 @@ def write(spark: SparkSession, kind: str, population: Population, out: str) -> i
     if engine.files.list_files(literal(folder)):
         raise HabitusError(f"{out} holds files already; give --out a new or empty folder.")
     engine.write_parquet(generate(spark, kind, population), folder)
+    if (local := on_this_disk(out)) and local.is_dir():
+        (local / SYNTHETIC_MARK).touch()
     return engine.read_parquet(folder, _KINDS[kind][1]).count()

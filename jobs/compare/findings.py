@@ -6,10 +6,9 @@ from typing import Any
 import pandas as pd
 
 from habitus.jobs.compare.sides import sides_of
-from habitus.jobs.shared.sentences import people, percent, points
 from habitus.model.findings import Finding, Verdict
 from habitus.model.settings import MIN_PEOPLE
-from habitus.model.wording import counted
+from habitus.model.wording import amount, counted, people, points
 from habitus.pipeline.context import Context, Frames
 
 _DIFFERENCES = "compare.differences"
@@ -86,12 +85,3 @@ def _difference(name: str, row: Any, reference: Any) -> Finding:
     behind = int(min(row.users, reference.users))
     interval = row.difference, row.difference_low, row.difference_high
     return Finding(name, text, row.verdict, behind, *interval, chance=0, p_value=row.p_value)
-
-
-def amount(value: float, unit: str) -> str:
-    """A measure's value, to about three digits."""
-    if unit == "share":
-        return percent(value)
-    if unit == "metres":
-        return f"{value / 1000:,.1f} km" if abs(value) >= 1000 else f"{value:.0f} m"
-    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:z.3g}"

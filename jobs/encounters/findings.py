@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from habitus.jobs.encounters.chance import PERIODIC, REGULAR
-from habitus.jobs.shared.sentences import percent, tested, with_interval
+from habitus.jobs.shared.sentences import share_of_them, tested, with_interval
 from habitus.model.findings import Evidence, Finding
-from habitus.model.wording import counted
+from habitus.model.wording import counted, percent
 from habitus.pipeline.context import Context, Frames
 
 
@@ -20,7 +20,7 @@ def findings(tables: Frames, context: Context) -> Iterator[Finding]:
         hours = top.period * top.snapshot_hours
         interval = counted(hours, "hour") if hours % 24 else counted(hours // 24, "day")
         return (
-            f"{with_interval(found, percent)} are in a group that does so beyond chance "
+            f"{share_of_them(found)} are in a group that does so beyond chance "
             f"({counted(marked, 'group')}, which may overlap), and the commonest interval is "
             f"{interval}"
         )

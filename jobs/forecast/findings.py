@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from habitus.jobs.forecast.job import ACCURACY
 from habitus.jobs.predictability.spec import PredictabilitySettings
-from habitus.jobs.shared.sentences import descriptive, percent, tested, with_interval
+from habitus.jobs.shared.sentences import descriptive, tested, with_interval
 from habitus.model.findings import Finding
+from habitus.model.wording import percent
 from habitus.pipeline.context import Context, Frames
 
 

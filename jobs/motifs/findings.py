@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from habitus.jobs.motifs.chance import BEYOND_STEPS
-from habitus.jobs.shared.sentences import descriptive, percent, tested, with_interval
+from habitus.jobs.shared.sentences import descriptive, tested, with_interval
 from habitus.model.findings import Evidence, Finding
-from habitus.model.wording import counted
+from habitus.model.settings import MIN_PEOPLE
+from habitus.model.wording import counted, percent
 from habitus.pipeline.context import Context, Frames
 
 
@@ -18,9 +20,10 @@ def findings(tables: Frames, context: Context) -> Iterator[Finding]:
     motifs = tables["motifs"].where(notable).orderBy("motif_id").toArrow().to_pandas()
     for top in motifs.head(1).itertuples():
         days = tables["motif_topologies"].agg(F.max("eligible_days")).collect()[0][0]
+        meaning = _mostly(tables["activity_key"], *top.activities[:2])
         text = (
-            f"The commonest move between activities is {top.motif}, on {percent(top.days / days)} "
-            f"of the {days:,} person-days that have a move."
+            f"The commonest move between activities is {top.motif}{meaning}, on "
+            f"{percent(top.days / days)} of the {days:,} person-days that have a move."
         )
         yield descriptive("motifs.commonest", text, top.users, top.days / days)
 
@@ -46,3 +49,12 @@ def findings(tables: Frames, context: Context) -> Iterator[Finding]:
         named = motifs[motifs["motif"] == context.evidence[BEYOND_STEPS].subject]
         finding = replace(finding, people=min(finding.people, int(named["users"].min())))
     yield finding
+
+
+def _mostly(key: DataFrame, origin: str, destination: str) -> str:
+    """The two activities' commonest categories, where the data has them."""
+    rows = sorted(key.collect(), key=lambda row: (row.share, row.category))
+    commonest = {row.activity: row.category for row in rows if row.users >= MIN_PEOPLE}
+    if origin not in commonest or destination not in commonest:
+        return ""
+    return f" (as from “{commonest[origin]}” to “{commonest[destination]}”)"

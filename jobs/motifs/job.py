@@ -12,6 +12,7 @@ from habitus.engine.frames import each_batch, each_partition, local_frame
 from habitus.jobs.motifs import days, ratios, selection, tables
 from habitus.jobs.motifs.chance import beyond_chance
 from habitus.jobs.motifs.expectation import expected_days
+from habitus.jobs.motifs.key import activity_key
 from habitus.jobs.motifs.spec import MotifSettings
 from habitus.model.wording import counted
 from habitus.pipeline.context import Context, Frames
@@ -149,6 +150,7 @@ def summarize(by_user: UserDays, inputs: Frames, context: Context) -> dict[str, 
         tables.ROLES: ratios.roles(motifs),
         tables.DEMANDS: ratios.demands(motifs, settings.demands, activities),
         tables.BRIDGES: ratios.bridges(motifs),
+        tables.ACTIVITY_KEY: activity_key(inputs["trajectories"], context.settings.seed),
     }
     frames[tables.USER_MOTIFS.name] = each_partition(
         days_by_user, udfs.user_motifs, tables.USER_MOTIFS.ddl(), motifs=keys

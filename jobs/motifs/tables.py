@@ -130,6 +130,18 @@ BRIDGES = Table(
     ("-bridge_days", "motif_id"),
     People(labels=("first_from", "bridge_from", "bridge_to", "second_to"), counted_in="users"),
 )
+ACTIVITY_KEY = Table(
+    "activity_key",
+    "What each activity means here: its commonest categories, in a seeded sample of users",
+    (
+        Column("activity", "string", "The activity"),
+        Column("category", "string", "One of the five categories with most of its visits"),
+        Column("share", "double", "The category's share of the activity's visits"),
+        Column("users", "bigint", "Users of the sample with such a visit"),
+    ),
+    ("activity", "-share", "category"),
+    People(labels=("activity", "category"), counted_in="users"),
+)
 USER_MOTIFS = Table(
     "user_motifs",
     "Each user's days with each motif, as sparse features; a motif they never have has no row",
@@ -143,4 +155,15 @@ USER_MOTIFS = Table(
     BY_USER,
 )
 
-MOTIF_TABLES = (MOTIFS, CANDIDATES, TOPOLOGIES, GROUPS, SWEEP, ROLES, DEMANDS, BRIDGES, USER_MOTIFS)
+MOTIF_TABLES = (
+    MOTIFS,
+    CANDIDATES,
+    TOPOLOGIES,
+    GROUPS,
+    SWEEP,
+    ROLES,
+    DEMANDS,
+    BRIDGES,
+    ACTIVITY_KEY,
+    USER_MOTIFS,
+)

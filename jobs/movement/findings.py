@@ -8,10 +8,10 @@ from pyspark.sql import functions as F
 from habitus.jobs.movement.spec import MovementSettings
 from habitus.jobs.movement.wording import in_words
 from habitus.jobs.shared.medians import median_of
-from habitus.jobs.shared.sentences import descriptive, distance, fewest, people, percent
+from habitus.jobs.shared.sentences import descriptive, fewest
 from habitus.jobs.shared.statistics import share_of
 from habitus.model.findings import Finding
-from habitus.model.wording import counted
+from habitus.model.wording import counted, distance, people, percent
 from habitus.pipeline.context import Context, Frames
 
 

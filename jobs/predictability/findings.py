@@ -7,15 +7,9 @@ from pyspark.sql import DataFrame
 from habitus.jobs.predictability.chance import ACHIEVED, ACTIVITY, ORDER, OWN_RHYTHM, RHYTHM
 from habitus.jobs.predictability.spec import PredictabilitySettings
 from habitus.jobs.shared.medians import median_of
-from habitus.jobs.shared.sentences import (
-    descriptive,
-    people,
-    percent,
-    points,
-    tested,
-    with_interval,
-)
+from habitus.jobs.shared.sentences import descriptive, share_of_them, tested, with_interval
 from habitus.model.findings import Finding
+from habitus.model.wording import people, percent, points
 from habitus.pipeline.context import Context, Frames
 
 
@@ -50,8 +44,7 @@ def findings(tables: Frames, context: Context) -> Iterator[Finding]:
         context,
         claim="some people's predictability has a rhythm of its own",
         figures=lambda found: (
-            f"{with_interval(found, percent)} show one, where chance gives up to "
-            f"{percent(found.chance)}"
+            f"{share_of_them(found)} show one, where chance gives up to {percent(found.chance)}"
         ),
         needs=(
             f"with {settings.min_slot_visits} visits in each of {settings.min_rhythm_slots} hours "

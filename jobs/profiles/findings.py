@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 from habitus.jobs.profiles.chance import GROUPS, MAX_SPAN_RATIO, MOVES
 from habitus.jobs.profiles.spec import ProfileSettings
-from habitus.jobs.shared.sentences import descriptive, people, percent, tested, with_interval
+from habitus.jobs.shared.sentences import descriptive, share_of_them, tested, with_interval
 from habitus.jobs.shared.statistics import share_of
 from habitus.model.findings import Finding
 from habitus.model.settings import MIN_PEOPLE
+from habitus.model.wording import people, percent
 from habitus.pipeline.context import Context, Frames
 
 _LISTED = 5
@@ -36,7 +37,7 @@ def findings(tables: Frames, context: Context) -> Iterator[Finding]:
             context,
             claim="people have changed their profile",
             figures=lambda found: (
-                f"{with_interval(found, percent)} have another than before, and "
+                f"{share_of_them(found)} have another than before, and "
                 f"{percent(found.chance)} differ even between their own odd and even weeks"
             ),
             needs=(

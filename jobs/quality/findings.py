@@ -9,11 +9,11 @@ from pyspark.sql import functions as F
 from habitus.jobs.quality.outages import NOTABLE_ROWS
 from habitus.jobs.quality.spec import QualitySettings
 from habitus.jobs.quality.tables import FLAGS
-from habitus.jobs.shared.sentences import descriptive, people, percent
+from habitus.jobs.shared.sentences import descriptive
 from habitus.model.findings import Finding
 from habitus.model.inputs import EVENTS, VISITS
 from habitus.model.settings import MIN_PEOPLE
-from habitus.model.wording import counted
+from habitus.model.wording import counted, people, percent
 from habitus.pipeline.context import Context, Frames
 
 _LISTED = 5

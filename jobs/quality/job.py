@@ -61,6 +61,7 @@ def summarize(found: dict[str, Covered], inputs: Frames, context: Context) -> di
                 "last_day": bulk.last_day,
                 "empty_days": (days["rows"] == 0).sum(),
                 "median_active_days": active_days,
+                "utc_offset_s": _commonest_offset(inputs[name]),
             }
             | _filled_shares(inputs[name] if name == VISITS.name else None)
         )
@@ -141,6 +142,11 @@ def _with_flags(
     flags = {name: F.coalesce(test, F.lit(False)) for name, test in tests.items()}
     names = F.concat_ws(" ", *(F.when(flag, name) for name, flag in flags.items()))
     return users.withColumns(flags | {"flags": F.array_remove(F.split(names, " "), "")})
+
+
+def _commonest_offset(rows: DataFrame) -> int:
+    counts = rows.groupBy("utc_offset_s").count().collect()
+    return int(max(counts, key=lambda row: (row[1], row[0]), default=[0])[0])
 
 
 def _filled_shares(visits: DataFrame | None) -> dict[str, float]:

@@ -2,30 +2,36 @@
 
 from collections.abc import Iterator
 
-from habitus.jobs.shared.drawing import RED, as_count, canvas
+import pandas as pd
+
+from habitus.jobs.shared.figures.bars import count
+from habitus.jobs.shared.figures.lines import Across, lines
 from habitus.jobs.shared.section import Chart, Source
 
-TITLE = "Data quality"
-ABOUT = (
-    "An outage is a day with under a tenth of the usual rows. Outages make habits look irregular, "
-    "and people who are seen only briefly look more predictable than they are."
-)
+QUESTION = "How complete is the data?"
+TERMS = {
+    "Row": "One record of the input, such as a check-in, a tap or a scan.",
+    "Outage": "A day with under a tenth of the usual rows. Outages make habits look irregular.",
+}
+HEADLINE = ()
+_PLURALS = {"visits": "visits", "encounters": "encounters", "usage": "usage records"}
 
 
 def charts(source: Source) -> Iterator[Chart]:
-    for whole in source.shareable("quality_summary").itertuples():
-        days = source.whole("daily_volume", f"input = '{whole.input}'")
-        days = days[days["day"].between(whole.first_day, whole.last_day)]
-        figure, [axes] = canvas(2.4)
-        shown = days["rows"].where((days["users"] >= source.min_people) | (days["rows"] == 0))
-        axes.fill_between(days["day"], shown, step="mid", linewidth=0)
-        lacking = days["day"][days["outage"]]
-        axes.plot(lacking, [0] * len(lacking), "|", color=RED, markersize=14, clip_on=False)
-        axes.set(ylabel="Rows", ylim=(0, None))
-        as_count(axes.yaxis)
+    for number, name in enumerate(source.rows("quality_summary")["input"]):
+        days = source.rows("daily_volume", f"input = '{name}'").set_index("day")
+        if len(days) < 2:
+            continue
+        days = days.reindex(pd.date_range(days.index.min(), days.index.max()).date)
+        days = days.assign(day=days.index, outage=False)
+        for outage in source.rows("outages", f"input = '{name}'").itertuples():
+            days.loc[outage.first_day : outage.last_day, "outage"] = True
+        what = f"Rows of {_PLURALS[name]} a day"
         yield Chart(
-            f"{whole.input}_by_day",
-            f"Rows of {whole.input} on each day",
-            f"Red marks are outages. A day of fewer than {source.min_people} people is blank.",
-            figure,
+            f"{name}_by_day",
+            f"A typical day has {count(days['rows'].median())} rows of {_PLURALS[name]}",
+            f"{'Orange marks on the axis are outages. ' * bool(days['outage'].any())}A day with "
+            f"under {source.min_people} people is blank.",
+            lines(days, Across("day", "Day", str), {"rows": what}, count, "outage"),
+            is_detail=number > 1,
         )

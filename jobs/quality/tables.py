@@ -68,6 +68,7 @@ SUMMARY = Table(
         Column("last_day", "date", "The last one"),
         Column("empty_days", "int", "The days between those with no row"),
         Column("median_active_days", "double", "The median user's days with a row"),
+        Column("utc_offset_s", "int", "The commonest offset of the local clock from UTC"),
         Column("coordinates_share", "double", "The share of visits with coordinates"),
         Column("end_share", "double", "The share of visits with an end"),
         Column("activity_share", "double", "The share of visits with an activity"),

@@ -4,16 +4,10 @@ from collections.abc import Iterator
 
 from habitus.jobs.regularity.chance import TIMING
 from habitus.jobs.regularity.spec import RegularitySettings
-from habitus.jobs.shared.sentences import (
-    descriptive,
-    fewest,
-    people,
-    percent,
-    tested,
-    with_interval,
-)
+from habitus.jobs.shared.sentences import descriptive, fewest, tested, with_interval
 from habitus.jobs.shared.statistics import share_of
 from habitus.model.findings import Finding
+from habitus.model.wording import people, percent
 from habitus.pipeline.context import Context, Frames
 
 

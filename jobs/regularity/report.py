@@ -1,80 +1,86 @@
-"""The regularity figures."""
+"""Whether visits keep to a timetable."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import pandas as pd
-from matplotlib.figure import Figure
 
-from habitus.jobs.shared import drawing
-from habitus.jobs.shared.drawing import GREY, INK
+from habitus.jobs.shared.figures.bars import Bar, bars
+from habitus.jobs.shared.figures.canvas import printable
 from habitus.jobs.shared.section import Chart, Source
 
-TITLE = "Regularity"
-ABOUT = (
-    "A chronology is one person's visits to one place over a few weeks. Its irregularity is 0 "
-    "when the visits fall at the same times every week, and about 0.5 when they fall at random."
-)
-_LISTED = 12
+QUESTION = "Do people keep to a timetable?"
+TERMS = {
+    "Irregularity": "A score for one person's visits to one place over a few weeks (a chronology). "
+    "It is 0 if they fall at the same times every week, and about 0.5 if they fall at random.",
+}
+HEADLINE = ("regularity.timing",)
+_LISTED, _SCORE = 8, "{:.2f}".format
+_MEASURE, _RANDOM = "Irregularity: a shorter bar is more of a routine", "any time of day or night"
 
 
 def charts(source: Source) -> Iterator[Chart]:
-    for total in source.shareable("regularity_summary").itertuples():
+    fifth = "least(floor(irregularity_from * 5 + 0.01), 4)"
+    steps = source.pooled("regularity_distribution", fifth, "sum(chronologies) AS scored", "max")
+    if len(steps):
+        words = (
+            "Like clockwork (under 0.2)",
+            "Fairly regular (0.2 to 0.4)",
+            "Like random times (0.4 to 0.6)",
+            "Bunched (0.6 to 0.8)",
+            "Very bunched (0.8 or more)",
+        )
+        rows = [Bar(words[int(row.step)], row.scored, row.users) for row in steps.itertuples()]
         yield Chart(
             "regularity_distribution",
-            "How regular visits are",
-            "Chronologies to the left of the dashed line are more regular than random times "
-            "would be on average.",
-            _distribution(source.whole("regularity_distribution"), total.irregularity_random),
+            f"The commonest score: {str(max(rows, key=lambda row: row.value).label).lower()}",
+            f"A step with under {source.min_people} people is left out.",
+            bars(rows, "Irregularity", "Chronologies: one person at one place for a few weeks"),
         )
-        for table, column, what in (
-            ("categories", "category", "kind of place"),
-            ("places", "location_id", "place"),
+    for table, column, what in (
+        ("categories", "category", "kinds of place"),
+        ("places", "location_id", "places"),
+    ):
+        if len(
+            means := source.rows(f"regularity_{table}", limit=_LISTED).sort_values("irregularity")
         ):
-            if len(rows := source.shareable(f"regularity_{table}").head(_LISTED)):
-                yield Chart(
-                    f"regularity_{table}",
-                    f"Irregularity by {what}",
-                    "Those with the most chronologies. The further a bar falls short of its "
-                    "tick, the more of a routine it is.",
-                    _means(rows.sort_values("irregularity"), column),
-                )
-        if len(rows := source.shareable("regularity_frequency")) > 1:
             yield Chart(
-                "regularity_frequency",
-                "Does frequent mean regular?",
-                "Mean irregularity by number of visits, beside that of as many random times. The "
-                f"correlation of visits with irregularity is {total.visits_correlation:.2f}.",
-                _frequency(rows),
+                f"regularity_{table}",
+                f"Of the busiest {what}, {printable(means[column].iloc[0])} scores as most regular",
+                "Merely being awake by day puts a bar a little short of its mark.",
+                bars(
+                    _bars(means, means[column]),
+                    what.capitalize(),
+                    _MEASURE,
+                    _SCORE,
+                    f"visits at {_RANDOM}",
+                ),
+                is_detail=table == "places",
             )
+    names = "irregularity", "irregularity_random"
+    sums = ", ".join(f"sum({name} * chronologies) / sum(chronologies) AS {name}" for name in names)
+    if (
+        len(
+            means := source.pooled(
+                "regularity_frequency", "floor(log2(visits) + 1e-9)", sums, "max"
+            )
+        )
+        > 1
+    ):
+        labels = [
+            f"{2**step:,.0f} to {2 * 2**step - 1:,.0f} visits"
+            for step in means["step"].astype(float)
+        ]
+        yield Chart(
+            "regularity_frequency",
+            "Irregularity by how often the place is visited",
+            "Random times score higher too when there are more of them.",
+            bars(_bars(means, labels), "Chronologies of", _MEASURE, _SCORE, f"visits at {_RANDOM}"),
+            is_detail=True,
+        )
 
 
-def _distribution(steps: pd.DataFrame, chance: float) -> Figure:
-    figure, [axes] = drawing.canvas(2.6)
-    axes.bar(steps["irregularity_from"], steps["chronologies"], 0.047, align="edge")
-    axes.axvline(chance, color=INK, linestyle="--", label="mean at random times")
-    axes.set(xlabel="Irregularity", ylabel="Chronologies", xlim=(0, None))
-    drawing.as_count(axes.yaxis)
-    axes.legend()
-    return figure
-
-
-def _means(rows: pd.DataFrame, column: str) -> Figure:
-    figure, [axes] = drawing.canvas(0.9 + 0.25 * len(rows))
-    names = [
-        f"{drawing.label(name, 30)} ({users:,} people)"
-        for name, users in zip(rows[column], rows["users"], strict=True)
+def _bars(means: pd.DataFrame, labels: Iterable[str]) -> list[Bar]:
+    return [
+        Bar(label, row.irregularity, row.users, row.irregularity_random)
+        for label, row in zip(labels, means.itertuples(), strict=True)
     ]
-    drawing.bars(axes, names, rows["irregularity"], 60)
-    drawing.mark(axes, rows["irregularity_random"], "random times")
-    axes.set_xlabel("Mean irregularity")
-    axes.legend(loc="lower right", bbox_to_anchor=(1, 1))
-    return figure
-
-
-def _frequency(rows: pd.DataFrame) -> Figure:
-    figure, [axes] = drawing.canvas(2.6)
-    axes.plot(rows["visits"], rows["irregularity"], "o", markersize=3.5, label="observed")
-    axes.plot(rows["visits"], rows["irregularity_random"], color=GREY, label="random times")
-    axes.set(xlabel="Visits in the chronology", ylabel="Mean irregularity", ylim=(0, None))
-    axes.legend(loc="lower right")
-    return figure

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from habitus.jobs.shared.sentences import descriptive, percent
+from habitus.jobs.shared.sentences import descriptive
 from habitus.jobs.shared.statistics import Estimate
 from habitus.model.findings import Finding
-from habitus.model.wording import counted
+from habitus.model.wording import counted, percent
 from habitus.pipeline.context import Context, Frames
 
 _USUAL_POINTS = 4

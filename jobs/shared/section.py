@@ -1,60 +1,71 @@
-"""What a job's section of the report may read, and what it gives back."""
+"""What a job's section of the report may read, and what it gives back.
+
+A job's module `report` has the section's QUESTION, the TERMS that it explains, the names of the
+findings that may be its HEADLINE, best first, and `charts(source)`.
+"""
 
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
 
 import pandas as pd
-from matplotlib.figure import Figure
 
+from habitus.jobs.shared.figures.canvas import Drawing
 from habitus.lake.findings import stored_findings
-from habitus.lake.lake import Lake
-from habitus.model.findings import Verdict
-from habitus.model.selection import in_slice
+from habitus.lake.sharing import Sharing
+from habitus.model.findings import Finding, Verdict
 
 _MAX_ROWS = 20_000
 
 
-@dataclass(frozen=True)
-class Chart:
-    """A figure, with its name for files, its title, and a sentence on how to read it."""
+class Chart(NamedTuple):
+    """A figure with its name for files, a title that states what it shows, and how to read it.
+
+    One that `is_detail` is folded away.
+    """
 
     name: str
     title: str
     reading: str
-    figure: Figure
+    drawing: Drawing
+    is_detail: bool = False
 
 
 @dataclass
 class Source:
-    """The first rows of a lake's summaries, in their declared order."""
+    """The rows of a lake's summaries that may be shared. A table that is not there has none."""
 
-    lake: Lake
-    min_people: int
-    # The slice whose results these are, if any.
-    scope: str | None = None
-    _tables: dict[tuple[str, str], pd.DataFrame] = field(default_factory=dict)
+    sharing: Sharing
+    _is_usable: dict[str, bool] = field(default_factory=dict)
 
-    def whole(self, name: str, where: str = "true", limit: int = _MAX_ROWS) -> pd.DataFrame:
-        """A table's rows, however few people they stand on. Show none of their labels unchecked."""
-        name = in_slice(self.scope, name)
-        if self.lake.catalog[name].people.named_in:
-            raise ValueError(f"{name} names people, so no report may read it")
-        if (name, where) not in self._tables:
-            rows = self.lake.first_rows(name, limit, where).to_pandas()
-            # A table of an earlier version may lack a column.
-            self._tables[name, where] = rows.reindex(columns=self.lake.catalog[name].names)
-        return self._tables[name, where]
+    @property
+    def min_people(self) -> int:
+        return self.sharing.min_people
 
-    def count(self, name: str) -> int:
-        return self.lake.count(in_slice(self.scope, name))
+    @cached_property
+    def findings(self) -> list[Finding]:
+        return stored_findings(self.sharing.lake, self.sharing.scope)
 
     def is_above_chance(self, name: str) -> bool:
-        found = {
-            finding.finding: finding.verdict for finding in stored_findings(self.lake, self.scope)
-        }
-        return found.get(name) == Verdict.ABOVE_CHANCE
+        return any(f.finding == name and f.verdict == Verdict.ABOVE_CHANCE for f in self.findings)
 
-    def shareable(self, name: str) -> pd.DataFrame:
-        """The rows of a table that stand on enough people."""
-        if not (people := self.lake.catalog[name].people.counted_in):
-            raise ValueError(f"{name} does not count the people behind its rows")
-        return self.whole(name, f"`{people}` >= {self.min_people:d}")
+    def has(self, name: str) -> bool:
+        if name not in self._is_usable:
+            self._is_usable[name] = not self.sharing.obstacle(name)
+        return self._is_usable[name]
+
+    def rows(self, name: str, where: str = "true", limit: int = _MAX_ROWS) -> pd.DataFrame:
+        """The first rows in the table's declared order."""
+        declared = self.sharing.table(name).names
+        if not self.has(name):
+            return pd.DataFrame(columns=declared)
+        # A table of an earlier version may lack a column.
+        return self.sharing.first_rows(name, limit, where).to_pandas().reindex(columns=declared)
+
+    def pooled(
+        self, name: str, key: str, columns: str, people: str, where: str = "true"
+    ) -> pd.DataFrame:
+        """See `Sharing.pooled`. The key's column is `step`."""
+        if not self.has(name):
+            return pd.DataFrame()
+        return self.sharing.pooled(name, key, columns, people, where).to_pandas()

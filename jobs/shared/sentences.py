@@ -5,7 +5,7 @@ from collections.abc import Callable
 from habitus.jobs.shared.statistics import Estimate
 from habitus.model.findings import Evidence, Finding, Verdict
 from habitus.model.settings import MIN_PEOPLE
-from habitus.model.wording import counted
+from habitus.model.wording import people, percent
 from habitus.pipeline.context import Context
 
 # A float's last bits depend on the order in which it was added up.
@@ -50,22 +50,11 @@ def fewest(*counts: float) -> int:
     return round(min(filter(None, counts), default=0))
 
 
-def people(number: int) -> str:
-    return counted(number, "person", "people")
-
-
-def percent(share: float) -> str:
-    """To a tenth of a point; and to two digits under 1%, so that small shares can be told apart."""
-    return f"{100 * share:.2g}%" if 1e-5 <= abs(share) < 0.00995 else f"{100 * share:z.1f}%"
-
-
-def points(share: float) -> str:
-    """A difference of two shares, to be followed by the word "points"."""
-    return f"{100 * share:z.1f}"
-
-
-def distance(metres: float) -> str:
-    return f"{metres:,.0f} m" if metres < 999.5 else f"{metres / 1000:,.1f} km"
+def share_of_them(found: Evidence) -> str:
+    """The share of the people who were tested, unless that would tell of a few."""
+    if 0 < round(found.value * found.people) < MIN_PEOPLE:
+        return f"fewer than {MIN_PEOPLE} of them"
+    return with_interval(found, percent)
 
 
 def with_interval(found: Evidence | Estimate, write: Callable[[float], str], unit: str = "") -> str:

@@ -2,19 +2,22 @@
 
 from collections.abc import Iterator
 
-from habitus.jobs.shared.drawing import week_bars
+from habitus.jobs.shared.figures.bars import count
+from habitus.jobs.shared.figures.grids import slot_name, week
 from habitus.jobs.shared.section import Chart, Source
 
-TITLE = "Visits"
-ABOUT = "A visit is one person at one place at one time. All hours in this report are local."
+QUESTION = "When are people seen?"
+TERMS = {"Visit": "One person at one place at one time. All hours in this report are local."}
+HEADLINE = ()
 
 
 def charts(source: Source) -> Iterator[Chart]:
-    if source.count("trajectories") >= source.min_people:
+    if len(slots := source.rows("visit_times")):
+        busiest = slots.loc[slots["visits"].idxmax()]
         yield Chart(
             "visits_by_hour",
-            "Visits by hour of the week",
-            "Each bar is one hour. Busy nights and quiet days would mean that the time zone was "
-            "read wrongly.",
-            week_bars(source.whole("visit_hours").set_index("slot")["rows"], "Rows of visits"),
+            f"Most visits begin on {slot_name(int(busiest['slot']))}",
+            "Busy nights and quiet days would mean that the time zone was read wrongly. An hour "
+            f"with under {source.min_people} people is blank.",
+            week(slots, "visits", "Visits", count),
         )

@@ -63,7 +63,7 @@ def test_the_job_equals_the_twins_however_it_is_spread(spark):
         any(part["start_s"] < 49 * HOUR and part["end_s"] > 48 * HOUR for part in row["mask"])
         for row in recs
     )
-    assert dict(rows(found.rec_times))[48] == at_48
+    assert dict(rows(found.rec_times, "slot", "recs"))[48] == at_48
 
 
 def test_planted_groups_are_recovered_and_shuffling_loses_their_periods(spark):

@@ -152,7 +152,7 @@ def test_an_evening_in_new_york_is_one_day(spark):
 @pytest.mark.parametrize(
     ("change", "options", "message"),
     [
-        (lambda frame: frame.drop("activity"), {}, "--map activity="),
+        (lambda frame: frame.drop("activity"), {"min_place_visits": 10**6}, "Home, Work and Other"),
         (lambda frame: frame, {"min_place_visits": 10**6}, "motifs.min_place_visits"),
         (lambda frame: frame, {"min_days": 10**6}, "motifs.min_days"),
     ],

@@ -36,10 +36,13 @@ def test_the_terminal_json_python_and_the_report_show_the_same_findings(filled, 
     assert rows(from_python, *columns) == rows(stored, *columns)
 
     filled.report(page := tmp_path / "report.html")
-    headlines, rest = html.unescape(page.read_text()).split("What the data does not show")
+    top, sections = html.unescape(page.read_text()).split("<main>")
+    headlines, set_apart = top.split("What the data does not show")
     for text, verdict in rows(stored, "text", "verdict"):
-        assert (text in headlines) == (verdict in ("above_chance", "descriptive"))
-        assert text in headlines + rest
+        claim, is_shown = text.partition(":")[0], verdict in ("above_chance", "descriptive")
+        assert (claim in set_apart) != is_shown
+        assert is_shown or claim not in headlines
+        assert text in sections
         assert text.startswith("Like chance") == (verdict == "like_chance")
 
 

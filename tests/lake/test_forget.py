@@ -149,7 +149,7 @@ def test_every_column_of_text_in_a_result_is_declared_or_is_one_of_habituss_own_
     own_words = {
         *("topology", "name", "group", "node", "segment", "measure", "kind", "view"),
         *("profile", "profile_before", "profile_after", "feature", "signature", "groups"),
-        *("input", "flags", "by", "unit", "family", "verdict"),
+        *("input", "flags", "by", "unit", "family", "verdict", "days", "role", "shape"),
         "edges",  # Its ends are among `members`.
     }
     undeclared = [

@@ -79,7 +79,7 @@ def test_no_id_and_no_key_is_anywhere_whatever_the_input(lake, cli, tmp_path, mo
         cli("show", "rejects", "--lake", lake.root),
     ]
     lake.ingest(
-        "visits", pd.DataFrame({"user": ["SECRET3"], "time": "2024-01-02", "location": "c"})
+        "visits", pd.DataFrame({"user": ["SECRET3"], "time": "2024-01-02 09:00", "location": "c"})
     )
     assert [text for text in printed if re.search(rf"SECRET\d|{KEY}", text)] == []
     assert in_scratch + files_that_hold(lake.root, *(f"SECRET{n}" for n in range(10)), KEY) == []

@@ -29,7 +29,7 @@ USERS = "user_id string, ticket string, age int"
 _WORKING_KINDS, _EXCEPTIONS = 2, 0.1
 _CATEGORIES = ("Home", "Office", "Bar", "Restaurant", "Park", "Supermarket", "Train Station")
 _STATIONS, _STATION_SIDE = 270, 17
-_SOUTH, _WEST, _HEIGHT, _WIDTH = 48.0, 11.0, 0.27, 0.40  # Degrees: 30 km each way.
+SOUTH, WEST, HEIGHT, WIDTH = 48.0, 11.0, 0.27, 0.40  # Degrees: 30 km each way.
 # With these shares of days seen, a card taps as often as on the London Underground.
 _CHECK_IN_PRESENCE, _TAP_PRESENCE = 0.8, 0.455
 _SECONDS_PER_BLOCK, _WALKING_BLOCKS, _SHORT_MOVES_PER_RIDE = 150, 2, 6
@@ -61,7 +61,7 @@ def when(seconds: Ints) -> list[pa.Array]:
 def _position(block: Ints, place: Ints, side: int) -> list[Floats]:
     """A fixed spot in its block for each place."""
     north, east = block // side + place * 0.618034 % 1, block % side + place * 0.414214 % 1
-    return [(_SOUTH + _HEIGHT * north / side).round(6), (_WEST + _WIDTH * east / side).round(6)]
+    return [(SOUTH + HEIGHT * north / side).round(6), (WEST + WIDTH * east / side).round(6)]
 
 
 def as_batch(columns: list[pa.Array | Floats], schema: str) -> pa.RecordBatch:

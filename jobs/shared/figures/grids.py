@@ -1,0 +1,115 @@
+"""Shaded grids: the week by day and hour, and small tables."""
+
+from collections.abc import Callable, Sequence
+
+import matplotlib as mpl
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.patches import Rectangle
+from numpy.typing import NDArray
+
+from habitus.jobs.shared.figures.canvas import (
+    INK,
+    LINE,
+    ORANGE,
+    PALE,
+    SMALL,
+    TEXT,
+    WIDTH,
+    Drawing,
+    printable,
+    sheet,
+    wrapped,
+    write,
+)
+from habitus.model.wording import people
+
+Floats = NDArray[np.float64]
+
+DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+_LEFT, _RIGHT, _ROW = 0.36, WIDTH - 0.12, 0.2
+# An extreme is named only among the slots that have this share of the busiest one's people.
+_WELL_ATTENDED = 0.1
+
+
+def _shade(axes: Axes, x: Floats, y: Floats, shares: Floats) -> None:
+    """Shares from 0 to 1 as ever darker blue, and NaN as no colour."""
+    colours = mpl.colormaps["Blues"].with_extremes(bad="white")
+    axes.pcolormesh(x, y, shares, cmap=colours, vmin=-0.15, vmax=1, edgecolors=PALE, linewidth=0.3)
+
+
+def slot_name(slot: int, hours: int = 1) -> str:
+    day, hour = divmod(slot * hours, 24)
+    return DAYS[day] if hours == 24 else f"{DAYS[day]} {hour:02}:00–{hour + hours:02}:00"
+
+
+def extremes(slots: pd.DataFrame, column: str) -> tuple[pd.Series, pd.Series]:
+    """The rows with the highest and the lowest value, among those that many people are behind."""
+    known = slots.dropna(subset=column)
+    known = known[known["users"] >= _WELL_ATTENDED * known["users"].max()]
+    return known.loc[known[column].idxmax()], known.loc[known[column].idxmin()]
+
+
+def week(
+    slots: pd.DataFrame, column: str, measure: str, as_text: Callable[[float], str], hours: int = 1
+) -> Drawing:
+    """From rows with slot, users and `column`. Its highest and lowest slots are named below it."""
+    values = slots.set_index("slot")[column].reindex(range(168 // hours)).to_numpy(float)
+    values, least, most = values.reshape(7, -1), np.nanmin(values), np.nanmax(values)
+    ends = extremes(slots, column)
+    notes = wrapped(
+        f"{measure}: darker is more, from {as_text(least)} to {as_text(most)}", _RIGHT, size=SMALL
+    )
+    for name, row in zip(("Highest (solid box)", "Lowest (dotted box)"), ends, strict=True):
+        where = f"{slot_name(int(row['slot']), hours)}, {as_text(row[column])}"
+        notes += wrapped(f"{name}: {where}, from {people(int(row['users']))}", _RIGHT, size=SMALL)
+    x, y = np.linspace(_LEFT, _RIGHT, 24 // hours + 1), 0.22 + _ROW * np.arange(8)
+    figure, axes = sheet(y[-1] + 0.08 + LINE * len(notes))
+    _shade(axes, x, y, (values - least) / (most - least or 1))
+    for hour in range(0, 25, 3):
+        write(axes, _LEFT + (_RIGHT - _LEFT) * hour / 24, 0.1, f"{hour}h", "center")
+    for day, top in zip(DAYS, y, strict=False):
+        write(axes, 0.02, top + _ROW / 2, day[:3])
+    for row, line in zip(ends, ("-", ":"), strict=True):
+        day, at = divmod(int(row["slot"]), 24 // hours)
+        box = Rectangle(
+            (x[at], y[day]), x[1] - x[0], _ROW, fill=False, color=ORANGE, lw=1.8, ls=line
+        )
+        axes.add_patch(box)
+    for number, note in enumerate(notes):
+        write(axes, 0.02, y[-1] + 0.06 + LINE * (number + 0.5), note)
+    numbers = [
+        [f"{at * hours:02}:00", *("" if np.isnan(value) else as_text(value) for value in own)]
+        for at, own in enumerate(values.T)
+    ]
+    return Drawing(figure, ["From", *(day[:3] for day in DAYS)], numbers)
+
+
+def shaded_table(
+    values: pd.DataFrame, what: str, as_texts: Sequence[Callable[[float], str]], *, by_column: bool
+) -> Drawing:
+    """A row of cells under each label of the index. Shades compare a column, or else all cells."""
+    x = np.linspace(0.03, WIDTH - 0.03, values.shape[1] + 1)
+    heads = [wrapped(name, x[1] - x[0] - 0.02, size=SMALL) for name in values.columns]
+    top, cells = LINE * max(map(len, heads)) + 0.04, values.to_numpy(float)
+    shares = cells / np.maximum(np.nanmax(cells, axis=0 if by_column else None), 1e-12)
+    figure, axes = sheet(top + len(values) * (LINE + _ROW + 0.06))
+    middles, numbers = (x[1:] + x[:-1]) / 2, []
+    for middle, head in zip(middles, heads, strict=True):
+        for number, line in enumerate(head):
+            write(axes, middle, LINE * (number + 0.5), line, "center")
+    for row, label in enumerate(values.index):
+        y = top + row * (LINE + _ROW + 0.06) + LINE
+        write(axes, 0.03, y - LINE / 2, wrapped(label, WIDTH - 0.1, 1)[0], size=TEXT)
+        _shade(axes, x, np.array([y, y + _ROW]), shares[row : row + 1])
+        texts = [
+            "" if np.isnan(v) else write_as(v)
+            for v, write_as in zip(cells[row], as_texts, strict=True)
+        ]
+        for middle, text, share in zip(middles, texts, shares[row], strict=True):
+            write(
+                axes, middle, y + _ROW / 2, text, "center", color="white" if share > 0.55 else INK
+            )
+        numbers.append([printable(label), *texts])
+    return Drawing(figure, [what, *map(printable, values.columns)], numbers)
