@@ -35,7 +35,7 @@ def test_the_demos_report_has_every_section_is_legible_everywhere_and_names_nobo
     assert set(sections) == set(JOBS)
     for fact in "synthetic", "250 people", "1 January 2024 to 3 March 2024", "UTC+1", "Gaps":
         assert fact in top
-    assert "(as from “Home” to “Office”)" in top
+    assert "(such as from “Home” to “Office”)" in top
     assert not re.search(r"u\d{7}", text)
 
 

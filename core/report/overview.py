@@ -5,7 +5,7 @@ import math
 
 from habitus.jobs.shared.section import Source
 from habitus.lake.lake import Lake
-from habitus.model.inputs import EVENTS, INPUTS, REJECTS, SYNTHETIC
+from habitus.model.inputs import EVENTS, INPUTS, REJECTS, SYNTHETIC, VISITS
 from habitus.model.wording import counted, people
 
 _THINGS = {"visits": "visit", "encounters": "encounter", "usage": "usage record"}
@@ -21,11 +21,12 @@ def facts(source: Source) -> dict[str, str]:
     things = _THINGS | {"visits": _ROWS.get(lake.memory().get("rows", ""), "visit")}
     amounts = ", ".join(counted(inputs.loc[name, "rows"], things[name]) for name in names)
     first, own = inputs.loc[names[0]], f"input = '{names[0]}'"
-    found = {"People": f"{people(first['users'])}, with {amounts}"}
+    found = {"People": f"{people(int(first['users']))}, with {amounts}"}
     if len(days := source.rows("daily_volume", own)["day"]):
         found["Dates"] = " to ".join(f"{day.day} {day:%B %Y}" for day in (days.min(), days.max()))
     found["Time zone"] = _zone(lake, first["utc_offset_s"])
-    lost = int(source.rows("outages", own)["days"].sum())
+    outages = "quality.outages" + f"_{names[0]}" * (names[0] != VISITS.name)
+    lost = int(sum(each.value or 0 for each in source.findings if each.finding == outages))
     found["Gaps"] = f"{counted(lost, 'day')} with little or no data" if lost else "None"
     return found
 

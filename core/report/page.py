@@ -32,6 +32,19 @@ _VERDICTS = {
 }
 
 
+# The first screen has so many findings, from these jobs first.
+_HEADLINES = 6
+_FOREMOST = ("compare", "movement", "motifs", "forecast", "profiles", "risk", "regularity")
+
+
+def _leading(found: list[Section]) -> list[Section]:
+    def rank(section: Section) -> int:
+        return _FOREMOST.index(section.job) if section.job in _FOREMOST else len(_FOREMOST)
+
+    chosen = sorted((section for section in found if section.headline), key=rank)[:_HEADLINES]
+    return [section for section in found if section.job in {each.job for each in chosen}]
+
+
 def _svg(chart: Chart) -> Markup:
     """matplotlib escapes all text. The salt keeps the ids of the page's figures apart."""
     text = io.StringIO()
@@ -61,6 +74,7 @@ def write_report(lake: Lake, out: Path, min_people: int, scope: str | None) -> l
     text = templates.from_string(page).render(
         style=Markup(style),
         sections=found,
+        leading=_leading(found),
         scope=scope,
         facts=overview.facts(source),
         synthetic=overview.synthetic_part(lake),

@@ -13,7 +13,7 @@ TERMS = {
     "Standard deviation": "How much people usually differ from each other. A gap of 0.2 of that is "
     "small, and one of 0.8 is large.",
 }
-HEADLINE = ("compare.difference_1", "compare.differences")
+HEADLINE = ("compare.differences",)
 _SHOWN = 8
 
 

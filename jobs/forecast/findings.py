@@ -23,9 +23,9 @@ def findings(tables: Frames, context: Context) -> Iterator[Finding]:
     )
     if means := tables["forecast_summary"].first():
         text = (
-            f"For the average person, the forecast is right {percent(means.accuracy)} of the time, "
-            f"beside a bound of {percent(means.pi_lz)}; five guesses cover "
-            f"{percent(means.accuracy_top5)}, and {percent(means.new_place_share)} of visits are "
-            "to a new place, which no guess can name."
+            "For the average person, one guess at the next place is right "
+            f"{percent(means.accuracy)} of the time, where the best possible is put at "
+            f"{percent(means.pi_lz)}. With five guesses it is {percent(means.accuracy_top5)}, and "
+            f"{percent(means.new_place_share)} of visits are to a new place, which no guess can name."
         )
         yield descriptive("forecast.new_places", text, means.users, means.new_place_share)

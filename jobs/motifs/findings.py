@@ -23,7 +23,7 @@ def findings(tables: Frames, context: Context) -> Iterator[Finding]:
         meaning = _mostly(tables["activity_key"], *top.activities[:2])
         text = (
             f"The commonest move between activities is {top.motif}{meaning}, on "
-            f"{percent(top.days / days)} of the {days:,} person-days that have a move."
+            f"{percent(top.days / days)} of the {days:,} person-days with a change of activity."
         )
         yield descriptive("motifs.commonest", text, top.users, top.days / days)
 
@@ -33,15 +33,15 @@ def findings(tables: Frames, context: Context) -> Iterator[Finding]:
         if not is_above:
             return "no common pattern stands out, once the number of patterns is allowed for"
         return (
-            f"{counted(motifs['beyond_chance'].sum(), 'is', 'are')}, and the chief one, "
-            f"{found.subject}, is on {with_interval(found, percent)} of their days, against "
-            f"{percent(found.chance)} by chance"
+            f"{counted(motifs['beyond_chance'].sum(), 'pattern stands', 'patterns stand')} out, "
+            f"and the chief one, {found.subject}, is on {with_interval(found, percent)} of their "
+            f"days, against {percent(found.chance)} by chance"
         )
 
     finding = tested(
         BEYOND_STEPS,
         context,
-        claim="some patterns of a day are commoner than their single moves explain",
+        claim="people have daily routines of several moves, beyond what single moves explain",
         figures=figures,
         needs="with days of several activities that recur",
     )
@@ -57,4 +57,4 @@ def _mostly(key: DataFrame, origin: str, destination: str) -> str:
     commonest = {row.activity: row.category for row in rows if row.users >= MIN_PEOPLE}
     if origin not in commonest or destination not in commonest:
         return ""
-    return f" (as from “{commonest[origin]}” to “{commonest[destination]}”)"
+    return f" (such as from “{commonest[origin]}” to “{commonest[destination]}”)"

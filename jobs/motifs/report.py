@@ -37,7 +37,7 @@ def charts(source: Source) -> Iterator[Chart]:
     if motifs.empty or shapes.empty:
         return
     days = shapes["eligible_days"].max()
-    measure = f"Share of the {count(days)} person-days with a move"
+    measure = f"Share of the {count(days)} person-days with a change of activity"
     if len(moves := motifs[motifs["topology"] == "AB"].head(_LISTED)):
         yield Chart(
             "two_node_motifs",
@@ -67,9 +67,10 @@ def _longer(motifs: pd.DataFrame, days: int, measure: str, are_real: bool) -> Ch
         "top_motifs",
         f"{printable(rows[0].label)} is the commonest habit of several moves"
         if is_real.any()
-        else "No longer pattern is shown to be more than its single moves",
-        "Blue patterns are commoner than chance would have them, and come first. Grey ones are "
-        "common only because their single moves are.",
+        else "No routine of several moves stands out from chance",
+        "Blue patterns are commoner than chance would have them, and come first. Grey ones are not "
+        "shown to be: where one passes its mark, that can be because people differ in their single "
+        "moves.",
         bars(rows, "Pattern", measure, percent, "what everyone's single moves would give"),
     )
 

@@ -6,7 +6,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from habitus.jobs.movement.spec import MovementSettings
-from habitus.jobs.movement.wording import in_words
+from habitus.jobs.movement.wording import in_words, place_name
 from habitus.jobs.shared.medians import median_of
 from habitus.jobs.shared.sentences import descriptive, fewest
 from habitus.jobs.shared.statistics import share_of
@@ -22,8 +22,8 @@ def findings(tables: Frames, context: Context) -> Iterator[Finding]:
     if top := shapes.where(F.col("edges") > 0).orderBy(F.desc("days"), "shape").first():
         days = shapes.where(F.col("places") > 1).agg(F.sum("days")).collect()[0][0]
         text = (
-            f"Of the {days:,} person-days with a move, {percent(top.days / days)} have the "
-            f"commonest shape: {in_words(top['shape'], top.places, top.edges)}."
+            f"Of the {days:,} person-days with a move between places, {percent(top.days / days)} "
+            f"have the commonest shape: {in_words(top['shape'], top.places, top.edges)}."
         )
         yield descriptive("movement.day_shape", text, top.users, top.days / days)
 
@@ -37,8 +37,8 @@ def _busiest(tables: Frames) -> Iterator[Finding]:
         .first()
     ):
         text = (
-            f"Of {counted(places.count(), 'place')}, the one that most people visit is "
-            f"{top.location_id}{f' ({top.category})' * bool(top.category)}, with "
+            f"Of {counted(places.count(), 'place')}, the one with the most visitors is "
+            f"{place_name(top.location_id, top.category)}, with "
             f"{counted(top.visits, 'visit')} by {people(top.users)}."
         )
         yield descriptive("movement.busiest_place", text, top.users, top.visits)
@@ -46,8 +46,11 @@ def _busiest(tables: Frames) -> Iterator[Finding]:
     for end in "origin", "destination":
         between = between.join(homes.toDF(end), end, "left_anti")
     if top := between.orderBy(F.desc("users"), F.desc("trips"), "origin", "destination").first():
+        ends = places.where(F.col("location_id").isin(top.origin, top.destination)).collect()
+        names = {row.location_id: place_name(row.location_id, row.category) for row in ends}
+        origin, destination = names[top.origin], names[top.destination]
         text = (
-            f"The trip that most people make is from {top.origin} to {top.destination}: "
+            f"The route with the most travellers is from {origin} to {destination}: "
             f"{counted(top.trips, 'trip')} by {people(top.users)}."
         )
         yield descriptive("movement.busiest_flow", text, top.users, top.trips)

@@ -25,6 +25,8 @@ from habitus.model.wording import distance
 _METRES_A_DEGREE, _MARGIN, _NUMBERED = 111_195, 0.22, 5
 # The map leaves out places that lie beyond the bulk by more than this many times its width.
 _FAR = 1.5
+# But it keeps a numbered place, such as an airport, that is this near to the first.
+_SAME_REGION_M = 100_000
 
 
 def _in_metres(lat: pd.Series, lon: pd.Series, middle: pd.Series) -> np.ndarray:
@@ -39,6 +41,7 @@ def draw_map(places: pd.DataFrame, flows: pd.DataFrame) -> Drawing:
     bulk = np.quantile([at.real, at.imag], [0.1, 0.9], axis=1)
     centre, reach = complex(*bulk.mean(axis=0)), np.ptp(bulk, axis=0).max()
     is_near = (abs(at - centre) <= (0.5 + _FAR) * reach) | (reach == 0)
+    is_near[:_NUMBERED] |= abs(at[:_NUMBERED]) <= _SAME_REGION_M
     places, at = places[is_near], at[is_near]
     size = max(np.ptp(at.real), np.ptp(at.imag), 100)
     scale = (WIDTH - 2 * _MARGIN) / size
@@ -57,7 +60,7 @@ def draw_map(places: pd.DataFrame, flows: pd.DataFrame) -> Drawing:
     )
     axes.add_collection(
         LineCollection(
-            np.dstack([ends.real, ends.imag]), colors=ORANGE, linewidths=widths, alpha=0.55
+            [*np.dstack([ends.real, ends.imag])], colors=ORANGE, linewidths=widths, alpha=0.55
         )
     )
     largest = min(260, 4000 / np.sqrt(len(places)) / 2)
@@ -89,7 +92,7 @@ def draw_map(places: pd.DataFrame, flows: pd.DataFrame) -> Drawing:
             axes,
             0.03,
             y,
-            wrapped(f"{number}  {place.name}", WIDTH - width_of(people) - 0.1, 1, SMALL)[0],
+            wrapped(f"{number}: {place.name}", WIDTH - width_of(people) - 0.1, 1, SMALL)[0],
         )
         write(axes, WIDTH - 0.03, y, people, "right")
     bar_m = MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(0, size)[1]

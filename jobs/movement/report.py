@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from typing import Any
 
 import pandas as pd
 
 from habitus.jobs.movement.map import draw_map
-from habitus.jobs.movement.wording import in_words
+from habitus.jobs.movement.wording import in_words, place_name
 from habitus.jobs.shared.figures.bars import Bar, bars, count
-from habitus.jobs.shared.figures.canvas import printable
 from habitus.jobs.shared.figures.graphs import Graph, graphs, lettered
 from habitus.jobs.shared.figures.grids import slot_name, week
 from habitus.jobs.shared.section import Chart, Source
@@ -25,7 +25,7 @@ TERMS = {
 HEADLINE = ("movement.commute", "movement.radius", "movement.trips")
 _LISTED, _MAPPED, _SHAPES = 8, 300, 9
 _DISTRIBUTIONS = {
-    "jump_m": ("moves", "The distance from one visit to the next"),
+    "jump_m": ("pairs of visits", "The distance from one visit to the next"),
     "stay_s": ("stays", "The length of a stay"),
     "wait_s": ("waits", "The time from one visit to the next"),
     "radius_m": ("people", "The radius of gyration"),
@@ -34,7 +34,7 @@ _DISTRIBUTIONS = {
 
 def charts(source: Source) -> Iterator[Chart]:
     places = _named(source.rows("places")).sort_values("users", ascending=False, kind="stable")
-    flows = source.rows("flows", "origin <> destination", _MAPPED)
+    flows = source.rows("flows", "origin <> destination", _MAPPED // 2)
     located = places.dropna(subset="lat").head(_MAPPED)
     if has_map := len(located) > 1:
         yield Chart(
@@ -66,22 +66,22 @@ def charts(source: Source) -> Iterator[Chart]:
     yield from _ranges(source)
 
 
-def _short(place_id: str) -> str:
-    """A long code is known by its ends."""
-    is_code = len(place_id) > 14 and re.fullmatch("[0-9a-f-]+", place_id)
-    return f"{place_id[:4]}…{place_id.rstrip('f')[-5:]}" if is_code else printable(place_id)
+def _area_name(area: Any) -> str:
+    """A cell's code means nothing to a reader, but its position can be looked up."""
+    if re.fullmatch("8[0-9a-f]{14}", area.location_id):
+        return f"around {area.lat:.3f}, {area.lon:.3f}"
+    return place_name(area.location_id)
 
 
 def _named(places: pd.DataFrame) -> pd.DataFrame:
     pairs = zip(places["location_id"], places["category"], strict=True)
-    names = [f"{_short(id_)} ({printable(kind)})" if kind else _short(id_) for id_, kind in pairs]
-    return places.assign(name=names)
+    return places.assign(name=[place_name(*pair) for pair in pairs])
 
 
 def _flows(flows: pd.DataFrame, names: dict[str, str]) -> Chart:
     rows = [
         Bar(
-            " → ".join(names.get(end) or _short(end) for end in (row.origin, row.destination)),
+            " → ".join(names.get(end) or place_name(end) for end in (row.origin, row.destination)),
             row.trips,
             row.users,
         )
@@ -89,7 +89,7 @@ def _flows(flows: pd.DataFrame, names: dict[str, str]) -> Chart:
     ]
     return Chart(
         "flows",
-        f"The busiest route is {rows[0].label}",
+        f"The route with the most trips is {rows[0].label}",
         "Each direction is counted apart.",
         bars(rows, "From and to", "Trips"),
     )
@@ -98,13 +98,11 @@ def _flows(flows: pd.DataFrame, names: dict[str, str]) -> Chart:
 def _homes(source: Source) -> Iterator[Chart]:
     for role, verb, noun in ("home", "live", "Homes"), ("work", "work", "Workplaces"):
         if len(areas := source.rows("home_areas", f"role = '{role}'", _LISTED)):
-            rows = [
-                Bar(_short(row.location_id), row.users, row.users) for row in areas.itertuples()
-            ]
+            rows = [Bar(_area_name(row), row.users, row.users) for row in areas.itertuples()]
             yield Chart(
                 f"{role}_areas",
-                f"More people {verb} in or at {rows[0].label} than anywhere else",
-                "By zone, by station, or by hexagon of the H3 grid, which is named by its code.",
+                f"Where the largest number {verb}: {rows[0].label}",
+                "By zone, by station, or else by hexagon of a few kilometres across.",
                 bars(rows, "Area", noun),
                 is_detail=True,
             )
@@ -114,7 +112,8 @@ def _days(source: Source) -> Iterator[Chart]:
     if len(slots := source.rows("trip_hours")):
         yield Chart(
             "trip_hours",
-            f"Most trips start on {slot_name(int(slots.loc[slots['trips'].idxmax(), 'slot']))}",
+            "The busiest hour for trips is "
+            f"{slot_name(int(slots.loc[slots['trips'].idxmax(), 'slot']))}",
             f"An hour with under {source.min_people} people is blank.",
             week(slots, "trips", "Trips", count),
             is_detail=True,
@@ -131,7 +130,7 @@ def _days(source: Source) -> Iterator[Chart]:
         ]
         yield Chart(
             "day_shapes",
-            f"The commonest kind of day is {words[0]}",
+            f"The commonest kind of day: {words[0]}",
             "A letter is a place, whichever it is, and an arrow a move that was recorded.",
             graphs(drawn, ["Kind of day", "Person-days", "People"]),
             is_detail=True,
@@ -160,8 +159,10 @@ def _ranges(source: Source) -> Iterator[Chart]:
         ]
         yield Chart(
             f"{measure[:-2]}_lengths",
-            f"{meaning} is most often {max(rows, key=lambda row: row.value).label}",
-            "The steps grow wider as they go.",
+            f"{meaning}: the fullest step is {max(rows, key=lambda row: row.value).label}",
+            "The steps grow wider as they go."
+            + " Under 10 m is the same spot again, as when someone boards where they alighted."
+            * (measure == "jump_m"),
             bars(rows, "Step", f"Number of {things}"),
             is_detail=True,
         )

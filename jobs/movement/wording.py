@@ -1,4 +1,6 @@
-"""Day shapes in everyday words."""
+"""Places and day shapes in everyday words."""
+
+import re
 
 _KNOWN = {
     "A": "one place only",
@@ -8,6 +10,14 @@ _KNOWN = {
     "AB,BA,CA": "one move, then there and back",
     "AB,AC,BA,CA": "out and back twice from one base",
 }
+
+
+def place_name(place_id: str, category: str | None = None) -> str:
+    """A number or a code says little, so its category leads, and a long one is cut to its end."""
+    if not re.fullmatch("[0-9a-f-]*[0-9][0-9a-f-]*", place_id):
+        return f"{place_id} ({category})" if category else place_id
+    code = f"…{place_id.rstrip('f')[-6:]}" if len(place_id) > 14 else place_id
+    return f"{category} (place {code})" if category else f"place {code}"
 
 
 def in_words(shape: str, places: int, edges: int | None) -> str:

@@ -67,7 +67,7 @@ def _bound(scores: DataFrame, users: int, context: Context) -> Finding:
     median = median_of(scores, "pi_lz", users)
     achieved = context.figures.get(ACHIEVED)
     beside = (
-        f"; a real forecast is right {percent(achieved)} of the time"
+        f"; a real forecast is right {percent(achieved)} of the time for the median one"
         if achieved is not None
         else ""
     )

@@ -17,7 +17,7 @@ NAMED = {
 }
 # What a low and a high value of each feature mean.
 _WORDS = {
-    "degree_beta": ("many bases", "one base"),
+    "degree_beta": ("no single base", "one base"),
     "transition_beta": ("varied trips", "repeated trips"),
     "median_distance_m": ("short trips", "long trips"),
     "decile9_distance_m": ("never far", "sometimes far"),

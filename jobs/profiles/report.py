@@ -20,7 +20,7 @@ _MEANINGS = {
     "local routine": "the same few short trips",
     "traveller": "long trips to many places",
     "centered": "out and back from one base",
-    "flexible": "long rounds of short trips",
+    "flexible": "many stops on each outing",
     "commuter": "the same long trip again and again",
     "other": "no group fits",
 }

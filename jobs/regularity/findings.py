@@ -10,14 +10,23 @@ from habitus.model.findings import Finding
 from habitus.model.wording import people, percent
 from habitus.pipeline.context import Context, Frames
 
+_CLEAR_GAP = 0.1
+
 
 def findings(tables: Frames, context: Context) -> Iterator[Finding]:
     settings = context.settings[RegularitySettings]
     window = {1: "day", 7: "week"}.get(settings.window_days, f"{settings.window_days} days")
+    evidence = context.evidence.get(TIMING)
+    is_slight = (
+        context.is_above_chance(TIMING)
+        and evidence
+        and evidence.chance - evidence.value < _CLEAR_GAP
+    )
     yield tested(
         TIMING,
         context,
-        claim=f"people visit their places at the same times each {window}",
+        claim=f"people visit their places at the same times each {window}"
+        + ", though only a little more than by chance" * bool(is_slight),
         figures=lambda found: (
             f"irregularity, which is 0 for clockwork, is {with_interval(found, '{:.2f}'.format)}, "
             f"against {found.chance:.2f} for random times with the same daily cycle"

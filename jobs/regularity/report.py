@@ -11,7 +11,8 @@ from habitus.jobs.shared.section import Chart, Source
 QUESTION = "Do people keep to a timetable?"
 TERMS = {
     "Irregularity": "A score for one person's visits to one place over a few weeks (a chronology). "
-    "It is 0 if they fall at the same times every week, and about 0.5 if they fall at random.",
+    "It is 0 if they fall at the same times every week, and about 0.4 to 0.6 if they fall at "
+    "random, depending on their number.",
 }
 HEADLINE = ("regularity.timing",)
 _LISTED, _SCORE = 8, "{:.2f}".format

@@ -27,7 +27,7 @@ def charts(source: Source) -> Iterator[Chart]:
         ]
         yield Chart(
             "unicity",
-            f"With {rows[-1].label}, {percent(rows[-1].value)} of people are singled out",
+            f"With just {rows[0].label}, {percent(rows[0].value)} of people are singled out",
             "Each visit is known by its place and its hour. This is about the data behind this "
             "report, and not the report itself.",
             bars(
@@ -41,7 +41,7 @@ def charts(source: Source) -> Iterator[Chart]:
         )
         yield Chart(
             "unicity_by_hours",
-            "The same if the time of each visit is known less exactly",
+            "How much it helps if the time of each visit is known less exactly",
             "The share of people who are singled out.",
             shaded_table(table, "What is known", [percent] * table.shape[1], by_column=False),
         )

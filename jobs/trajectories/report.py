@@ -16,7 +16,7 @@ def charts(source: Source) -> Iterator[Chart]:
         busiest = slots.loc[slots["visits"].idxmax()]
         yield Chart(
             "visits_by_hour",
-            f"Most visits begin on {slot_name(int(busiest['slot']))}",
+            f"The busiest hour for visits is {slot_name(int(busiest['slot']))}",
             "Busy nights and quiet days would mean that the time zone was read wrongly. An hour "
             f"with under {source.min_people} people is blank.",
             week(slots, "visits", "Visits", count),

@@ -61,16 +61,18 @@ def week(
     notes = wrapped(
         f"{measure}: darker is more, from {as_text(least)} to {as_text(most)}", _RIGHT, size=SMALL
     )
-    for name, row in zip(("Highest (solid box)", "Lowest (dotted box)"), ends, strict=True):
+    for name, row in zip(("Peak (solid box)", "Trough (dotted box)"), ends, strict=True):
         where = f"{slot_name(int(row['slot']), hours)}, {as_text(row[column])}"
         notes += wrapped(f"{name}: {where}, from {people(int(row['users']))}", _RIGHT, size=SMALL)
+    if (as_text(most), as_text(least)) != tuple(as_text(row[column]) for row in ends):
+        notes += ["Slots with few people count as neither."]
     x, y = np.linspace(_LEFT, _RIGHT, 24 // hours + 1), 0.22 + _ROW * np.arange(8)
     figure, axes = sheet(y[-1] + 0.08 + LINE * len(notes))
     _shade(axes, x, y, (values - least) / (most - least or 1))
     for hour in range(0, 25, 3):
         write(axes, _LEFT + (_RIGHT - _LEFT) * hour / 24, 0.1, f"{hour}h", "center")
-    for day, top in zip(DAYS, y, strict=False):
-        write(axes, 0.02, top + _ROW / 2, day[:3])
+    for name, top in zip(DAYS, y, strict=False):
+        write(axes, 0.02, top + _ROW / 2, name[:3])
     for row, line in zip(ends, ("-", ":"), strict=True):
         day, at = divmod(int(row["slot"]), 24 // hours)
         box = Rectangle(

@@ -50,7 +50,7 @@ def lines(
         else _plain(rows[across.column])
     )
     most = np.nanmax(rows[list(series)].to_numpy(float), initial=0) or 1
-    ticks = MaxNLocator(4, steps=[1, 2, 5, 10], integer=most >= 4).tick_values(0, most)
+    ticks = np.array(MaxNLocator(4, steps=[1, 2, 5, 10], integer=most >= 4).tick_values(0, most))
     left = max(width_of(as_text(tick), SMALL) for tick in ticks) + 0.1
     low, high = x.min(), x.max() + (x.min() == x.max())
     right, bottom = WIDTH - 0.05, top + _HEIGHT
@@ -64,9 +64,14 @@ def lines(
     for number, ((column, name), (colour, dashes)) in enumerate(
         zip(series.items(), _STYLES, strict=False)
     ):
-        style = {"color": colour, "linestyle": dashes, "linewidth": 1.3}
-        dots = {"marker": "o", "markersize": 2.5 if len(rows) <= _MOST_DOTS else 0.8}
-        page.plot(at, bottom - _HEIGHT * rows[column].to_numpy(float) / ticks[-1], **style, **dots)
+        style: dict[str, Any] = {"color": colour, "linestyle": dashes, "linewidth": 1.3}
+        page.plot(
+            at,
+            bottom - _HEIGHT * rows[column].to_numpy(float) / ticks[-1],
+            **style,
+            marker="o",
+            markersize=2.5 if len(rows) <= _MOST_DOTS else 0.8,
+        )
         page.plot([0.03, 0.3], [LINE * (number + 0.5)] * 2, **style)
         write(page, 0.36, LINE * (number + 0.5), name)
     if flagged:
