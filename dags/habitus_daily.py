@@ -7,15 +7,17 @@ Every task is safe to run again: ingest adds no row twice, and a job whose input
 does nothing.
 """
 
+import fcntl
 import json
 import os
 import subprocess
 import tomllib
-from datetime import UTC, datetime, time, timedelta
+from contextlib import suppress
+from datetime import UTC, date, datetime, time, timedelta
 from pathlib import Path
 from typing import Any
 
-from airflow.sdk import DAG, task
+from airflow.sdk import DAG, Param, get_current_context, task
 from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
 from airflow.timetables.interval import CronDataIntervalTimetable
 
@@ -23,13 +25,20 @@ from habitus.jobs.registry import JOBS
 from habitus.model.errors import HabitusError, NoInputError
 from habitus.model.settings import Settings
 
-CONFIG = tomllib.loads(Path(os.environ["HABITUS_DAG"]).read_text("utf-8"))
+CONFIG_FILE = Path(os.environ["HABITUS_DAG"])
+CONFIG = tomllib.loads(CONFIG_FILE.read_text("utf-8"))
+PARALLEL_TASKS = CONFIG.get("parallel_tasks", 1)
+# Each ingest also looks at so many earlier days, for files that came late.
+LATE_DAYS = CONFIG.get("late_days", 2)
 
 
 def habitus(*arguments: str) -> str:
     """Run a command on the lake, with no shell, and return what it printed."""
     command = [*CONFIG["command"], *arguments, "--lake", CONFIG["lake"]]
-    done = subprocess.run(command, stdout=subprocess.PIPE, text=True)
+    with CONFIG_FILE.open() as turn:
+        # A backfill has its own number of runs at once, whatever the DAG says.
+        fcntl.flock(turn, fcntl.LOCK_EX if PARALLEL_TASKS == 1 else fcntl.LOCK_SH)
+        done = subprocess.run(command, stdout=subprocess.PIPE, text=True)
     print(done.stdout)
     if done.returncode == NoInputError.exit_code:
         raise AirflowSkipException("There is nothing to work on.")
@@ -41,6 +50,17 @@ def habitus(*arguments: str) -> str:
     return done.stdout
 
 
+def day_of_run() -> date:
+    """The day that a manual run asks for, or else yesterday; or the day of a scheduled interval."""
+    context = get_current_context()
+    run = context["dag_run"]
+    if asked := context["params"].get("day"):
+        return date.fromisoformat(asked)
+    if run.run_type != "manual" and run.data_interval_start:
+        return run.data_interval_start.date()
+    return run.logical_date.date() if run.logical_date else run.run_after.date() - timedelta(1)
+
+
 def counts(printed: str) -> dict[str, Any]:
     """The last run's row counts, for XCom. spark-submit prints its own lines around them."""
     [summary] = [line for line in printed.splitlines() if line.startswith('{"runs"')]
@@ -49,10 +69,18 @@ def counts(printed: str) -> dict[str, Any]:
 
 
 @task
-def ingest(kind: str, data_interval_start: datetime | None = None) -> dict[str, Any]:
-    day = f"{data_interval_start:%Y-%m-%d}"
-    arguments = [argument.replace("{day}", day) for argument in CONFIG["ingest"][kind]]
-    return counts(habitus("ingest", kind, *arguments, "--json"))
+def ingest(kind: str) -> dict[str, Any]:
+    """The counts of the latest day that has files."""
+    last, printed = day_of_run(), []
+    for day in (last - timedelta(back) for back in range(LATE_DAYS, -1, -1)):
+        arguments = [argument.replace("{day}", str(day)) for argument in CONFIG["ingest"][kind]]
+        is_dated = arguments != CONFIG["ingest"][kind]
+        if day == last or (is_dated and day >= CONFIG["start_date"]):
+            with suppress(AirflowSkipException):
+                printed.append(habitus("ingest", kind, *arguments, "--json"))
+    if not printed:
+        raise AirflowSkipException("There are no files.")
+    return counts(printed[-1])
 
 
 @task
@@ -70,11 +98,19 @@ with DAG(
     # A plain cron string has no data interval in Airflow 3.
     schedule=CronDataIntervalTimetable(CONFIG.get("schedule", "0 0 * * *"), timezone="UTC"),
     start_date=datetime.combine(CONFIG["start_date"], time(), UTC),
-    catchup=False,
+    # The days that were missed while it was paused are run when it is not.
+    catchup=True,
     max_active_runs=1,
-    max_active_tasks=CONFIG.get("parallel_tasks", 1),
-    # A day without files skips its ingest, and the jobs then find that nothing has changed.
-    default_args={"retries": 2, "retry_delay": timedelta(minutes=5), "trigger_rule": "none_failed"},
+    max_active_tasks=PARALLEL_TASKS,
+    params={"day": Param(None, type=["null", "string"], format="date", title="The day to ingest")},
+    default_args={
+        "retries": 2,
+        "retry_delay": timedelta(minutes=5),
+        # A day without files skips its ingest, and the jobs then find that nothing has changed.
+        "trigger_rule": "none_failed",
+        "max_active_tis_per_dag": 1,
+        "pool": CONFIG.get("pool"),
+    },
 ):
     tasks = {kind: ingest.override(task_id=f"ingest_{kind}")(kind) for kind in CONFIG["ingest"]}
     last = report()

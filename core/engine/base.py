@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
-import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 
+from habitus.engine.arrow_udfs import Batches, map_batches
 from habitus.engine.files import Files
 
-Batches = Iterator[pa.RecordBatch]
+__all__ = ["Batches", "Engine", "Parts"]
 
 
 def _as_one_part(batches: Batches) -> Iterator[Batches]:
@@ -30,7 +30,8 @@ class Parts:
     def each(self, body: Callable[..., Batches], schema: str, /, **arguments: Any) -> DataFrame:
         """Call `body(batches, **arguments)` on the executors, once for each part."""
         split = self.split
-        return self.frame.mapInArrow(
+        return map_batches(
+            self.frame,
             lambda batches: chain.from_iterable(body(part, **arguments) for part in split(batches)),
             schema,
         )

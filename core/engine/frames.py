@@ -9,6 +9,7 @@ import pyarrow as pa
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
+from habitus.engine.arrow_udfs import map_batches
 from habitus.engine.sizing import task_count
 from habitus.model.schema import Table
 from habitus.udfs.shared.gathering import gathered
@@ -44,8 +45,8 @@ def each_batch(
     frame: DataFrame, body: Callable[..., pa.RecordBatch], schema: str, *arguments: Any
 ) -> DataFrame:
     """Call `body(batch, *arguments)` on the executors, once for each Arrow batch."""
-    return frame.mapInArrow(
-        lambda batches: (body(batch, *arguments) for batch in batches if len(batch)), schema
+    return map_batches(
+        frame, lambda batches: (body(batch, *arguments) for batch in batches if len(batch)), schema
     )
 
 
@@ -53,7 +54,8 @@ def each_large_batch(
     frame: DataFrame, body: Callable[..., pa.RecordBatch], schema: str, *arguments: Any
 ) -> DataFrame:
     """`each_batch` for a body that adds rows up, and so returns less for fewer, larger batches."""
-    return frame.mapInArrow(
+    return map_batches(
+        frame,
         lambda batches: (body(batch, *arguments) for batch in gathered(batches, _LARGE_BYTES)),
         schema,
     )
@@ -67,7 +69,7 @@ def each_partition(
     **arguments: Any,
 ) -> DataFrame:
     """Call `body(batches, **arguments)` on the executors, once for each partition."""
-    return frame.mapInArrow(partial(body, **arguments), schema)
+    return map_batches(frame, partial(body, **arguments), schema)
 
 
 def spread(frame: DataFrame, *keys: str | Column) -> DataFrame:

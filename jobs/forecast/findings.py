@@ -26,6 +26,7 @@ def findings(tables: Frames, context: Context) -> Iterator[Finding]:
             "For the average person, one guess at the next place is right "
             f"{percent(means.accuracy)} of the time, where the best possible is put at "
             f"{percent(means.pi_lz)}. With five guesses it is {percent(means.accuracy_top5)}, and "
-            f"{percent(means.new_place_share)} of visits are to a new place, which no guess can name."
+            f"{percent(means.new_place_share)} of visits are to a new place, which no guess can "
+            "name."
         )
         yield descriptive("forecast.new_places", text, means.users, means.new_place_share)

@@ -106,5 +106,8 @@ def _coverage(whole: Row) -> Finding:
     if whole.input == VISITS.name:
         shares = whole.coordinates_share, whole.end_share, whole.activity_share
         located, ended, typed = ({0: "none", 1: "all"}.get(s) or percent(s) for s in shares)
-        text += f". Of the rows, {located} have coordinates, {typed} have an activity, and {ended} have an end time"
+        text += (
+            f". Of the rows, {located} have coordinates, {typed} have an activity, and {ended} "
+            "have an end time"
+        )
     return descriptive(_name("coverage", whole), f"{text}.", whole.users, whole.median_active_days)

@@ -22,7 +22,7 @@ def sum_rows(matrix: Singles, factors: Singles, rows: int, out: Singles) -> None
     out[:] = factors[:rows] @ matrix[:rows]
 
 
-@intrinsic
+@intrinsic  # type: ignore[untyped-decorator]
 def _sum_lanes(_: Any, *given: Any) -> Any:
     """`sum_rows` for the LANES columns from `start`: (matrix, factors, rows, out, start)."""
 
@@ -53,7 +53,7 @@ def _sum_lanes(_: Any, *given: Any) -> Any:
     return types.void(types.StarArgTuple(given)), write
 
 
-@overload(sum_rows, inline="always")
+@overload(sum_rows, inline="always")  # type: ignore[untyped-decorator]
 def _compiled(matrix: Any, factors: Any, rows: Any, out: Any) -> Any:
     def in_lanes(matrix: Any, factors: Any, rows: Any, out: Any) -> Any:
         for start in range(0, len(out), LANES):

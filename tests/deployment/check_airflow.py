@@ -1,7 +1,15 @@
+"""The DAG under a real scheduler. Its server listens on loopback alone."""
+
 import json
 import os
+import signal
+import socket
+import sqlite3
 import subprocess
 import sys
+import time
+from contextlib import ExitStack, closing
+from datetime import UTC, date, datetime, timedelta
 
 import pandas as pd
 import pyarrow as pa
@@ -9,19 +17,31 @@ import pyarrow as pa
 from habitus.udfs.synth import visits as city
 from support import stored_tables
 
-DAYS = "2024-01-01", "2024-01-02"
+TODAY = datetime.now(UTC).date()
+DAYS = [TODAY - timedelta(back) for back in range(5, 0, -1)]
 
 
-def test_two_days_and_the_first_again_give_the_tables_of_one_ingest(
+def write_days(folder):
+    """A file for each day, in a folder from which the test delivers them."""
+    rows = city.visits(pa.record_batch({"id": range(100)}), city.Population(100, 5, 0)).to_pandas()
+    rows["time"] += pd.Timedelta(DAYS[0] - date(2024, 1, 1))
+    local_day = (rows["time"] + pd.Timedelta(hours=1)).dt.date
+    folder.mkdir()
+    for day in DAYS:
+        rows[local_day == day].to_csv(folder / f"{day}.csv", index=False)
+    return len(rows)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def test_catching_up_a_late_file_a_trigger_and_a_backfill_give_one_ingests_tables(
     environment, wheel, root, tmp_path
 ):
-    folder = environment(["apache-airflow-core>=3.2,<4"], ["--no-deps", wheel])
-    visits = city.visits(
-        pa.record_batch({"id": range(300)}), city.Population(300, 2, 0)
-    ).to_pandas()
-    local_day = (visits["time"] + pd.Timedelta(hours=1)).dt.strftime("%Y-%m-%d")
-    for day in DAYS:
-        visits[local_day == day].to_csv(tmp_path / f"{day}.csv", index=False)
+    airflow = environment(["apache-airflow-core>=3.2,<4"], ["--no-deps", wheel]) / "airflow"
+    total, home, port = write_days(tmp_path / "all"), tmp_path / "airflow", free_port()
     command, options = [sys.executable, "-m", "habitus"], ["--set", "predictability.min_visits=5"]
     (tmp_path / "dag.toml").write_text(
         f"""
@@ -29,31 +49,65 @@ def test_two_days_and_the_first_again_give_the_tables_of_one_ingest(
         job_options = {json.dumps(options)}
         lake = "{tmp_path}/daily"
         report = "{tmp_path}/report.html"
-        start_date = 2023-12-01
+        start_date = {DAYS[2]}
+        late_days = 1
         ingest.visits = ["{tmp_path}/{{day}}.csv"]
         """
     )
-    variables = os.environ | {
-        "AIRFLOW_HOME": str(tmp_path / "airflow"),
-        "AIRFLOW__CORE__DAGS_FOLDER": str(root / "dags"),
-        "AIRFLOW__CORE__LOAD_EXAMPLES": "False",
-        "AIRFLOW__API__HOST": "127.0.0.1",
-        "HABITUS_DAG": str(tmp_path / "dag.toml"),
+    settings = {
+        "CORE__DAGS_FOLDER": str(root / "dags"),
+        "CORE__LOAD_EXAMPLES": "False",
+        "CORE__PARALLELISM": "3",
+        "CORE__EXECUTION_API_SERVER_URL": f"http://127.0.0.1:{port}/execution/",
+        "API__HOST": "127.0.0.1",
+        "API__PORT": str(port),
+        "API_AUTH__JWT_SECRET": os.urandom(64).hex(),
     }
-    subprocess.run([folder / "airflow", "db", "migrate"], env=variables, check=True)
-    # A run that starts at a midnight covers the day before it.
-    for midnight in "2024-01-02", "2024-01-03", "2024-01-02":
-        subprocess.run(
-            [folder / "airflow", "dags", "test", "habitus_daily", midnight],
-            env=variables,
-            check=True,
-        )
+    variables = (
+        os.environ
+        | {f"AIRFLOW__{name}": value for name, value in settings.items()}
+        | {"AIRFLOW_HOME": str(home), "HABITUS_DAG": str(tmp_path / "dag.toml")}
+    )
 
-    for arguments in ["ingest", "visits", tmp_path / "2024-*.csv"], ["run", *options]:
+    def call(*arguments):
+        subprocess.run([airflow, *map(str, arguments)], env=variables, check=True)
+
+    def deliver(*days):
+        for day in days:
+            (tmp_path / f"{day}.csv").write_bytes((tmp_path / f"all/{day}.csv").read_bytes())
+
+    def wait_for(runs):
+        for _ in range(300):
+            with closing(sqlite3.connect(home / "airflow.db", timeout=30)) as database:
+                states = [state for (state,) in database.execute("SELECT state FROM dag_run")]
+            assert "failed" not in states
+            if states == ["success"] * runs:
+                return
+            time.sleep(1)
+        raise TimeoutError(states)
+
+    call("db", "migrate")
+    call("dags", "reserialize")
+    with ExitStack() as running:
+        for part in ["api-server"], ["scheduler", "--skip-serve-logs"]:
+            process = subprocess.Popen([airflow, *part], env=variables, start_new_session=True)
+            running.enter_context(process)
+            running.callback(os.killpg, process.pid, signal.SIGKILL)
+        # It has been paused for three days, and the first day's file comes later still.
+        deliver(*DAYS[3:])
+        call("dags", "unpause", "habitus_daily")
+        wait_for(3)
+        deliver(DAYS[2])
+        call("dags", "trigger", "habitus_daily", "--conf", json.dumps({"day": str(DAYS[3])}))
+        wait_for(4)
+        deliver(*DAYS[:2])
+        span = "--from-date", DAYS[0], "--to-date", DAYS[1]
+        call("backfill", "create", "--dag-id", "habitus_daily", *span)
+        wait_for(6)
+
+    for arguments in ["ingest", "visits", tmp_path / "all"], ["run", *options]:
         subprocess.run([*command, *arguments, "--lake", tmp_path / "once"], check=True)
-    daily = stored_tables(tmp_path / "daily", with_runs=True)
-    jobs = [run["job"] for run in daily.pop("runs")]
-    assert (jobs.count("ingest"), jobs.count("motifs")) == (3, 2)
+    daily = stored_tables(tmp_path / "daily")
+    assert len(daily["visits"]) == total
     assert daily == stored_tables(tmp_path / "once")
-    assert len(daily["visits"]) == len(visits)
     assert (tmp_path / "report.html").exists()

@@ -62,8 +62,8 @@ def test_a_gap_of_months_is_one_outage_and_weekends_with_no_service_are_none(spa
 
 def test_clean_data_gets_no_warning(spark):
     assert habitus.quality(steady(range(90))).summary() == [
-        "The visits span 90 days, and the median person is seen on 90 of them; none of the rows "
-        "have coordinates, none an end and none an activity."
+        "The visits span 90 days, and the median person is seen on 90 of them. Of the rows, none "
+        "have coordinates, none have an activity, and none have an end time."
     ]
 
 

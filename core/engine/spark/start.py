@@ -29,9 +29,14 @@ log = logging.getLogger("habitus")
 # A property that marks the session as one that habitus started.
 STARTED_HERE = "spark.habitus.local"
 
+_PACKAGES = "spark.jars.packages"
 _GIB = 2**30
 _BYTES_WORTH_OPTIMISING = 24 * 2**20
 _MIN_JAVA = 17
+# The Hadoop in these versions of Spark needs the security manager, which Java 23 turned off.
+_MAX_JAVA = {(4, 0): 22}
+# The newest Spark that each older Delta has a jar for.
+_MAX_SPARK = {(4, 0): (4, 0), (4, 1): (4, 1)}
 _BUSIEST_JARS = "spark-catalyst_*", "spark-sql*", "scala-*", "spark-co*", "hadoop-client-*"
 # Delta's metadata asks for these, but Spark ships its own.
 _IN_SPARK = (
@@ -59,6 +64,7 @@ def given_session() -> SparkSession:
 def start_local(inputs: Sequence[PathLike], stored: Sequence[PathLike]) -> SparkSession:
     """A session sized for the local `inputs`, with room in its heap for some of `stored`."""
     _require_java()
+    _require_fitting_delta()
     profile = (files("habitus.conf") / "spark" / "local.conf").read_text("utf-8")
     conf = _properties(profile) | _sized_properties(inputs, stored)
     conf |= {STARTED_HERE: "true", "spark.local.dir": str(scratch_folder())}
@@ -118,11 +124,30 @@ def _require_java() -> None:
         subprocess.run([java, "-version"], capture_output=True, text=True).stderr if java else ""
     )
     found = re.search(r'version "(\d+)', banner)
+    if found and int(found[1]) > _MAX_JAVA.get(_minor(pyspark.__version__), 99):
+        raise HabitusError(
+            f"Spark {pyspark.__version__} does not run on Java {found[1]}; point JAVA_HOME at Java "
+            f"{_MIN_JAVA} or 21."
+        )
     if not found or int(found[1]) < _MIN_JAVA:
         fix = f"point JAVA_HOME (now {home}) at one" if home else "install one"
         raise HabitusError(
             f"Spark needs Java {_MIN_JAVA} or 21; {fix}, such as with `sudo apt-get install "
             "default-jre-headless` or `brew install --cask temurin@21`."
+        )
+
+
+def _minor(release: str) -> tuple[int, int]:
+    major, minor, *_ = release.split(".")
+    return int(major), int(minor)
+
+
+def _require_fitting_delta() -> None:
+    delta, spark = version("delta-spark"), _minor(pyspark.__version__)
+    if spark > _MAX_SPARK.get(_minor(delta), spark):
+        raise HabitusError(
+            f"Delta {delta} has no jar for Spark {pyspark.__version__}; run `pip install --upgrade "
+            "delta-spark`."
         )
 
 
@@ -134,18 +159,19 @@ def _class_path(fetched: Path) -> str:
 
 
 def _start(conf: dict[str, str]) -> SparkSession:
-    cache = jar_folder()
-    fetched = cache / "complete"
-    if fetched.exists():
+    cache, own_packages = jar_folder(), conf.get(_PACKAGES)
+    has_fetched = (
+        any(cache.glob("jars/io.delta_delta-spark*.jar")) and (cache / "complete").exists()
+    )
+    if has_fetched:
         log.info("Starting Spark")
-        conf = {"spark.driver.extraClassPath": _class_path(cache / "jars")} | conf
+        conf = _added(conf, "spark.driver.extraClassPath", _class_path(cache / "jars"), os.pathsep)
     else:
         log.info("Starting Spark, and fetching its jars this once")
-        conf = {
-            "spark.jars.packages": ",".join(packages()),
-            "spark.jars.excludes": ",".join(_IN_SPARK),
-            "spark.jars.ivy": str(cache),
-        } | conf
+        conf = _added(conf, _PACKAGES, ",".join(packages()))
+        conf = _added(conf, "spark.jars.excludes", ",".join(_IN_SPARK))
+        # The user's own packages must not join the jars that every later start gets.
+        conf = conf if own_packages else {"spark.jars.ivy": str(cache)} | conf
     # A parent process that runs the embedded engine may have passed this on.
     os.environ.pop("SPARK_CONNECT_MODE_ENABLED", None)
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
@@ -155,9 +181,14 @@ def _start(conf: dict[str, str]) -> SparkSession:
             spark = SparkSession.builder.config(map=dict(conf)).getOrCreate()
         except PySparkRuntimeError:
             raise HabitusError(_start_failure(jvm_log())) from None
-    if not fetched.exists() and (cache / "jars").exists():
-        fetched.touch()
+    if not has_fetched and conf.get("spark.jars.ivy") == str(cache):
+        (cache / "complete").touch()
     return spark
+
+
+def _added(conf: dict[str, str], key: str, ours: str, separator: str = ",") -> dict[str, str]:
+    """With habitus's own items before those that the user has given."""
+    return conf | {key: separator.join(filter(None, [ours, conf.get(key)]))}
 
 
 def _start_failure(jvm_log: str) -> str:

@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 from pyspark.sql.pandas.types import from_arrow_schema
 
+from habitus.engine.arrow_udfs import map_batches
 from habitus.engine.base import Batches
 from habitus.ingest import schemas
 from habitus.ingest.options import Options
@@ -65,7 +66,9 @@ class Decoder:
     ) -> DataFrame:
         """`records` on the executors, where `read` takes the batches of a partition of `frame`."""
         schema = from_arrow_schema(self.schema)
-        return frame.mapInArrow(lambda batches: self.records(partial(read, iter(batches))), schema)
+        return map_batches(
+            frame, lambda batches: self.records(partial(read, iter(batches))), schema
+        )
 
     def records(self, read: Callable[[NewNotice], NumberedCells]) -> Batches:
         """The records of the cells that `read` gives, and then its notices. A refusal ends it."""

@@ -67,7 +67,8 @@ def sheet(height: float) -> tuple[Figure, Axes]:
 
 def write(axes: Axes, x: float, y: float, text: str, align: str = "left", **style: Any) -> None:
     """One line of text, with its middle at `y`."""
-    axes.text(x, y + 0.037, text, ha=align, va="baseline", **{"size": SMALL} | style)
+    style.setdefault("size", SMALL)
+    axes.text(x, y + 0.037, text, ha=align, va="baseline", **style)
 
 
 @cache

@@ -1,0 +1,29 @@
+"""The one way in which Python runs on an engine's batches."""
+
+from collections.abc import Callable, Iterator
+
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql.types import StructType
+
+Batches = Iterator[pa.RecordBatch]
+
+
+def _narrow(kind: pa.DataType) -> pa.DataType:
+    if pa.types.is_list(kind):
+        return pa.list_(kind.value_field.with_type(_narrow(kind.value_type)))
+    if pa.types.is_struct(kind):
+        return pa.struct(field.with_type(_narrow(field.type)) for field in kind)
+    return {pa.large_string(): pa.string(), pa.large_binary(): pa.binary()}.get(kind, kind)
+
+
+def _with_narrow_offsets(batch: pa.RecordBatch) -> pa.RecordBatch:
+    schema = pa.schema(field.with_type(_narrow(field.type)) for field in batch.schema)
+    return batch if schema == batch.schema else batch.cast(schema)
+
+
+def map_batches(
+    frame: DataFrame, body: Callable[[Batches], Batches], schema: str | StructType
+) -> DataFrame:
+    """`mapInArrow`. The body gets plain strings and bytes, even from a session with large ones."""
+    return frame.mapInArrow(lambda batches: body(map(_with_narrow_offsets, batches)), schema)
