@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 # The editable install links each file, so it is redone when the list of files changes.
 FILES := $(shell find conf core jobs native udfs -type f ! -name '*.pyc' | sort | cksum | cut -d' ' -f1)
@@ -32,7 +32,7 @@ docs: install  ## Rewrite the reference pages from their declarations
 	$(BIN)/python tools/reference.py
 
 pins: $(BIN)/uv  ## Pin the newest versions that fit pyproject.toml
-	$(BIN)/uv pip compile --quiet --all-extras --universal --python-version 3.11 --upgrade \
+	$(BIN)/uv pip compile --quiet --all-extras --universal --upgrade \
 		--no-header --no-annotate pyproject.toml --output-file constraints.txt
 
 install: $(INSTALLED)
@@ -57,7 +57,7 @@ $(INSTALLED): pyproject.toml constraints.txt | $(BIN)/uv
 
 # ---- Deployment. The checks take minutes and make environments of their own, so `make test` skips them.
 
-.PHONY: dist env check-install check-cluster check-airflow check-spark-4.0
+.PHONY: dist env check-install check-cluster check-airflow
 
 dist: $(BIN)/uv  ## The wheel and the sdist, in dist/
 	rm -rf dist/habitus-*.whl dist/habitus-*.tar.gz
@@ -69,7 +69,7 @@ env: dist  ## dist/habitus-env.tar: what executors need beside Spark, for this p
 	rm -rf build/env/pyspark* build/env/py4j* build/env/pysail* build/env/deltalake*
 	cd build/env && tar -cf ../../dist/habitus-env.tar *
 
-check-install check-spark-4.0 check-airflow: dist
+check-install check-airflow: dist
 check-cluster: env
-check-install check-cluster check-airflow check-spark-4.0: install java
-	$(BIN)/pytest -q tests/deployment/check_$(subst .,_,$(subst -,_,$(@:check-%=%))).py
+check-install check-cluster check-airflow: install java
+	$(BIN)/pytest -q tests/deployment/check_$(@:check-%=%).py

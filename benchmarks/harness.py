@@ -41,7 +41,7 @@ def seconds(
     return min(times)
 
 
-def computed(frame: "DataFrame") -> None:
+def computed(frame: DataFrame) -> None:
     frame.write.format("noop").mode("overwrite").save()
 
 

@@ -19,7 +19,7 @@ def through(lake: Path, *source: object) -> tuple[Cost, Cost]:
         habitus("ingest", "visits", *source, "--lake", lake),
         habitus("run", "--lake", lake),
     )
-    return ingest, Cost(ingest.seconds + run.seconds, *map(max, ingest[1:], run[1:]))
+    return ingest, Cost(ingest.seconds + run.seconds, *map(max, ingest[1:], run[1:], strict=True))
 
 
 def durations(lake: Path) -> list[tuple[str, float]]:

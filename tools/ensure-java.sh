@@ -1,15 +1,15 @@
 #!/bin/sh
-# Makes sure that Spark has Java 17 or later: installs it where that needs no password,
+# Makes sure that Spark has Java 25 or later: installs it where that needs no password,
 # and otherwise stops with the command to run.
 set -eu
 
 suitable() {
     version=$("${JAVA_HOME:+$JAVA_HOME/bin/}java" -version 2>&1 | sed -n 's/.*version "\([0-9]*\).*/\1/p')
-    [ "${version:-0}" -ge 17 ]
+    [ "${version:-0}" -ge 25 ]
 }
 
 stop() {
-    echo "Spark needs Java 17 or 21. Run this, and then make again:" >&2
+    echo "Spark needs Java 25. Run this, and then make again:" >&2
     echo "    $1" >&2
     exit 1
 }
@@ -17,14 +17,14 @@ stop() {
 suitable && exit 0
 [ -z "${JAVA_HOME:-}" ] || stop "unset JAVA_HOME    # $JAVA_HOME holds no such Java"
 
-if command -v apt-get >/dev/null; then
-    install='apt-get update && (apt-get install -y openjdk-17-jre-headless || apt-get install -y openjdk-21-jre-headless)'
+if command -v apt-get >/dev/null && apt-cache show openjdk-25-jre-headless >/dev/null 2>&1; then
+    install='apt-get update && apt-get install -y openjdk-25-jre-headless'
 elif command -v dnf >/dev/null; then
-    install='dnf install -y java-21-openjdk-headless'
+    install='dnf install -y java-25-openjdk-headless'
 elif command -v brew >/dev/null; then
-    stop 'brew install --cask temurin@21'
+    stop 'brew install --cask temurin@25'
 else
-    stop 'conda install -c conda-forge openjdk=21    # or install Temurin 21 by hand'
+    stop 'conda install -c conda-forge openjdk=25    # or install Temurin 25 by hand'
 fi
 
 if [ "$(id -u)" -eq 0 ]; then

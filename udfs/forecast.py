@@ -66,7 +66,7 @@ class Guessed(NamedTuple):
     outcomes: Ints
 
 
-def guessed(batch: pa.RecordBatch, settings: "PredictabilitySettings") -> Guessed:
+def guessed(batch: pa.RecordBatch, settings: PredictabilitySettings) -> Guessed:
     users = long_histories(batch, settings, "visits")
     place, bounds = flat(users["place"]).copy(), bounds_of(users["place"])
     guesses = forecast(place, local_us(users), bounds, stored_weights())
@@ -116,7 +116,7 @@ def _totals(kind: Kind, sums: Ints, labels: pa.Array | None = None) -> pa.Record
     return pa.record_batch([*head, *sums[key].T.copy()], ["kind", "key", "label", *SUMS, "users"])
 
 
-def totals(found: Guessed, settings: "PredictabilitySettings") -> pa.RecordBatch:
+def totals(found: Guessed, settings: PredictabilitySettings) -> pa.RecordBatch:
     users, bounds = found.users, bounds_of(found.users["place"])
     hour = hour_of_week(local_us(users))
     code, activities = encode(users["activities"].flatten())
@@ -151,7 +151,7 @@ def totals(found: Guessed, settings: "PredictabilitySettings") -> pa.RecordBatch
     return pa.concat_batches([*parts, _totals(Kind.BOUND, sums)])
 
 
-def everything(batch: pa.RecordBatch, settings: "PredictabilitySettings") -> pa.RecordBatch:
+def everything(batch: pa.RecordBatch, settings: PredictabilitySettings) -> pa.RecordBatch:
     """The rows of `scores`, with each user's `next_places` as a list.
 
     The first row also carries the batch's `totals`, so that each visit is guessed only once.
@@ -171,5 +171,5 @@ def everything(batch: pa.RecordBatch, settings: "PredictabilitySettings") -> pa.
     )
 
 
-def accuracies(users: pa.RecordBatch, settings: "PredictabilitySettings") -> pa.RecordBatch:
+def accuracies(users: pa.RecordBatch, settings: PredictabilitySettings) -> pa.RecordBatch:
     return scores(guessed(users, settings))

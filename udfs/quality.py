@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 DAYS = "day bigint, rows bigint, users bigint"
 
 
-def move_flags(users: pa.RecordBatch, settings: "QualitySettings") -> pa.RecordBatch:
+def move_flags(users: pa.RecordBatch, settings: QualitySettings) -> pa.RecordBatch:
     """The columns of the batch that are no lists, and then bursts and impossible_speed."""
     moves, in_burst, too_fast = suspect_moves(
         (flat(users["time_us"]), departures_us(users)),

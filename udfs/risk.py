@@ -68,7 +68,7 @@ class Targets:
     points: Ints
 
     @classmethod
-    def of(cls, drawn: pa.Table) -> "Targets":
+    def of(cls, drawn: pa.Table) -> Targets:
         (user, user_ids), (area, area_ids) = encode(drawn["user_id"]), encode(drawn["area"])
         points = np.full((len(HOURS), len(user_ids), MOST_POINTS), -1, np.int64)
         width = np.searchsorted(HOURS, numbers(drawn["hours"]))

@@ -155,7 +155,7 @@ class OpenLake:
 
     def figures(
         self, *jobs: str, min_people: int = MIN_PEOPLE, as_: str | None = None
-    ) -> dict[str, "Figure"]:
+    ) -> dict[str, Figure]:
         """The report's matplotlib figures by name: those of the named jobs, or all."""
         from habitus.report.sections import sections
 

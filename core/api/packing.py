@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -20,8 +20,6 @@ from habitus.udfs.shared.arrow import encode, numbers
 from habitus.udfs.trajectories.ordering import Visits, ordered
 from habitus.udfs.trajectories.packing import batch_places, positions, sequences
 from habitus.udfs.trajectories.stays import as_visits
-
-Result = TypeVar("Result")
 
 _NO_COLUMN = ""
 
@@ -103,7 +101,7 @@ class _Crowding(NamedTuple):
     crowded: int = 0
 
 
-def each_visits(
+def each_visits[Result](
     given: Given,
     settings: Settings,
     work: Callable[[Visits], Result],

@@ -6,7 +6,6 @@ A piece is small enough for the processor's cache to hold what is made of it.
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
-from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -17,13 +16,12 @@ from habitus.engine.machine import cores
 from habitus.native.shared.arrays import is_sorted
 from habitus.udfs.shared.arrow import encode, numbers, whole
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-
 _SHARED_FROM_ROWS, _PIECE_ROWS, _MAX_PIECES = 2**17, 2**19, 128
 
 
-def on_all_cores(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+def on_all_cores[Item, Result](
+    work: Callable[[Item], Result], items: Iterable[Item]
+) -> list[Result]:
     listed = list(items)
     if len(listed) < 2:
         return list(map(work, listed))
@@ -47,7 +45,7 @@ def _is_text(kind: pa.DataType) -> bool:
     return without_views(kind) in (pa.string(), pa.large_string())
 
 
-def each_piece(rows: pa.Table, work: Callable[[pa.Table], Result]) -> list[Result]:
+def each_piece[Result](rows: pa.Table, work: Callable[[pa.Table], Result]) -> list[Result]:
     """Call `work` on pieces that each hold all the rows of their users, with texts encoded."""
     columns = {
         name: _coded(rows[name]) if _is_text(rows[name].type) else whole(rows[name])

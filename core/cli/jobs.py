@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 
 def run_and_print(
-    lake: "Lake",
+    lake: Lake,
     names: Sequence[str],
     settings: Settings,
     selection: Selection,

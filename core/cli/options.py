@@ -100,9 +100,7 @@ EngineOption = Annotated[
 MinPeople = Annotated[int, typer.Option(min=1, help="Leave out what stands on fewer people.")]
 
 
-def open_lake(
-    path: str, engine: EngineName | None, *inputs: str, must_exist: bool = True
-) -> "Lake":
+def open_lake(path: str, engine: EngineName | None, *inputs: str, must_exist: bool = True) -> Lake:
     """The lake, with an engine that suits it and the inputs. That starts when it is needed."""
     local = on_this_disk(path)
     if local and local.is_file():

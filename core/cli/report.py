@@ -23,7 +23,7 @@ class Form(StrEnum):
 
 
 def write(
-    lake: "Lake",
+    lake: Lake,
     out: Path,
     min_people: int = MIN_PEOPLE,
     figures: Path | None = None,

@@ -55,7 +55,7 @@ def show(
         output.say(f"Slices, for --as: {', '.join(opened.catalog.slices)}.")
 
 
-def _show_rows(lake: "Lake", name: str, rows: int, where: str | None, sort: list[str]) -> None:
+def _show_rows(lake: Lake, name: str, rows: int, where: str | None, sort: list[str]) -> None:
     from habitus.lake import listing
     from habitus.pipeline.views import queried
 

@@ -27,7 +27,7 @@ class Choice:
     """An engine that may not have started. Spark is sized for `inputs` and some of `stored`."""
 
     name: str
-    running: "SparkSession | None" = None
+    running: SparkSession | None = None
     inputs: Sequence[PathLike] = ()
     stored: Sequence[PathLike] = ()
 
@@ -38,7 +38,7 @@ class Choice:
             return engine_of(self.running).is_ours
         return self.name == EMBEDDED or not _GIVEN_SPARK & set(os.environ)
 
-    def start(self) -> "Engine":
+    def start(self) -> Engine:
         """The engine, started if it is not running."""
         with _STARTING:
             if spark := self.running or _running_session():
@@ -54,7 +54,7 @@ class Choice:
             engine.warm_up()
             return engine
 
-    def store(self, root: str) -> "Store":
+    def store(self, root: str) -> Store:
         """What keeps the tables of the lake at `root`. One on this disk starts no engine."""
         # A user's own properties may put Spark's executors or its default file system elsewhere.
         on_this_disk = self.is_ours and not is_uri(root) and "HABITUS_SPARK_CONF" not in os.environ
@@ -69,7 +69,7 @@ class Choice:
 
 def choose(
     engine: str | None = None,
-    spark: "SparkSession | None" = None,
+    spark: SparkSession | None = None,
     inputs: Sequence[PathLike] = (),
     stored: Sequence[PathLike] = (),
 ) -> Choice:
@@ -95,7 +95,7 @@ def choose(
     return Choice(name, running, inputs, stored)
 
 
-def session(engine: str | None = None) -> "SparkSession":
+def session(engine: str | None = None) -> SparkSession:
     """The Spark session that exists, untouched, or else a new one.
 
     `engine` is "embedded" or "spark". By default it is that of HABITUS_ENGINE, or else embedded.
@@ -103,7 +103,7 @@ def session(engine: str | None = None) -> "SparkSession":
     return choose(engine).start().spark
 
 
-def engine_of(spark: "SparkSession") -> "Engine":
+def engine_of(spark: SparkSession) -> Engine:
     """The engine behind a session."""
     if _is_embedded(spark):
         from habitus.engine.embedded.engine import EmbeddedEngine
@@ -114,11 +114,11 @@ def engine_of(spark: "SparkSession") -> "Engine":
     return SparkEngine(spark)
 
 
-def _is_embedded(spark: "SparkSession") -> bool:
+def _is_embedded(spark: SparkSession) -> bool:
     return type(spark).__module__.startswith("habitus.engine.embedded")
 
 
-def _running_session() -> "SparkSession | None":
+def _running_session() -> SparkSession | None:
     """This thread's session, or else the process's."""
     if "pyspark.sql" not in sys.modules:
         return None

@@ -37,7 +37,7 @@ def new_scratch_path() -> Path:
     return scratch_folder() / uuid.uuid4().hex
 
 
-def _start_cleaner(folder: Path) -> "subprocess.Popen[bytes] | None":
+def _start_cleaner(folder: Path) -> subprocess.Popen[bytes] | None:
     """A process that outlives a kill of this one: its input then ends, and it removes `folder`."""
     if os.name != "posix":
         return None

@@ -34,14 +34,14 @@ def findings_of(lake: Lake, job: str) -> list[Finding]:
 
 def replacing_findings(
     lake: Lake, scope: str | None, jobs: Collection[str], new: Sequence[Finding]
-) -> "DataFrame":
+) -> DataFrame:
     """A slice's whole table, with `new` in place of what those of these jobs found before."""
     kept = [each for each in stored_findings(lake, scope) if in_slice(scope, each.job) not in jobs]
     order = list(lake.catalog.jobs)
     return as_frame(lake.spark, sorted([*kept, *new], key=lambda each: order.index(each.job)))
 
 
-def as_frame(spark: "SparkSession", findings: Sequence[Finding]) -> "DataFrame":
+def as_frame(spark: SparkSession, findings: Sequence[Finding]) -> DataFrame:
     import pandas as pd
 
     from habitus.engine.frames import conform, local_frame

@@ -25,7 +25,7 @@ class Forgotten:
     lifted_by_run: dict[str, int]
 
     @classmethod
-    def of(cls, lake: Lake) -> "Forgotten":
+    def of(cls, lake: Lake) -> Forgotten:
         last = {
             key.removeprefix(_PERSON): (value, run.number)
             for run in lake.runs

@@ -18,7 +18,7 @@ import time
 from collections.abc import Callable, Collection, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
 from filelock import FileLock, Timeout
@@ -45,10 +45,10 @@ _LOCK = "_lock"
 _AT_ONCE = 3
 _POLL_S = 0.05
 
-Result = TypeVar("Result")
 
-
-def side_by_side(work: Callable[[str], Result], names: Collection[str]) -> dict[str, Result]:
+def side_by_side[Result](
+    work: Callable[[str], Result], names: Collection[str]
+) -> dict[str, Result]:
     """Work on a few names at once. Most tables are small, so the work on one is mostly waiting."""
     with ThreadPoolExecutor(_AT_ONCE) as pool:
         return dict(zip(names, pool.map(work, names), strict=True))
@@ -79,7 +79,7 @@ class Lake:
                 self._read_runs()
 
     @property
-    def spark(self) -> "SparkSession":
+    def spark(self) -> SparkSession:
         """The engine's session, which is started if need be."""
         return self.engine.start().spark
 
@@ -140,7 +140,7 @@ class Lake:
             raise HabitusError(f"The lake has no {name} yet; run `{command}` first.")
         return state
 
-    def read(self, name: str) -> "DataFrame":
+    def read(self, name: str) -> DataFrame:
         """A table as it is now. Later runs do not change what the DataFrame holds."""
         from habitus.engine.frames import with_nulls
 

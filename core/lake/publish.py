@@ -86,7 +86,7 @@ def _earlier_files(out: Path) -> list[Path]:
     present = [path for path in out.glob("*") if not path.name.startswith(".")]
     try:
         tables = json.loads((out / _MANIFEST).read_bytes())["tables"] if present else []
-    except (OSError, ValueError, LookupError, TypeError):
+    except OSError, ValueError, LookupError, TypeError:
         tables = None
     own = {_MANIFEST, _DICTIONARY, *(f"{name}{form}" for name in tables or [] for form in _FORMS)}
     if tables is None or any(path.name not in own for path in present):

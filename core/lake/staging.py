@@ -19,7 +19,7 @@ _STAGING = "_staging"
 class Change(NamedTuple):
     """Rows with a table's columns, and how they join it: see `engine.delta.store`."""
 
-    rows: "DataFrame"
+    rows: DataFrame
     how: str = OVERWRITE
 
 
@@ -50,7 +50,7 @@ class StagedRows(Mapping[str, "DataFrame"]):
     engine: Choice
     scope: str | None
 
-    def __getitem__(self, name: str) -> "DataFrame":
+    def __getitem__(self, name: str) -> DataFrame:
         folder = self.store.uri(f"{folder_of(self.run)}/{in_slice(self.scope, name)}")
         return self.engine.start().read_parquet(folder, self.catalog[name].ddl())
 

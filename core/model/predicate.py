@@ -89,7 +89,7 @@ def _parsed(typed: str) -> exp.Expr:
         # Word processors curl quotes. SQLite's dialect takes both "name" and `name` for a column.
         straight = typed if "'" in typed else typed.replace("\u2018", "'").replace("\u2019", "'")
         [condition] = sqlglot.parse(straight, "sqlite")
-    except (sqlglot.errors.SqlglotError, ValueError):
+    except sqlglot.errors.SqlglotError, ValueError:
         condition = None
     if condition is None:
         raise _MistakeError(f"{typed[:200]!r} is not one condition, such as role = 'staff'")

@@ -41,7 +41,7 @@ class Selection:
         return dates | {name: value for name, value in others.items() if value}
 
     @classmethod
-    def of_settings(cls, settings: Mapping[str, Any]) -> "Selection":
+    def of_settings(cls, settings: Mapping[str, Any]) -> Selection:
         ends = (settings.get(end) for end in ("since", "until"))
         span = Span(*(date.fromisoformat(end) if end else None for end in ends))
         return cls(span, settings.get("days"), settings.get("where"))

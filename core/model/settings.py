@@ -4,7 +4,7 @@ import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic.fields import FieldInfo
@@ -32,7 +32,6 @@ class _General(Section):
     """The source of all randomness."""
 
 
-AnySection = TypeVar("AnySection", bound=Section)
 # Each job's class of settings, by the job's name.
 Sections = Mapping[str, type[Section]]
 
@@ -43,7 +42,7 @@ class Settings:
 
     changed: Mapping[type[Section], Section] = field(default_factory=dict)
 
-    def __getitem__(self, section: type[AnySection]) -> AnySection:
+    def __getitem__[AnySection: Section](self, section: type[AnySection]) -> AnySection:
         return cast(AnySection, self.changed.get(section) or section())
 
     @property

@@ -28,12 +28,12 @@ def tables_to_choose_by(where: str | None, jobs: Registry, users: Table) -> tupl
     return (USER_QUALITY, USERS.name) if used - set(quality) else (USER_QUALITY,)
 
 
-def people(quality: "DataFrame", attributes: "DataFrame | None") -> "DataFrame":
+def people(quality: DataFrame, attributes: DataFrame | None) -> DataFrame:
     """Everyone who has data, with null for the attributes that they lack."""
     return quality if attributes is None else quality.join(attributes, "user_id", "left")
 
 
-def chosen_users(quality: "DataFrame", attributes: "DataFrame | None", where: str) -> "DataFrame":
+def chosen_users(quality: DataFrame, attributes: DataFrame | None, where: str) -> DataFrame:
     from habitus.model.predicate import predicate
 
     everyone = people(quality, attributes)

@@ -56,21 +56,21 @@ class Feed:
     """Gives jobs their tables. One that `stored` does not have is made by its job, once."""
 
     plan: Plan
-    stored: Callable[[str], "DataFrame | None"]
-    context: "Context"
+    stored: Callable[[str], DataFrame | None]
+    context: Context
     # Whether what is made is read more than once, and so is cached.
     reused: bool = True
-    _made: dict[str, "Frames"] = field(default_factory=dict)
-    _kept: dict[str, "DataFrame"] = field(default_factory=dict)
+    _made: dict[str, Frames] = field(default_factory=dict)
+    _kept: dict[str, DataFrame] = field(default_factory=dict)
 
-    def inputs(self, job: Job) -> dict[str, "DataFrame"]:
+    def inputs(self, job: Job) -> dict[str, DataFrame]:
         return {name: self.table(name) for name in self.plan.tables(job)}
 
-    def results(self, job: Job, context: "Context") -> dict[str, "DataFrame"]:
+    def results(self, job: Job, context: Context) -> dict[str, DataFrame]:
         """All of a job's tables. What it has to say goes into `context`."""
         return job.run(self.inputs(job), context)
 
-    def table(self, name: str) -> "DataFrame":
+    def table(self, name: str) -> DataFrame:
         if (rows := self.stored(name)) is not None:
             return rows
         if name not in self._kept:
@@ -81,5 +81,5 @@ class Feed:
             self._kept[name] = self.context.cache(rows) if self.reused else rows
         return self._kept[name]
 
-    def _make(self, feeder: Job) -> "Frames":
+    def _make(self, feeder: Job) -> Frames:
         return self.results(feeder, self.context)

@@ -169,7 +169,7 @@ class _Runner:
         lake.commit(run)
         return run
 
-    def _jobs_replaced_by(self, run: Run, context: "Context") -> list[str]:
+    def _jobs_replaced_by(self, run: Run, context: Context) -> list[str]:
         """The run's own job; or all of a slice whose data it changes."""
         earlier = slices.runs_in(self.lake, self.scope)
         if not (self.scope and earlier and earlier[0].selection != self.selection):
@@ -178,7 +178,7 @@ class _Runner:
         context.notes.append(f"Dropped the earlier results of {self.scope}, which had other data.")
         return [each.job for each in earlier]
 
-    def _context(self, job: Job, saved: Lake | None) -> "Context":
+    def _context(self, job: Job, saved: Lake | None) -> Context:
         from habitus.pipeline.context import Context
 
         # What jobs remember, such as where periods start, is for the whole lake and not a span.
@@ -205,13 +205,13 @@ class _Runner:
             self._feed, self._fed_from = feed, writers
         return self._feed
 
-    def _stored(self, name: str) -> "DataFrame | None":
+    def _stored(self, name: str) -> DataFrame | None:
         writer = self.plan.jobs.writer_of.get(name)
         return (
             self._own_result(name) if writer and not writer.is_foundation else self.lake.read(name)
         )
 
-    def _own_result(self, name: str) -> "DataFrame | None":
+    def _own_result(self, name: str) -> DataFrame | None:
         """A table of an earlier run on this selection, if that is what a new run would give."""
         is_done = self._if_done(self.plan.jobs.writer_of[name])
         return self.lake.read(in_slice(self.scope, name)) if is_done else None

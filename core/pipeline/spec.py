@@ -70,31 +70,31 @@ class Job:
     def module(self, part: str) -> str:
         return f"habitus.jobs.{self.name}.{part}"
 
-    def per_user(self, inputs: "Frames", context: "Context") -> Any:
+    def per_user(self, inputs: Frames, context: Context) -> Any:
         return import_module(self.module("job")).per_user(inputs, context)
 
-    def run(self, inputs: "Frames", context: "Context") -> dict[str, "DataFrame"]:
+    def run(self, inputs: Frames, context: Context) -> dict[str, DataFrame]:
         """The job's tables, each with exactly its declared columns."""
         step, found = self.per_user(inputs, context), {}
         if step is not None:
             found = import_module(self.module("job")).summarize(step, inputs, context)
         return self._declared(found, inputs, self.writes)
 
-    def viewed(self, inputs: "Frames", context: "Context") -> dict[str, "DataFrame"]:
+    def viewed(self, inputs: Frames, context: Context) -> dict[str, DataFrame]:
         """The job's views."""
         if not self.views:
             return {}
         found = import_module(self.module("job")).views(inputs, context)
         return self._declared(found, inputs, self.views)
 
-    def narrowed(self, tables: "Frames", selection: Selection) -> dict[str, "DataFrame"]:
+    def narrowed(self, tables: Frames, selection: Selection) -> dict[str, DataFrame]:
         """Its tables for the selection's days, from those for all days."""
         found = import_module(self.module("narrowing")).narrowed(tables, selection)
         return self._declared(found, tables, self.writes)
 
     def _declared(
-        self, found: "Frames", inputs: "Frames", tables: tuple[Table, ...]
-    ) -> dict[str, "DataFrame"]:
+        self, found: Frames, inputs: Frames, tables: tuple[Table, ...]
+    ) -> dict[str, DataFrame]:
         from habitus.engine.frames import conform, empty_frame
 
         spark = next(iter(inputs.values())).sparkSession
@@ -105,7 +105,7 @@ class Job:
             for table in tables
         }
 
-    def findings(self, tables: "Frames", context: "Context") -> list[Finding]:
+    def findings(self, tables: Frames, context: Context) -> list[Finding]:
         """What the run that made these tables found."""
         return list(import_module(self.module("findings")).findings(tables, context))
 

@@ -25,7 +25,7 @@ def queried(lake: Lake, jobs: Registry, name: str) -> Queried:
     return Queried(table, lake.store.holding(table, read(lake, jobs, name)), table.names)
 
 
-def read(lake: Lake, jobs: Registry, name: str) -> "DataFrame":
+def read(lake: Lake, jobs: Registry, name: str) -> DataFrame:
     """A view has the settings and the selection of its job's last run."""
     if name not in lake.catalog.views:
         return lake.read(name)

@@ -38,7 +38,7 @@ class Measured(NamedTuple):
     measures: Mapping[str, Measure]
 
     @classmethod
-    def of(cls, rows: DataFrame, *measures: Measure) -> "Measured":
+    def of(cls, rows: DataFrame, *measures: Measure) -> Measured:
         """From rows whose columns have the measures' own names."""
         return cls(rows, {measure.name: measure for measure in measures})
 

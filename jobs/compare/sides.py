@@ -66,7 +66,7 @@ def sides_of(by: str) -> Sides | None:
     try:
         day = date.fromisoformat(by)
         before, after = Span(until=day - timedelta(1)), Span(since=day)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return None
     return Sides(str(day), {"before": Selection(before), "after": Selection(after)})
 

@@ -17,7 +17,7 @@ class Community(NamedTuple):
     nodes: int
     times: int
 
-    def subsumes(self, other: "Community") -> bool:
+    def subsumes(self, other: Community) -> bool:
         return not (other.edges & ~self.edges or other.times & ~self.times)
 
 

@@ -32,7 +32,7 @@ def read_zones(path: Path, name_property: str | None) -> Zones:
         polygons = np.array([shape(each["geometry"]) for each in features])
     except OSError as error:
         raise HabitusError(f"Cannot read the zones in {path} ({error.strerror}).") from None
-    except (ValueError, LookupError, TypeError, AttributeError, shapely.errors.ShapelyError):
+    except ValueError, LookupError, TypeError, AttributeError, shapely.errors.ShapelyError:
         raise HabitusError(
             f"{path} is no GeoJSON FeatureCollection in UTF-8; save it as one."
         ) from None

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import cast
 
 import numba
 import numpy as np
@@ -14,7 +14,6 @@ from habitus.model.digest import package_digest
 Ints = NDArray[np.signedinteger]
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
-Function = TypeVar("Function", bound=Callable[..., object])
 
 # In a kernel, `int` keeps a narrow type, which would overflow or compile its callee a second time.
 as_int = cast(Callable[[object], int], np.int64)
@@ -30,7 +29,7 @@ def is_cache_empty() -> bool:
     return not any(Path(_CACHE_FOLDER).glob("*/*.nbi"))
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., object]](function: Function) -> Function:
     """Compile `function` on its first call. It releases the GIL and starts no threads."""
     compiled = numba.njit(nogil=True, error_model="numpy")(function)
     if numba.config.DISABLE_JIT:

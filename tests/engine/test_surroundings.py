@@ -44,8 +44,8 @@ def test_a_container_is_sized_by_its_own_limits(tmp_path, monkeypatch, own, file
 @pytest.mark.parametrize(
     ("spark_version", "delta", "java", "said"),
     [
-        ("4.2.0", "4.1.0", 17, "Delta 4.1.0 has no jar for Spark 4.2.0"),
-        ("4.0.1", "4.0.1", 23, "Java 23"),
+        ("4.2.0", "4.1.0", 25, "Delta 4.1.0 has no jar for Spark 4.2.0"),
+        ("4.2.0", "4.4.1", 21, "needs Java 25, and this is Java 21"),
     ],
 )
 def test_versions_that_do_not_fit_are_named(

@@ -34,7 +34,7 @@ ENCOUNTERS = "user_a string, user_b string, time_us bigint, end_us bigint, utc_o
 _ARRIVALS_AT_ONCE, _ENCOUNTERS_AT_ONCE = 100_000, 500_000
 
 
-def stays_of(users: pa.RecordBatch, settings: "EncounterSettings") -> pa.RecordBatch:
+def stays_of(users: pa.RecordBatch, settings: EncounterSettings) -> pa.RecordBatch:
     """Each user's stays at each place. Visits that overlap are one stay."""
     bounds, start_us = bounds_of(users["place"]), flat(users["time_us"])
     assumed_us = start_us + round(settings.visit_minutes * MINUTE_US)

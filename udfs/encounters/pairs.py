@@ -52,7 +52,7 @@ class Calendar:
     origin_us: int
     length_us: int
     periods: Periods | None
-    settings: "EncounterSettings"
+    settings: EncounterSettings
     seed: int
     # For each snapshot size.
     odds: Mapping[int, chance.Odds]

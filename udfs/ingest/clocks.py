@@ -30,7 +30,7 @@ def clock_columns(
     times: Mapping[str, Times],
     stated_s: Floats,
     signs: Signs,
-    options: "Options",
+    options: Options,
     *,
     zone: str | None,
     is_final: bool,
@@ -74,7 +74,7 @@ def _seconds(values: Floats) -> pa.Array:
     return nullable(values).cast(pa.int32())
 
 
-def _is_local_throughout(times: Times, options: "Options") -> bool:
+def _is_local_throughout(times: Times, options: Options) -> bool:
     return options.clock != "utc" and not (times.is_dated & (times.offset_s == 0)).any()
 
 

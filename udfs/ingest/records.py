@@ -47,7 +47,7 @@ class Style:
 class Values:
     """Reads values under some options. `fields` are those of the whole input."""
 
-    options: "Options"
+    options: Options
     fields: frozenset[str]
     style: Style = Style()
 

@@ -41,7 +41,7 @@ class Times:
     year: Ints
 
     @classmethod
-    def of(cls, form: int | Ints, clock_us: Ints, offset_s: float | Floats = np.nan) -> "Times":
+    def of(cls, form: int | Ints, clock_us: Ints, offset_s: float | Floats = np.nan) -> Times:
         """Times with one reading."""
         forms = np.where(clock_us == MISSING, np.int8(UNREADABLE), np.asarray(form, np.int8))
         offsets = np.full(len(clock_us), offset_s, float)
@@ -52,7 +52,7 @@ class Times:
         dated: Flags = (self.form == DATE_TIME) | (self.form == DATE_ONLY)
         return dated
 
-    def where(self, rows: Flags, other: "Times") -> "Times":
+    def where(self, rows: Flags, other: Times) -> Times:
         """With the times of `other` in these rows."""
         pairs = zip(vars(other).values(), vars(self).values(), strict=True)
         return Times(*(np.where(rows, theirs, ours) for theirs, ours in pairs))
@@ -71,7 +71,7 @@ def read_dates(column: pa.Array) -> Times:
     return _typed(column) if pa.types.is_temporal(column.type) else parse(as_text(column))
 
 
-def read_times(field: str, column: pa.Array, dates: pa.Array | None, options: "Options") -> Times:
+def read_times(field: str, column: pa.Array, dates: pa.Array | None, options: Options) -> Times:
     """A column of typed times, numbers or tidy texts. A bare clock is not yet on its date."""
     if pa.types.is_temporal(column.type):
         return _typed(column, in_utc=options.clock != "local" or bool(zone_of(column)))
@@ -138,7 +138,7 @@ def _typed(column: pa.Array, *, in_utc: bool = False) -> Times:
     return Times.of(form, numbers(clock_us.fill_null(MISSING)), 0 if zone and in_utc else np.nan)
 
 
-def _counted(values: Floats, unit_s: float | None, options: "Options", *, has_date: bool) -> Times:
+def _counted(values: Floats, unit_s: float | None, options: Options, *, has_date: bool) -> Times:
     """Times that are numbers: from `--origin`, from the row's date, or since 1970."""
     if options.origin or unit_s:
         elapsed_us = values * ((unit_s or 1) * SECOND_US)

@@ -64,7 +64,7 @@ def _kept_activities(users: pa.RecordBatch, activities: list[str]) -> Ints:
 
 
 def user_days(
-    users: pa.RecordBatch, activities: list[str], settings: "MotifSettings"
+    users: pa.RecordBatch, activities: list[str], settings: MotifSettings
 ) -> pa.RecordBatch:
     """Each user's day sequences end to end, their lengths and which are weekends, as bytes."""
     steps, day_bounds, user_bounds, day = kernels.day_sequences(

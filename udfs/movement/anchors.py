@@ -140,7 +140,7 @@ def anchor_columns(moves: Moves, name: str, anchor: Anchor) -> dict[str, pa.Arra
     }
 
 
-def homes(users: pa.RecordBatch, settings: "MovementSettings") -> pa.RecordBatch:
+def homes(users: pa.RecordBatch, settings: MovementSettings) -> pa.RecordBatch:
     """Each user's id, and the columns of `mobility` that tell of their home."""
     moves = Moves(users, settings)
     found = anchor_columns(moves, "home", find_homes(moves))

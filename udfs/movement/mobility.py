@@ -27,7 +27,7 @@ def _points_of(places: Ints, place_points: Floats) -> Floats:
     return np.where(places[:, None] < 0, np.nan, place_points[places])
 
 
-def mobility(users: pa.RecordBatch, settings: "MovementSettings") -> pa.RecordBatch:
+def mobility(users: pa.RecordBatch, settings: MovementSettings) -> pa.RecordBatch:
     """Distances are null for a user with no coordinates."""
     moves = Moves(users, settings)
     home, points = find_homes(moves), sphere.unit_vectors(*moves.place_coordinates)

@@ -34,7 +34,7 @@ class Moves:
     """Flat arrays by visit or by place. Places are numbered through the whole batch."""
 
     users: pa.RecordBatch
-    settings: "MovementSettings"
+    settings: MovementSettings
 
     @cached_property
     def bounds(self) -> Ints:

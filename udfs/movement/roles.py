@@ -20,7 +20,7 @@ WITH_ROLES = (
 
 
 def with_roles(
-    users: pa.RecordBatch, settings: "MovementSettings", day_start_hour: float
+    users: pa.RecordBatch, settings: MovementSettings, day_start_hour: float
 ) -> pa.RecordBatch:
     """The columns of WITH_ROLES.
 

@@ -55,7 +55,7 @@ def _activities(moves: Moves) -> pa.Array:
     return pc.if_else(np.repeat(has_given, np.diff(moves.bounds)), given, made)
 
 
-def stays(users: pa.RecordBatch, settings: "MovementSettings") -> pa.RecordBatch:
+def stays(users: pa.RecordBatch, settings: MovementSettings) -> pa.RecordBatch:
     moves = Moves(users, settings)
     (begins, has_end, end_us), (lat, lon) = stay_ends(moves), moves.coordinates
     columns = {
@@ -71,7 +71,7 @@ def stays(users: pa.RecordBatch, settings: "MovementSettings") -> pa.RecordBatch
     return pa.record_batch(columns).filter(begins)
 
 
-def trips(users: pa.RecordBatch, settings: "MovementSettings") -> pa.RecordBatch:
+def trips(users: pa.RecordBatch, settings: MovementSettings) -> pa.RecordBatch:
     moves = Moves(users, settings)
     (origin, destination, bounds, _), (lat, lon) = moves.trips, moves.coordinates
     # A visit that overlaps the next one was left by the time that the next began.

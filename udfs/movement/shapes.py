@@ -28,7 +28,7 @@ def count_shapes(moves: Moves, day_start_hour: float) -> Ints:
 
 
 def shape_counts(
-    users: pa.RecordBatch, settings: "MovementSettings", day_start_hour: float
+    users: pa.RecordBatch, settings: MovementSettings, day_start_hour: float
 ) -> pa.RecordBatch:
     counts = count_shapes(Moves(users, settings), day_start_hour)
     return pa.record_batch([*counts.T], ["graph", "days", "users"])

@@ -85,7 +85,7 @@ def _ends(pairs: Ints, areas: Areas) -> list[pa.Array]:
     return [plain(look_up(areas.ids, end)) for end in np.divmod(pairs, max(len(areas.ids), 1))]
 
 
-def flows(users: pa.RecordBatch, settings: "MovementSettings", rule: AreaRule) -> pa.RecordBatch:
+def flows(users: pa.RecordBatch, settings: MovementSettings, rule: AreaRule) -> pa.RecordBatch:
     """The columns origin, destination, trips and users of `flows`, for one batch."""
     moves = Moves(users, settings)
     areas = rule.areas(moves.place_ids, *moves.place_coordinates)
@@ -151,7 +151,7 @@ def _of_users(moves: Moves) -> Iterator[pa.RecordBatch]:
 
 
 def tallies(
-    users: pa.RecordBatch, settings: "MovementSettings", rule: AreaRule, day_start_hour: float
+    users: pa.RecordBatch, settings: MovementSettings, rule: AreaRule, day_start_hour: float
 ) -> pa.RecordBatch:
     moves = Moves(users, settings)
     areas = rule.areas(moves.place_ids, *moves.place_coordinates)

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 
 def histories(
-    users: pa.RecordBatch, settings: "PredictabilitySettings", row_kind: str
+    users: pa.RecordBatch, settings: PredictabilitySettings, row_kind: str
 ) -> pa.RecordBatch:
     """Trajectories as predictability reads them: taps joined, and the column `keeps_repeats`.
 
@@ -41,7 +41,7 @@ def histories(
 
 
 def long_histories(
-    users: pa.RecordBatch, settings: "PredictabilitySettings", row_kind: str
+    users: pa.RecordBatch, settings: PredictabilitySettings, row_kind: str
 ) -> pa.RecordBatch:
     """The `histories` that have enough visits."""
     users = histories(users, settings, row_kind)
@@ -107,7 +107,7 @@ def within_subsets(place: Ints, subset: Ints, subsets: int, min_visits: int) -> 
 
 
 def score_users(
-    users: pa.RecordBatch, settings: "PredictabilitySettings", row_kind: str, seed: int
+    users: pa.RecordBatch, settings: PredictabilitySettings, row_kind: str, seed: int
 ) -> pa.RecordBatch:
     """The `predictability` table, followed by three lists with an entry for each activity."""
     users = histories(users, settings, row_kind)

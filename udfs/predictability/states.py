@@ -32,7 +32,7 @@ def segment_members(quartiles: Ints, measures: int) -> list[Flags]:
 def timeline_sums(
     batches: Iterator[pa.RecordBatch],
     measures: int,
-    settings: "PredictabilitySettings",
+    settings: PredictabilitySettings,
     row_kind: str,
     seed: int,
 ) -> Iterator[pa.RecordBatch]:
@@ -80,9 +80,7 @@ def hourly_weeks(users: pa.RecordBatch, place: Ints, min_slot_visits: int) -> Fl
     return np.where(sums[:, 0, :, 0], sums[:, 0, :, 1] / FIXED_POINT, np.nan)
 
 
-def _power_by_chance(
-    users: pa.RecordBatch, settings: "PredictabilitySettings", seed: int
-) -> Floats:
+def _power_by_chance(users: pa.RecordBatch, settings: PredictabilitySettings, seed: int) -> Floats:
     """The greatest peak among so many shuffles that the real one beats it as rarely as is asked."""
     greatest = np.zeros(len(users))
     for repeat in range(1, math.ceil(round(1 / (1 - settings.confidence), 6))):
@@ -92,7 +90,7 @@ def _power_by_chance(
 
 
 def user_rhythms(
-    users: pa.RecordBatch, settings: "PredictabilitySettings", row_kind: str, seed: int
+    users: pa.RecordBatch, settings: PredictabilitySettings, row_kind: str, seed: int
 ) -> pa.RecordBatch:
     """The `predictability_rhythms` of the users with enough scored hours.
 

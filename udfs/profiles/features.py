@@ -25,7 +25,7 @@ FEATURES = (
 
 
 def _features(
-    users: pa.RecordBatch, visits: Ints, places: Ints, settings: "ProfileSettings"
+    users: pa.RecordBatch, visits: Ints, places: Ints, settings: ProfileSettings
 ) -> pa.RecordBatch:
     """The features of each user's first `visits` visits, if those are enough."""
     enough = (visits >= settings.min_visits) & (places >= settings.min_places)
@@ -40,12 +40,12 @@ def _features(
     return pa.record_batch({"user_id": users["user_id"].filter(enough)} | columns)
 
 
-def features(users: pa.RecordBatch, settings: "ProfileSettings") -> pa.RecordBatch:
+def features(users: pa.RecordBatch, settings: ProfileSettings) -> pa.RecordBatch:
     """The `profile_features` table."""
     return _features(users, numbers(users["visits"]), numbers(users["locations"]), settings)
 
 
-def early_features(users: pa.RecordBatch, settings: "ProfileSettings") -> pa.RecordBatch:
+def early_features(users: pa.RecordBatch, settings: ProfileSettings) -> pa.RecordBatch:
     """The features of each user's first so many weeks, for the users who were tracked that long."""
     bounds, place = bounds_of(users["place"]), flat(users["place"])
     first, last = (numbers(users[end].cast(pa.int32())) for end in ("first_day", "last_day"))

@@ -32,7 +32,7 @@ def permuted_places(users: pa.RecordBatch, seed: int) -> Ints:
 
 
 def features_of_halves(
-    users: pa.RecordBatch, place: Ints, week: Ints, settings: "ProfileSettings"
+    users: pa.RecordBatch, place: Ints, week: Ints, settings: ProfileSettings
 ) -> Floats:
     """(user, half, feature), from each visit's position among the batch's places.
 

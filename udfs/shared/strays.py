@@ -34,7 +34,7 @@ class Bulk:
         )
 
 
-def bulk_of(day: Ints, rows: Ints, settings: "TrajectorySettings") -> Bulk:
+def bulk_of(day: Ints, rows: Ints, settings: TrajectorySettings) -> Bulk:
     """From the number of rows on each of one or more days, which may repeat.
 
     At each end, the days beyond a gap of many empty ones are stray if they hold few of the rows.

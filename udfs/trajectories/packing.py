@@ -167,7 +167,7 @@ def pack(visits: Visits, bulk: Bulk) -> dict[str, pa.Array]:
 def pack_partition(
     batches: Iterator[pa.RecordBatch],
     row_kind: str,
-    settings: "TrajectorySettings",
+    settings: TrajectorySettings,
     bulk: Bulk,
     schema: pa.Schema,
 ) -> Iterator[pa.RecordBatch]:

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 OWN_PLACE = r"^place-\d+-[0-9a-f]{16}$"
 
 
-def as_visits(rows: Visits, row_kind: str, settings: "TrajectorySettings") -> tuple[Visits, int]:
+def as_visits(rows: Visits, row_kind: str, settings: TrajectorySettings) -> tuple[Visits, int]:
     """The visits, and the number of passings. A row is one of `visits`, `scans` and `fixes`."""
     if row_kind == "fixes":
         rows = _stays(rows, settings)
@@ -46,7 +46,7 @@ def _merged(rows: Visits, first: Ints, last: Ints) -> Visits:
     return rows.take(first).with_columns(end_us=end_us)
 
 
-def _stays(fixes: Visits, settings: "TrajectorySettings") -> Visits:
+def _stays(fixes: Visits, settings: TrajectorySettings) -> Visits:
     if (unlocated := np.isnan(fixes["lat"])).any():
         fixes = fixes.take(np.flatnonzero(~unlocated))
     points = sphere.unit_vectors(fixes["lat"], fixes["lon"])

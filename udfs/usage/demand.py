@@ -77,7 +77,7 @@ def _view(view: str, grid: Grid, records: dict[str, Ints]) -> tuple[Ints, dict[s
 
 
 def demand(
-    batches: Iterator[pa.RecordBatch], grid: Grid, settings: "UsageSettings"
+    batches: Iterator[pa.RecordBatch], grid: Grid, settings: UsageSettings
 ) -> Iterator[pa.RecordBatch]:
     """A row for each view of each user who is active enough within their cohort."""
     if not (parts := list(batches)):

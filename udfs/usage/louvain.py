@@ -89,7 +89,7 @@ def _dealt_anew(tallies: pa.Array, cells: int, seed: int) -> Floats:
     return shares
 
 
-def cluster_sample(sample: pa.Table, grid: Grid, settings: "UsageSettings", seed: int) -> pa.Table:
+def cluster_sample(sample: pa.Table, grid: Grid, settings: UsageSettings, seed: int) -> pa.Table:
     """The columns of SAMPLE, for users who come with their seeded `rank`."""
     sample = sample.sort_by("rank")
     cells = grid.cells(sample["view"][0].as_py())
@@ -106,7 +106,7 @@ def cluster_sample(sample: pa.Table, grid: Grid, settings: "UsageSettings", seed
     )
 
 
-def assign(users: pa.Table, sample: pa.Table, grid: Grid, settings: "UsageSettings") -> pa.Table:
+def assign(users: pa.Table, sample: pa.Table, grid: Grid, settings: UsageSettings) -> pa.Table:
     """Put each user in the sample's community with the largest modularity gain: Louvain's move."""
     sample = sample.sort_by("user_id")
     cells = grid.cells(sample["view"][0].as_py())

@@ -59,7 +59,7 @@ def files_of(table: DeltaTable) -> list[DataFile]:
         bounds("min.time", 0, float("-inf")),
         bounds("max.time", _LOGGED_US, float("inf")),
     )
-    return sorted(map(DataFile, *columns), key=lambda file: file.first_us)
+    return sorted(map(DataFile, *columns, strict=True), key=lambda file: file.first_us)
 
 
 def add_action(file: Path, *, changes_rows: bool = True) -> AddAction:

@@ -43,7 +43,7 @@ class LocalStore(Store):
     folder: Path
     speaks_spark = False
 
-    def __init__(self, root: str, start_engine: Callable[[], "Engine"]) -> None:
+    def __init__(self, root: str, start_engine: Callable[[], Engine]) -> None:
         self.root, self.folder = root, Path(without_file_scheme(root))
         self._start_engine = start_engine
 
@@ -87,7 +87,7 @@ class LocalStore(Store):
         for batch in batches:
             yield pa.table(batch)
 
-    def holding(self, table: Table, rows: "DataFrame") -> Store:
+    def holding(self, table: Table, rows: DataFrame) -> Store:
         from habitus.engine.scratch import new_scratch_path
 
         scratch = LocalStore(str(new_scratch_path()), self._start_engine)
@@ -96,7 +96,7 @@ class LocalStore(Store):
         scratch.publish("staged", table, OVERWRITE, Mark("scratch", 1, "view"))
         return scratch
 
-    def stage(self, frame: "DataFrame", folder: str) -> int:
+    def stage(self, frame: DataFrame, folder: str) -> int:
         self._make_folder(folder.partition("/")[0])
         (self.folder / folder).mkdir(parents=True, exist_ok=True)
         self._start_engine().write_parquet(frame, self.uri(folder))

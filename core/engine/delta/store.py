@@ -141,11 +141,11 @@ class Store(ABC):
         """`query` for a result of any size, in one piece or more. `rows` is about that size."""
 
     @abstractmethod
-    def holding(self, table: Table, rows: "DataFrame") -> "Store":
+    def holding(self, table: Table, rows: DataFrame) -> Store:
         """A store in which to query rows that are stored nowhere, under the table's name."""
 
     @abstractmethod
-    def stage(self, frame: "DataFrame", folder: str) -> int:
+    def stage(self, frame: DataFrame, folder: str) -> int:
         """Write rows as Parquet files in a new folder, and return their number."""
 
     @abstractmethod

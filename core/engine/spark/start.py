@@ -32,11 +32,9 @@ STARTED_HERE = "spark.habitus.local"
 _PACKAGES = "spark.jars.packages"
 _GIB = 2**30
 _BYTES_WORTH_OPTIMISING = 24 * 2**20
-_MIN_JAVA = 17
-# The Hadoop in these versions of Spark needs the security manager, which Java 23 turned off.
-_MAX_JAVA = {(4, 0): 22}
-# The newest Spark that each older Delta has a jar for.
-_MAX_SPARK = {(4, 0): (4, 0), (4, 1): (4, 1)}
+_MIN_JAVA = 25
+# The first Delta with a jar for Spark 4.2.
+_MIN_DELTA = 4, 4
 _BUSIEST_JARS = "spark-catalyst_*", "spark-sql*", "scala-*", "spark-co*", "hadoop-client-*"
 # Delta's metadata asks for these, but Spark ships its own.
 _IN_SPARK = (
@@ -79,11 +77,9 @@ def start_local(inputs: Sequence[PathLike], stored: Sequence[PathLike]) -> Spark
 
 def packages() -> list[str]:
     """The Maven coordinates of the jars that go with the installed Spark."""
-    delta = version("delta-spark")
-    # From Delta 4.1 on there is a jar for each Spark.
-    spark = "" if delta.startswith("4.0.") else "_" + ".".join(pyspark.__version__.split(".")[:2])
+    major, minor = _minor(pyspark.__version__)
     return [
-        f"io.delta:delta-spark{spark}_2.13:{delta}",
+        f"io.delta:delta-spark_{major}.{minor}_2.13:{version('delta-spark')}",
         f"io.graphframes:graphframes-spark4_2.13:{version('graphframes-py')}",
     ]
 
@@ -124,16 +120,12 @@ def _require_java() -> None:
         subprocess.run([java, "-version"], capture_output=True, text=True).stderr if java else ""
     )
     found = re.search(r'version "(\d+)', banner)
-    if found and int(found[1]) > _MAX_JAVA.get(_minor(pyspark.__version__), 99):
-        raise HabitusError(
-            f"Spark {pyspark.__version__} does not run on Java {found[1]}; point JAVA_HOME at Java "
-            f"{_MIN_JAVA} or 21."
-        )
     if not found or int(found[1]) < _MIN_JAVA:
         fix = f"point JAVA_HOME (now {home}) at one" if home else "install one"
+        seen = f", and this is Java {found[1]}" if found else ""
         raise HabitusError(
-            f"Spark needs Java {_MIN_JAVA} or 21; {fix}, such as with `sudo apt-get install "
-            "default-jre-headless` or `brew install --cask temurin@21`."
+            f"Spark needs Java {_MIN_JAVA}{seen}; {fix}, such as with `sudo apt-get install "
+            f"openjdk-{_MIN_JAVA}-jre-headless` or `brew install --cask temurin@{_MIN_JAVA}`."
         )
 
 
@@ -143,11 +135,11 @@ def _minor(release: str) -> tuple[int, int]:
 
 
 def _require_fitting_delta() -> None:
-    delta, spark = version("delta-spark"), _minor(pyspark.__version__)
-    if spark > _MAX_SPARK.get(_minor(delta), spark):
+    delta = version("delta-spark")
+    if _minor(delta) < _MIN_DELTA:
         raise HabitusError(
-            f"Delta {delta} has no jar for Spark {pyspark.__version__}; run `pip install --upgrade "
-            "delta-spark`."
+            f"Delta {delta} has no jar for Spark {pyspark.__version__}; run `pip install "
+            "'delta-spark==4.4.*'`."
         )
 
 

@@ -29,7 +29,7 @@ class Census:
     notices: list[tuple[int, Notice]]
 
     @classmethod
-    def take(cls, decoded: DataFrame, sources: Sequence[Source]) -> "Census":
+    def take(cls, decoded: DataFrame, sources: Sequence[Source]) -> Census:
         counts = decoded.groupBy("source", "signs", NOTICE).agg(F.count("*").alias("records"))
         groups = counts.toArrow().to_pandas().sort_values(["source", "signs"])
         told = groups[groups[NOTICE].notna()]

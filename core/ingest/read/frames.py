@@ -126,7 +126,7 @@ def _from_pandas(frame: Any, matcher: Matcher) -> pa.Table:
         values = frame.iloc[:, at]
         try:
             return pa.array(values, from_pandas=True) if at in wanted else pa.nulls(len(frame))
-        except (pa.ArrowException, OverflowError):  # It mixes types, such as ids 7 and "a7".
+        except pa.ArrowException, OverflowError:  # It mixes types, such as ids 7 and "a7".
             return pa.array(values.map(str, na_action="ignore"), pa.string(), from_pandas=True)
 
     return pa.table(list(map(column, range(len(names)))), names)

@@ -82,7 +82,7 @@ class Found:
     # Why files that are no tables of this kind were passed over, should no other be left.
     objections: list[HabitusError] = field(default_factory=list)
 
-    def add(self, other: "Found") -> None:
+    def add(self, other: Found) -> None:
         for name, items in vars(other).items():
             getattr(self, name).extend(items)
 

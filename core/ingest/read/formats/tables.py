@@ -37,7 +37,7 @@ class Typed(Format):
     cuts: tuple[int, ...] = ()
 
     def parts(self, size: int) -> list[Part]:
-        return list(map(Part, (0, *self.cuts), (*self.cuts, None)))
+        return list(map(Part, (0, *self.cuts), (*self.cuts, None), strict=True))
 
     def read(
         self, stream: BinaryIO, wanted: Collection[int], part: Part, notice: Notice

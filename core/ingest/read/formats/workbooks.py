@@ -74,7 +74,7 @@ def _explained() -> Iterator[None]:
         ) from None
 
 
-def _as_csv(book: "CalamineWorkbook", name: str) -> Iterator[bytes]:
+def _as_csv(book: CalamineWorkbook, name: str) -> Iterator[bytes]:
     with _explained():
         sheet = book.get_sheet_by_name(name, load_merged_cells=False)
     rows = sheet.iter_rows() if sheet.start else iter(())
