@@ -57,7 +57,7 @@ $(INSTALLED): pyproject.toml constraints.txt | $(BIN)/uv
 
 # ---- Deployment. The checks take minutes and make environments of their own, so `make test` skips them.
 
-.PHONY: dist env check-install check-cluster check-airflow
+.PHONY: dist env check-install check-cluster check-connect check-airflow
 
 dist: $(BIN)/uv  ## The wheel and the sdist, in dist/
 	rm -rf dist/habitus-*.whl dist/habitus-*.tar.gz
@@ -71,5 +71,5 @@ env: dist  ## dist/habitus-env.tar: what executors need beside Spark, for this p
 
 check-install check-airflow: dist
 check-cluster: env
-check-install check-cluster check-airflow: install java
+check-install check-cluster check-connect check-airflow: install java
 	$(BIN)/pytest -q tests/deployment/check_$(@:check-%=%).py

@@ -11,8 +11,10 @@ import pytest
 
 import habitus
 from habitus.cli import main
+from habitus.engine.buckets import bucket_file_system
 from habitus.engine.choice import choose
 from habitus.engine.sizing import sized_for
+from servers import s3_server
 from support import ENGINE, as_table, random_visits
 
 
@@ -75,3 +77,12 @@ def cli(spark, capsys):
         return printed
 
     return run
+
+
+@pytest.fixture(scope="session")
+def s3():
+    """pyarrow's view of an S3 server, to which the variables AWS_* now lead."""
+    with s3_server() as variables, pytest.MonkeyPatch.context() as patch:
+        for name, value in variables.items():
+            patch.setenv(name, value)
+        yield bucket_file_system()

@@ -9,6 +9,7 @@ from unittest.mock import patch
 
 import deltalake
 
+from habitus.engine.delta.bucket import BucketStore
 from habitus.engine.delta.hadoop import HadoopStore
 from habitus.engine.delta.local import LocalStore
 
@@ -53,7 +54,7 @@ def dying(when):
 
     patches = [
         patch.object(store, step, mortal(step, getattr(store, step)))
-        for store in (LocalStore, HadoopStore)
+        for store in (LocalStore, BucketStore, HadoopStore)
         for step in STEPS
     ]
     patches.append(patch("habitus.lake.lake._AT_ONCE", 1))

@@ -84,7 +84,9 @@ def stored_tables(lake, with_runs=False):
     """The newest rows of each table that a run wrote, read by delta-rs and without habitus."""
 
     def read(name):
-        return deltalake.DeltaTable(lake / name).to_pyarrow_table(engine="datafusion").to_pylist()
+        return (
+            deltalake.DeltaTable(f"{lake}/{name}").to_pyarrow_table(engine="datafusion").to_pylist()
+        )
 
     runs = sorted(read("runs"), key=lambda run: run["finished"])
     # `ingested` depends on how the rows came, and not on what they are.

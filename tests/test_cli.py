@@ -81,7 +81,7 @@ def test_an_export_that_is_larger_than_its_memory_for_sorting_is_whole(
         "visits",
         pa.table({"user": users, "time": ["2024-01-01 12:00"] * len(users), "location": users}),
     )
-    monkeypatch.setattr("habitus.engine.delta.local._SORT_MEGABYTES", 100)
+    monkeypatch.setattr("habitus.engine.delta.delta_rs._SORT_MEGABYTES", 100)
     cli("export", "visits", "--lake", lake.root, "--out", tmp_path / "out.parquet")
     assert pq.read_table(tmp_path / "out.parquet")["user_id"].to_pylist() == sorted(users)
 

@@ -8,7 +8,7 @@ from threading import RLock
 from typing import TYPE_CHECKING
 
 from habitus.model.errors import HabitusError, unknown
-from habitus.model.paths import PathLike, is_remote, is_uri
+from habitus.model.paths import PathLike, is_in_bucket, is_remote, is_uri
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -58,6 +58,10 @@ class Choice:
         """What keeps the tables of the lake at `root`. One on this disk starts no engine."""
         # A user's own properties may put Spark's executors or its default file system elsewhere.
         on_this_disk = self.is_ours and not is_uri(root) and "HABITUS_SPARK_CONF" not in os.environ
+        if self.name == EMBEDDED and is_in_bucket(root):
+            from habitus.engine.delta.bucket import BucketStore
+
+            return BucketStore(root, self.start)
         if self.name == EMBEDDED or on_this_disk:
             from habitus.engine.delta.local import LocalStore
 
@@ -78,7 +82,8 @@ def choose(
     asked = engine or (None if running else os.environ.get("HABITUS_ENGINE"))
     if asked and asked not in ENGINES:
         raise unknown("engine", asked, ENGINES)
-    remote = next(filter(is_remote, [*inputs, *stored]), None)
+    paths = [*inputs, *stored]
+    remote = next((path for path in paths if is_remote(path) and not is_in_bucket(path)), None)
     if running:
         name = EMBEDDED if _is_embedded(running) else SPARK
         if asked and asked != name:

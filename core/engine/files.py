@@ -19,26 +19,31 @@ URI = "habitus uri"
 BUFFER_BYTES = 2**16
 _CHOICES = re.compile(r"(?<!\\)\{((?:\\.|[^{}\\])*)\}")
 
+# Files, each with the names that lead to it from what a glob matched.
+type Listed = list[tuple[str, tuple[str, ...]]]
+
 
 class Files:
     """The files on this disk. As Spark requires, executors see them at the same paths."""
 
+    # Whether only the engine reaches them.
     is_remote = False
+    opened_at_once = 1
 
     def list_files(self, pattern: str) -> list[str] | None:
         """The files at or below one of Hadoop's globs, or None if it matches nothing.
 
         Those that a dot or an underscore hides are not listed, unless the glob is their own name.
         """
-        if not (matches := _matches(pattern)):
+        if (found := self._listed(pattern)) is None:
             return None
-        if literal(str(matches[0])) == without_file_scheme(pattern) and not matches[0].is_dir():
-            return [str(matches[0])]
-        return sorted({file for file, names in _walk(matches) if not any(map(is_hidden, names))})
+        if len(found) == 1 and literal(found[0][0]) == without_file_scheme(pattern):
+            return [found[0][0]]
+        return sorted({file for file, names in found if not any(map(is_hidden, names))})
 
     def hidden_files(self, path: str) -> list[str]:
         """The files at or below a path or a glob that are not listed, and that a user may miss."""
-        return missable(_walk(_matches(literal(path)) or _matches(path)))
+        return missable(self._listed(literal(path)) or self._listed(path) or [])
 
     def has_delta_log(self, folder: str) -> bool:
         """Whether Delta has begun a table in `folder`, even one with no commit yet."""
@@ -49,11 +54,18 @@ class Files:
             raise HabitusError(f"{path} is a pipe, a device or a broken link; give a plain file.")
         return Path(path).open("rb", BUFFER_BYTES)  # type: ignore[return-value]
 
+    def _listed(self, pattern: str) -> Listed | None:
+        """All the files at or below a glob's matches; None if it has no match."""
+        matches = _matches(pattern)
+        return list(_walk(matches)) if matches else None
+
 
 class RemoteFiles(Files, ABC):
     """Files that only the engine reaches. `open` is slow, and is for their first bytes."""
 
     is_remote = True
+    # Opening a remote file is mostly waiting.
+    opened_at_once = 16
 
     @abstractmethod
     def read_whole(self, paths: list[str]) -> DataFrame:
@@ -79,15 +91,15 @@ def missable(files: Iterable[tuple[str, tuple[str, ...]]]) -> list[str]:
 
 
 def _matches(pattern: str) -> list[Path]:
-    globs = _expanded(without_file_scheme(pattern))
+    globs = python_globs(without_file_scheme(pattern))
     return [Path(match) for each in globs for match in glob.glob(each)]  # noqa: PTH207
 
 
-def _expanded(pattern: str) -> Iterator[str]:
+def python_globs(pattern: str) -> Iterator[str]:
     """Python's globs for one of Hadoop's, which also has {a,b}, [^a] and backslashes."""
     if choices := _CHOICES.search(pattern):
         for choice in choices[1].split(","):
-            yield from _expanded(pattern[: choices.start()] + choice + pattern[choices.end() :])
+            yield from python_globs(pattern[: choices.start()] + choice + pattern[choices.end() :])
     else:
         yield re.sub(
             r"\\(.)|\[\^", lambda found: glob.escape(found[1]) if found[1] else "[!", pattern

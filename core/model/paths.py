@@ -7,7 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote
 
+from habitus.model.errors import HabitusError
+
 PathLike = str | os.PathLike[str]
+BUCKET_SCHEME = "s3://"
 
 # What programs leave beside data files. No user would miss them.
 _BY_PRODUCT = re.compile(
@@ -24,6 +27,10 @@ def is_uri(path: str) -> bool:
 def is_remote(path: PathLike) -> bool:
     """Whether it is the URI of a store other than a local disk."""
     return is_uri(without_file_scheme(os.fspath(path)))
+
+
+def is_in_bucket(path: PathLike) -> bool:
+    return os.fspath(path).startswith(BUCKET_SCHEME)
 
 
 def without_file_scheme(path: str) -> str:
@@ -57,6 +64,19 @@ def is_hidden(name: str) -> bool:
 def literal(path: str) -> str:
     """`path` with its glob characters escaped."""
     return re.sub(r"([\\*?\[\]{}])", r"\\\1", path)
+
+
+def as_uri(path: str) -> str:
+    """An absolute path on this disk or in a bucket, in the form that Sail and delta-rs take."""
+    if not is_in_bucket(path):
+        return Path(without_file_scheme(path)).as_uri()
+    # Sail finds no table under a name that a URI would have to escape.
+    if odd := re.search(r"[^\w./:=+()@,-]", path, re.ASCII):
+        raise HabitusError(
+            f"The embedded engine cannot keep a table in a bucket under a name with {odd[0]!r}, as "
+            f"in {path}; choose another name, or give it to Spark as s3a://."
+        )
+    return path
 
 
 def readable(uri: str) -> str:

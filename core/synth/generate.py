@@ -50,7 +50,7 @@ def generate(spark: SparkSession, kind: str, population: Population) -> DataFram
 def write(spark: SparkSession, kind: str, population: Population, out: str) -> int:
     """Write Parquet files into a new or empty folder, and return the number of rows."""
     engine, folder = engine_of(spark), absolute(out)
-    if engine.files.list_files(literal(folder)):
+    if engine.files_at(folder).list_files(literal(folder)):
         raise HabitusError(f"{out} holds files already; give --out a new or empty folder.")
     engine.write_parquet(generate(spark, kind, population), folder)
     if (local := on_this_disk(out)) and local.is_dir():

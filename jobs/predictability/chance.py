@@ -78,7 +78,7 @@ def weigh_sample(users: DataFrame, context: Context) -> dict[str, Floats]:
             chance=chance.mean(),
             people=len(real),
             p_value=p_of_gains(real - chance),
-            matters=real.mean() - chance.mean() >= _GAP_THAT_MATTERS,
+            matters=bool(real.mean() - chance.mean() >= _GAP_THAT_MATTERS),
             sampled=sample.is_partial,
         )
     return _weigh_rhythm(histories, context, sampled=sample.is_partial)

@@ -29,6 +29,6 @@ def weigh_timing(users: DataFrame, periods: Periods, context: Context) -> None:
         chance=chance.mean(),
         people=int(person.max()) + 1,
         p_value=p_of_gains(np.bincount(person, chance - real) / np.sqrt(np.bincount(person))),
-        matters=chance.mean() - real.mean() >= _GAP_THAT_MATTERS,
+        matters=bool(chance.mean() - real.mean() >= _GAP_THAT_MATTERS),
         sampled=sample.is_partial,
     )

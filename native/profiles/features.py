@@ -9,7 +9,7 @@ import numpy as np
 
 from habitus.native.profiles.walks import walk
 from habitus.native.shared.arrays import group_into
-from habitus.native.shared.jit import Flags, Floats, Ints, kernel
+from habitus.native.shared.jit import Flags, Floats, Ints, as_int, kernel
 from habitus.native.shared.sphere import distance_m
 
 FEATURES = 6
@@ -153,7 +153,7 @@ def graph_features(place: Ints, spans: Ints, points: Floats, first_point: Ints) 
     ratio = np.exp(-_GRID_STEP * log_rank)
     for u in range(len(spans)):
         own = place[spans[u, 0] : spans[u, 1]]
-        starts, targets, weights = location_graph(own, own.max() + 1)
+        starts, targets, weights = location_graph(own, as_int(own.max() + 1))
         degrees = starts[1:] - starts[:-1]
         chances = np.empty(len(weights))
         for node in range(len(degrees)):
@@ -178,7 +178,7 @@ def location_edges(place: Ints, bounds: Ints) -> Ints:
     count = 0
     for u in range(len(bounds) - 1):
         own = place[bounds[u] : bounds[u + 1]]
-        starts, targets, weights = location_graph(own, own.max() + 1)
+        starts, targets, weights = location_graph(own, as_int(own.max() + 1))
         for node in range(len(starts) - 1):
             for edge in range(starts[node], starts[node + 1]):
                 rows[count, 0], rows[count, 1], rows[count, 2], rows[count, 3] = (

@@ -3,7 +3,6 @@
 import json
 import os
 import signal
-import socket
 import sqlite3
 import subprocess
 import sys
@@ -15,6 +14,7 @@ import pandas as pd
 import pyarrow as pa
 
 from habitus.udfs.synth import visits as city
+from servers import free_port
 from support import stored_tables
 
 TODAY = datetime.now(UTC).date()
@@ -32,15 +32,10 @@ def write_days(folder):
     return len(rows)
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
-
-
 def test_catching_up_a_late_file_a_trigger_and_a_backfill_give_one_ingests_tables(
     environment, wheel, root, tmp_path
 ):
-    airflow = environment(["apache-airflow-core>=3.2,<4"], ["--no-deps", wheel]) / "airflow"
+    airflow = environment(["apache-airflow-core>=3.4,<4"], ["--no-deps", wheel]) / "airflow"
     total, home, port = write_days(tmp_path / "all"), tmp_path / "airflow", free_port()
     command, options = [sys.executable, "-m", "habitus"], ["--set", "predictability.min_visits=5"]
     (tmp_path / "dag.toml").write_text(

@@ -1,113 +1,86 @@
-"""A standalone master and two workers on loopback, whose Python has no habitus and no home."""
+"""The manual's recipe, on S3 and a standalone cluster whose workers have no habitus."""
 
 import os
-import socket
+import re
+import shlex
 import subprocess
-import sys
-import time
-from pathlib import Path
+from contextlib import ExitStack, suppress
 
 import psutil
-import pyspark
 import pytest
+from pyarrow import fs
 
-from habitus.engine.spark.start import jar_folder
+from servers import BUCKET, free_port, serving, wait_for
 from support import stored_tables
 
-SPARK = Path(pyspark.__file__).parent
-DEMO = "demo", "--users", "300", "--days", "35", "--out"
-
-
-def wait_for(condition, seconds=300):
-    deadline = time.monotonic() + seconds
-    while not (found := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.2)
-    return found
+# The data is tiny, and two commands share the cluster.
+SIZES = "--conf", "spark.sql.shuffle.partitions=2", "--conf", "spark.cores.max=1"
 
 
 @pytest.fixture
-def cluster(environment, tmp_path):
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    python, master = environment() / "python", f"spark://127.0.0.1:{port}"
+def cluster(environment, platform, s3, root, tmp_path):
+    """What starts a command of habitus by the recipe, and the workers."""
+    python, port = environment() / "python", free_port()
     assert subprocess.run([python, "-c", "import habitus"], cwd=tmp_path).returncode
-    # Even root cannot write below a file.
-    nowhere = dict.fromkeys(("HOME", "XDG_CACHE_HOME"), "/dev/null/home")
-    variables = (
-        os.environ
-        | nowhere
-        | {"SPARK_HOME": str(SPARK), "SPARK_LOCAL_IP": "127.0.0.1", "SPARK_DAEMON_MEMORY": "256m"}
+    variables = platform(
+        {
+            "spark.pyspark.python": python,
+            "spark.master.rest.enabled": "false",
+            "spark.hadoop.fs.s3a.endpoint": os.environ["AWS_ENDPOINT_URL"],
+            "spark.hadoop.fs.s3a.path.style.access": "true",
+        }
     )
+    manual = (root / "docs/operations.md").read_text().replace("\\\n", "")
+    [recipe] = re.findall(r"^(spark-submit .*) run --lake s3a://bucket/lake$", manual, re.MULTILINE)
+    program, *options = shlex.split(recipe.replace("HOST:7077", f"127.0.0.1:{port}"))
 
-    def start(role, *arguments):
-        command = [
-            SPARK / "bin/spark-class",
-            f"org.apache.spark.deploy.{role}",
-            "--host",
-            "127.0.0.1",
-            "--webui-port",
-            "0",
-        ]
-        return psutil.Popen([*command, *map(str, arguments)], env=variables)
+    with ExitStack() as running:
 
-    daemons = [start("master.Master", "--port", port)]
-    daemons += [
-        start(
-            "worker.Worker", "--cores", 1, "--memory", "2g", "--work-dir", tmp_path / name, master
+        def start(*command, port=None):
+            return running.enter_context(serving(command, port, env=variables, cwd=root))
+
+        def daemon(role, *arguments, port=None):
+            on_loopback = "--host", "127.0.0.1", "--webui-port", 0
+            role = f"org.apache.spark.deploy.{role}"
+            return start("spark-class", role, *on_loopback, *arguments, port=port)
+
+        def submit(*arguments):
+            return start(program, *SIZES, *options, *arguments, "--lake", f"s3a://{BUCKET}/lake")
+
+        daemon("master.Master", "--port", port, port=port)
+        size, master = ("--cores", 1, "--memory", "2g"), f"spark://127.0.0.1:{port}"
+        yield (
+            submit,
+            [daemon("worker.Worker", *size, "--work-dir", tmp_path / at, master) for at in "ab"],
         )
-        for name in "ab"
-    ]
-    yield master, python, daemons[1]
-    for daemon in daemons:
-        for process in [*daemon.children(recursive=True), daemon]:
-            process.kill()
 
 
-def test_every_job_gives_the_tables_of_local_mode_though_an_executor_is_killed(
-    cluster, root, tmp_path
+def busy_executor(workers):
+    """One that has started Python."""
+    for worker in workers:
+        with suppress(psutil.NoSuchProcess):
+            for child in worker.children():
+                if child.name() == "java" and child.children():
+                    return child
+    return None
+
+
+def test_two_writers_and_a_killed_executor_leave_the_tables_of_the_embedded_engine(
+    cluster, cli, inputs, job, s3, tmp_path
 ):
-    master, python, worker = cluster
-    subprocess.run([sys.executable, "-m", "habitus", *DEMO, tmp_path / "local"], check=True)
-    subprocess.run(
-        [sys.executable, "-c", "import habitus; habitus.session('spark')"], check=True
-    )  # The jars.
-    conf = {
-        "spark.driver.bindAddress": "127.0.0.1",
-        "spark.driver.host": "127.0.0.1",
-        "spark.ui.enabled": "false",
-        "spark.master.rest.enabled": "false",
-        "spark.pyspark.python": python,
-        "spark.pyspark.driver.python": sys.executable,
-        "spark.sql.shuffle.partitions": 3,
-        "spark.jars.packages": "",
-        "spark.jars": ",".join(map(str, (jar_folder() / "jars").iterdir())),
-    }
-    submit = subprocess.Popen(
-        [
-            *(
-                SPARK / "bin/spark-submit",
-                "--master",
-                master,
-                "--properties-file",
-                root / "conf/spark/cluster.conf",
-            ),
-            *("--archives", f"{root}/dist/habitus-env.tar#environment"),
-            *(f"--conf={key}={value}" for key, value in conf.items()),
-            *(root / "tools/submit.py", *DEMO, (tmp_path / "cluster").as_uri()),
-        ],
-        env=os.environ | {"SPARK_HOME": str(SPARK), "SPARK_LOCAL_IP": "127.0.0.1"},
-        cwd=tmp_path,
-    )
-    try:
-        wait_for(
-            lambda: (tmp_path / "cluster/lake/trajectories").exists() or submit.poll() is not None
-        )
-        # The script that started the worker can leave it a dead shell as another child.
-        [executor] = [child for child in worker.children() if child.name() == "java"]
-        executor.kill()
-        assert submit.wait(900) == 0
-    finally:
-        submit.kill()
-    assert stored_tables(tmp_path / "cluster/lake") == stored_tables(tmp_path / "local/lake")
+    submit, workers = cluster
+    fs.copy_files(str(inputs), f"{BUCKET}/inputs", destination_filesystem=s3)
+    assert submit("run", "--help").wait(900) == 0  # Two that fetch jars at once would collide.
+
+    files = [f"s3a://{BUCKET}/inputs/{name}" for name in ("a.csv", "b.parquet")]
+    ingests = [submit("ingest", "visits", file) for file in files]
+    assert [each.wait(900) for each in ingests] == [0, 0]
+
+    wait_for(lambda: not busy_executor(workers))
+    running = submit(job)
+    wait_for(lambda: busy_executor(workers)).kill()
+    assert running.wait(1800) == 0
+
+    for command in ["ingest", "visits", inputs], [job]:
+        cli(*command, "--lake", tmp_path / "local")
+    assert stored_tables(f"s3://{BUCKET}/lake") == stored_tables(tmp_path / "local")

@@ -17,4 +17,4 @@ def test_the_demo_runs_from_the_wheel_and_a_git_url_installs_the_same_files(
     folder = environment([wheel])
     assert installed_files(folder) == from_git
     subprocess.run([folder / "habitus", "demo", "--users", "300"], cwd=tmp_path, check=True)
-    assert (tmp_path / "habitus-demo/report.html").read_text().count("<section") == 7
+    assert (tmp_path / "habitus-demo/report.html").read_text().count("<svg") > 40

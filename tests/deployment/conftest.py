@@ -1,10 +1,17 @@
 """These checks are run by `make check-*`. pytest does not collect them by itself."""
 
+import os
 import subprocess
 import sys
 from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet as pq
+import pyspark
 import pytest
+
+from habitus.udfs.synth import visits as city
 
 ROOT = Path(__file__).parents[2]
 
@@ -36,3 +43,50 @@ def environment(tmp_path):
         return folder / "bin"
 
     return make
+
+
+@pytest.fixture
+def job():
+    """The command that is run on a cluster."""
+    return "run" if os.environ.get("HABITUS_JOBS") == "all" else "trajectories"
+
+
+@pytest.fixture
+def inputs(tmp_path):
+    """A folder with the visits of some people in a.csv, and those of others in b.parquet."""
+    folder, population = tmp_path / "inputs", city.Population(100, 35, 0)
+    first, second = (
+        pa.table(city.visits(pa.record_batch({"id": range(start, start + 50)}), population))
+        for start in (0, 50)
+    )
+    folder.mkdir()
+    pyarrow.csv.write_csv(first, folder / "a.csv")
+    pq.write_table(second, folder / "b.parquet")
+    return folder
+
+
+@pytest.fixture
+def platform(tmp_path):
+    """Writes a platform's own defaults for Spark, and returns the variables that lead to them."""
+
+    def with_defaults(more):
+        defaults = more | {
+            "spark.driver.bindAddress": "127.0.0.1",
+            "spark.driver.host": "127.0.0.1",
+            "spark.ui.enabled": "false",
+            "spark.log.level": "ERROR",
+            "spark.pyspark.driver.python": sys.executable,
+            "spark.driver.defaultJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
+            "spark.executor.defaultJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
+        }
+        lines = (f"{key} {value}\n" for key, value in defaults.items())
+        (tmp_path / "spark-defaults.conf").write_text("".join(lines))
+        home = Path(pyspark.__file__).parent
+        return os.environ | {
+            "SPARK_HOME": str(home),
+            "SPARK_CONF_DIR": str(tmp_path),
+            "SPARK_LOCAL_IP": "127.0.0.1",
+            "PATH": f"{home}/bin{os.pathsep}{os.environ['PATH']}",
+        }
+
+    return with_defaults

@@ -27,6 +27,7 @@ def choose(monkeypatch):
     [
         ({}, {}, "embedded", True),
         ({}, {"stored": ["file:///data/lake"]}, "embedded", True),
+        ({}, {"stored": ["s3://bucket/lake"]}, "embedded", True),
         ({}, {"engine": "spark"}, "spark", True),
         ({"HABITUS_ENGINE": "spark"}, {}, "spark", True),
         ({"HABITUS_ENGINE": "spark"}, {"engine": "embedded"}, "embedded", True),

@@ -145,7 +145,7 @@ def count_communities(
                 real, shuffled = (
                     network.pecs(unit, edges, shuffled=each)[0] for each in (False, True)
                 )
-                rows.append((unit, len(real), len(shuffled), real[:, 2].sum()))
+                rows.append((unit, len(real), len(shuffled), int(real[:, 2].sum())))
             elif room >= 0:
                 listed, bounds, _ = recs.mine_recs(network.masks(unit, edges), network.ends, room)
                 rows.append((unit, len(bounds) - 1, 0, len(listed)))

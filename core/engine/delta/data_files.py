@@ -1,11 +1,11 @@
-"""The Parquet files of a local Delta table, and the log's entries for them."""
+"""The Parquet files of a Delta table, and the log's entries for them."""
 
 import json
 import time
 import uuid
 from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -13,11 +13,23 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from deltalake import DeltaTable
 from deltalake.transaction import AddAction, RemoveAction
+from pyarrow import fs
 
 _SMALL_BYTES, _FULL_BYTES = 32 * 2**20, 128 * 2**20
 _ROW_GROUP_BYTES = 16 * 2**20
 # The log keeps times to the millisecond.
 _LOGGED_US = 1000
+
+
+@dataclass(frozen=True)
+class Folder:
+    """A folder on this disk or in a bucket. `folder / name` is the path of a file in it."""
+
+    files: fs.FileSystem
+    path: str
+
+    def __truediv__(self, name: str) -> str:
+        return f"{self.path}/{name}"
 
 
 class DataFile(NamedTuple):
@@ -62,9 +74,10 @@ def files_of(table: DeltaTable) -> list[DataFile]:
     return sorted(map(DataFile, *columns, strict=True), key=lambda file: file.first_us)
 
 
-def add_action(file: Path, *, changes_rows: bool = True) -> AddAction:
+def add_action(home: Folder, name: str, *, changes_rows: bool = True) -> AddAction:
     """The log's entry for a new file, with its rows and the range of its `time`."""
-    footer = pq.read_metadata(file)
+    with home.files.open_input_file(home / name) as file:
+        footer, size = pq.read_metadata(file), file.size()
     statistics: dict[str, object] = {"numRecords": footer.num_rows}
     paths = [footer.schema.column(at).path for at in range(footer.num_columns)]
     # An attribute of users may be called `time` too.
@@ -80,8 +93,7 @@ def add_action(file: Path, *, changes_rows: bool = True) -> AddAction:
             "maxValues": {"time": _logged(last_us + _LOGGED_US - 1)},
             "nullCount": {"time": sum(each.null_count for each in times)},
         }
-    size = file.stat().st_size
-    return AddAction(file.name, size, {}, _now_ms(), changes_rows, json.dumps(statistics))
+    return AddAction(name, size, {}, _now_ms(), changes_rows, json.dumps(statistics))
 
 
 def remove_action(file: DataFile, *, changes_rows: bool = True) -> RemoveAction:
@@ -89,25 +101,28 @@ def remove_action(file: DataFile, *, changes_rows: bool = True) -> RemoveAction:
 
 
 def rewrite(
-    files: list[Path], folder: Path, schema: pa.Schema, without: tuple[int, int] | None = None
-) -> list[Path]:
+    home: Folder, files: list[DataFile], schema: pa.Schema, without: tuple[int, int] | None = None
+) -> list[str]:
     """Copy the rows of `files` into few new ones, except those whose `time` is in a range."""
-    written, groups = [], _row_groups(files, schema, without)
+    written, groups = [], _row_groups(home, files, schema, without)
     while (rows := next(groups, None)) is not None:
-        written.append(folder / f"part-00000-{uuid.uuid4().hex}.parquet")
-        with pq.ParquetWriter(written[-1], schema) as writer:
+        written.append(f"part-00000-{uuid.uuid4().hex}.parquet")
+        with (
+            home.files.open_output_stream(home / written[-1]) as sink,
+            pq.ParquetWriter(sink, schema) as writer,
+        ):
             writer.write_table(rows)
-            while written[-1].stat().st_size < _FULL_BYTES and (rows := next(groups, None)):
+            while sink.tell() < _FULL_BYTES and (rows := next(groups, None)):
                 writer.write_table(rows)
     return written
 
 
 def _row_groups(
-    files: list[Path], schema: pa.Schema, without: tuple[int, int] | None
+    home: Folder, files: list[DataFile], schema: pa.Schema, without: tuple[int, int] | None
 ) -> Iterator[pa.Table]:
     waiting, size = [], 0
-    for path in files:
-        with pq.ParquetFile(path, coerce_int96_timestamp_unit="us") as file:
+    for path in (home / each.name for each in files):
+        with pq.ParquetFile(path, filesystem=home.files, coerce_int96_timestamp_unit="us") as file:
             for batch in file.iter_batches(8192):
                 for field in schema:  # A file may be older than a column.
                     if field.name not in batch.column_names:

@@ -29,8 +29,12 @@ from habitus.model.paths import literal
 from habitus.model.schema import Table
 
 _SPARK_ERRORS = PySparkException, Py4JJavaError
-_CONFLICT = re.compile(r"DELTA_(CONCURRENT_|METADATA_CHANGED|PROTOCOL_CHANGED|PATH_EXISTS)")
+_CONFLICT = re.compile(
+    r"DELTA_(CONCURRENT_|METADATA_CHANGED|PROTOCOL_CHANGED|PATH_EXISTS)"
+    r"|RemoteFileChangedException"  # S3 has refused a conditional write.
+)
 _MISSING_FILES = re.compile(r"FILE_NOT_EXIST|FileNotFound|RESTORE_MISSING|Not all files")
+_CREATE = "errorifexists"
 _DELTA = "spark.databricks.delta"
 # These settings are the whole session's while they last.
 _ONE_AT_A_TIME = Lock()
@@ -106,9 +110,8 @@ class HadoopStore(Store):
         text = F.lit(json.dumps(rows, default=datetime.isoformat))
         parsed = F.from_json(text, f"array<struct<{table.ddl()}>>")
         try:
-            self._save(
-                self._spark.range(1, numPartitions=1).select(F.inline(parsed)), table, how, mark
-            )
+            frame = self._spark.range(1, numPartitions=1).select(F.inline(parsed))
+            self._save(frame, table, _CREATE if mark.is_first else how, mark)
         except BusyLakeError:
             return False
         history = self._table(table.name).history(store.RECENT_COMMITS)
@@ -180,7 +183,7 @@ class HadoopStore(Store):
             options["replaceWhere"] = f"time >= TIMESTAMP '{first}' AND time <= TIMESTAMP '{last}'"
         elif how == OVERWRITE:
             options["overwriteSchema"] = "true"
-        mode = APPEND if how == APPEND else OVERWRITE
+        mode = how if how in (APPEND, _CREATE) else OVERWRITE
         try:
             conform(rows, table).write.save(self.path(table.name), "delta", mode, None, **options)
         except _SPARK_ERRORS as error:

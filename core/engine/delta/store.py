@@ -41,6 +41,11 @@ class Mark(NamedTuple):
         return f"{_MARK}{self.run_id} number {self.number}"
 
     @property
+    def is_first(self) -> bool:
+        """Whether the run makes the lake, so that a `runs` that exists is another writer's."""
+        return self.number == 1
+
+    @property
     def app_id(self) -> str:
         """The name under which Delta remembers the last `number`, however old the commit is."""
         return f"habitus {self.lake_id}"

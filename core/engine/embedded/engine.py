@@ -2,22 +2,22 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+from deltalake import DeltaTable
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from habitus.engine.base import Engine, Parts
+from habitus.engine.bucket_files import BucketFiles
 from habitus.engine.columns import hash_of
-from habitus.engine.delta.local import open_table
 from habitus.engine.embedded.working_files import PART, in_parts, owned_by
 from habitus.engine.files import Files
 from habitus.engine.machine import cores
 from habitus.engine.scratch import new_scratch_path
 from habitus.engine.sizing import task_count
-from habitus.model.paths import without_file_scheme
+from habitus.model.paths import as_uri, is_in_bucket, without_file_scheme
 
 
 class EmbeddedEngine(Engine):
@@ -53,21 +53,25 @@ class EmbeddedEngine(Engine):
         return self.spark.createDataFrame(pa.table({"id": nodes, "component": component}))
 
     def read_delta(self, path: str, version: int | None = None) -> DataFrame:
-        folder = Path(without_file_scheme(path))
-        version = open_table(folder).version() if version is None else version
+        version = DeltaTable(as_uri(path)).version() if version is None else version
+        reader = self.spark.read.format("delta").option("versionAsOf", version)
+        if is_in_bucket(path):
+            return reader.load(as_uri(path))
         # Sail finds no table at a path with a space, an accent or a bracket.
         holder = new_scratch_path()
         holder.mkdir()
-        (holder / "table").symlink_to(folder, target_is_directory=True)
-        reader = self.spark.read.format("delta").option("versionAsOf", version)
+        (holder / "table").symlink_to(without_file_scheme(path), target_is_directory=True)
         return owned_by(reader.load(str(holder / "table")), holder)
+
+    def files_at(self, path: str) -> Files:
+        return BucketFiles() if is_in_bucket(path) else self.files
 
     def reading_tasks(self, size: int) -> int:
         return cores()
 
     def write_parquet(self, frame: DataFrame, folder: str) -> None:
         # Sail takes a plain path for a glob.
-        frame.write.mode("append").parquet(Path(without_file_scheme(folder)).as_uri())
+        frame.write.mode("append").parquet(as_uri(folder))
 
     def read_parquet(self, folder: str, schema: str) -> DataFrame:
-        return self.spark.read.schema(schema).parquet(Path(without_file_scheme(folder)).as_uri())
+        return self.spark.read.schema(schema).parquet(as_uri(folder))

@@ -29,9 +29,6 @@ from habitus.model.errors import HabitusError, NoInputError, missing_path
 from habitus.model.paths import absolute, literal, without_file_scheme
 from habitus.udfs.ingest.numbers import Decimals
 
-# Opening a remote file is mostly waiting.
-_REMOTE_AT_ONCE = 16
-
 
 class File(NamedTuple):
     path: str
@@ -110,7 +107,7 @@ def find_sources(engine: Engine, paths: Iterable[str], matcher: Matcher, options
                 f"The input has more than {limits.MAX_FILES:,} files; ingest it a folder at a time."
             )
         opened = partial(within_file, store, without_file_scheme(path), matcher, options)
-        with ThreadPoolExecutor(_REMOTE_AT_ONCE if store.is_remote else 1) as pool:
+        with ThreadPoolExecutor(store.opened_at_once) as pool:
             within = list(pool.map(opened, sorted(set(files) - seen)))
         _require_no_delta(store, (source for each in within for source in each.sources))
         if is_file and within and within[0].objections and not within[0].sources:

@@ -1,7 +1,7 @@
 """Shares the reading of files among an engine's tasks.
 
-Python opens the files on this disk itself. Spark hands over those of a remote store: a small one
-whole, large text as lines, and large Parquet as columns.
+Python opens the files on this disk itself, and for the embedded engine those on S3. Spark hands
+over those of a remote store: a small one whole, large text as lines, and large Parquet as columns.
 """
 
 import io
@@ -18,6 +18,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql.pandas.types import from_arrow_schema
 
 from habitus.engine.base import Batches, Engine
+from habitus.engine.bucket_files import BucketFiles
 from habitus.engine.files import BUFFER_BYTES, URI, Files, RemoteFiles
 from habitus.ingest.read import limits
 from habitus.ingest.read.decoding import Decoder, NewNotice, NumberedCells, Piece
@@ -27,7 +28,7 @@ from habitus.ingest.read.formats.tables import Typed
 from habitus.ingest.read.frames import cells_of_batches, with_hash
 from habitus.ingest.read.sources import File, Source
 from habitus.model.errors import HabitusError
-from habitus.model.paths import readable
+from habitus.model.paths import is_in_bucket, readable
 from habitus.udfs.shared.arrow import joined_lines
 
 SMALL_REMOTE_BYTES = 64 * 2**20
@@ -62,9 +63,13 @@ def _local(engine: Engine, decoder: Decoder, files: dict[File, list[int]]) -> Da
     def read(batches: Batches, new_notice: NewNotice) -> NumberedCells:
         for task in (task for batch in batches for task in batch["id"].to_pylist()):
             for piece in pieces[bounds[task] : bounds[task + 1]]:
-                yield from decoder.cells_of_file(piece, Files().open, new_notice)
+                yield from decoder.cells_of_file(piece, _open, new_notice)
 
     return decoder.decode(engine.spark.range(count, numPartitions=count), read)
+
+
+def _open(path: str) -> io.BufferedReader:
+    return (BucketFiles() if is_in_bucket(path) else Files()).open(path)
 
 
 def _remote(

@@ -1,0 +1,36 @@
+"""Commands on a Spark Connect server."""
+
+import os
+import subprocess
+import sys
+
+from servers import free_port, serving
+from support import stored_tables
+
+
+def test_a_connect_server_gives_the_tables_of_the_embedded_engine(
+    cli, inputs, job, platform, root, tmp_path
+):
+    port = free_port()
+    variables = platform(
+        {
+            "spark.connect.grpc.binding.address": "127.0.0.1",
+            "spark.connect.grpc.binding.port": port,
+        }
+    )
+    server = (
+        *("spark-submit", "--master", "local[2]", "--load-spark-defaults"),
+        *("--properties-file", root / "conf/spark/cluster.conf"),
+        *("--conf", "spark.sql.shuffle.partitions=2"),
+        *("--class", "org.apache.spark.sql.connect.service.SparkConnectServer", "spark-internal"),
+    )
+    commands = ["ingest", "visits", inputs], [job], ["show", "trajectories"]
+    with serving(server, port, env=variables | {"PYSPARK_PYTHON": sys.executable}, cwd=tmp_path):
+        for command in commands:
+            subprocess.run(
+                [sys.executable, "-m", "habitus", *command, "--lake", tmp_path / "remote"],
+                env=os.environ | {"SPARK_REMOTE": f"sc://127.0.0.1:{port}"},
+                check=True,
+            )
+            cli(*command, "--lake", tmp_path / "local")
+    assert stored_tables(tmp_path / "remote") == stored_tables(tmp_path / "local")
