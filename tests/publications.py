@@ -6,7 +6,7 @@ import pandas as pd
 
 
 def texts_in(table):
-    cells = (table[name].explode().dropna() for name in table if table[name].dtype == object)
+    cells = (table[name].explode().dropna() for name in table if table[name].dtype.kind == "O")
     return {cell for column in cells for cell in column if isinstance(cell, str)}
 
 
@@ -21,7 +21,9 @@ def assert_tells_of_no_few_people(lake, folder, least=10, by_zone=False):
     for label in "location_id", "category", "activity":
         people = visits.groupby(label)["user_id"].nunique()
         common |= {*people.index[people >= least]}
-    private = {*visits[["user_id", "location_id", "category", "activity"]].stack()} - common
+    private = {
+        *visits[["user_id", "location_id", "category", "activity"]].stack().dropna()
+    } - common
     published = set().union(*map(texts_in, tables.values()))
     assert published & {text for text in private if not text.isdecimal()} == set()
     assert {*tables["places"]["location_id"]} & ({*visits["location_id"]} - common) == set()

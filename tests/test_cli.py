@@ -28,7 +28,7 @@ from support import as_table, random_visits
         ("run --lake lake --since 2024-02-01 --until 2024-01-01", "swap them"),
         ("ingest visits . --lake lake --replace", "--replace, --since and --until go together"),
         ("show motif --lake lake", "did you mean 'motifs'?"),
-        ("export motifs --lake lake --out m.xlsx", ".csv or .parquet"),
+        ("export motifs --lake lake --out m.xlsx", ".parquet or .geojson"),
     ],
 )
 def test_help_and_mistakes_need_no_spark_and_no_numba(tmp_path, arguments, message):

@@ -85,7 +85,7 @@ def given_as(table: Any, names: Mapping[str, str], rows: str | None, *wanted: st
 
 def _rows_of(given: Given) -> pa.Table:
     """Coordinates are left out if every row has a place, unless they are wanted."""
-    names = {ours: theirs for ours, theirs in given.names.items() if theirs}
+    names = {ours: theirs for ours, theirs in given.names.items() if theirs != _NO_COLUMN}
     rows = memory.columns_of(given.table, names)
     if given.names.get("location_id") == _NO_COLUMN:
         return rows.append_column("location_id", pa.nulls(len(rows)))

@@ -41,7 +41,8 @@ def per_user(inputs: Frames, context: Context) -> UserDays | None:
     else:
         context.notes.append(
             "No visit has an activity, so motifs use Home, Work and Other, as `habitus movement` "
-            "finds them, for the users who have a home."
+            "finds them, for the users who have a home. To use activities of your own, ingest with "
+            "--map activity=COLUMN."
         )
         marked = days.with_made_activities(users, rare, context)
     rows = context.cache(days.user_days(marked, activities, settings))

@@ -66,7 +66,9 @@ def test_gowallas_profiles_have_names_that_fit_them(lake, real_data):
     assert names - set(NAMED)
     for name in names & set(NAMED):
         ranks = people[list(FEATURES)].rank(pct=True)[people["profile"] == name].mean() - 0.5
-        assert (np.sign(ranks) * NAMED[name] > 0).sum() >= 2 / 3 * np.count_nonzero(NAMED[name])
+        assert (np.sign(ranks) * np.array(NAMED[name]) > 0).sum() >= 2 / 3 * np.count_nonzero(
+            NAMED[name]
+        )
 
 
 def test_the_demos_headline_counts_only_the_pecs_beyond_chance(spark):

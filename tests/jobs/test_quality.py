@@ -72,7 +72,8 @@ def test_each_input_has_its_days_and_each_user_one_row(spark):
     found = habitus.quality(encounters=met, usage=used.assign(user_id=used["user_id"] + "0"))
     totals = found.daily_volume.groupby("input")["rows"].sum()
     assert totals.to_dict() == {"encounters": len(met), "usage": len(used)}
-    users = found.user_quality.set_index("user_id", verify_integrity=True)
+    users = found.user_quality.set_index("user_id")
+    assert users.index.is_unique
     assert users.loc["10", "rows"] == (met[["user_a", "user_b"]] == "10").to_numpy().sum()
     assert users.loc[["10", "1190"], "input"].tolist() == ["encounters", "usage"]
 

@@ -62,7 +62,7 @@ def found(spark, table):
 
 def recovery(found):
     members = found.usage_communities.toPandas()
-    members["planted"] = habits.planted(pa.array(members["user_id"]), 0)[1]
+    members["planted"] = habits.planted(pa.array([*members["user_id"]]), 0)[1]
     assert len(members) == 3 * 400
     return min(
         adjusted_rand_score(own["planted"], own["community"])

@@ -204,7 +204,7 @@ def test_too_many_rejects_write_nothing_and_name_the_commonest_cause(lake, add):
 def test_the_lake_remembers_what_its_rows_are(lake, add):
     add("u,2012-04-01 12:00,a,", rows="scans")
     add("u,2012-04-01 12:10,a,")
-    assert " 1 visit of 1 user," in lake.run("trajectories")["trajectories"].summary[0]
+    assert " 1 visit of 1 user." in lake.run("trajectories")["trajectories"].summary[0]
     with pytest.raises(HabitusError, match="are scans, not fixes"):
         add("u,2012-04-01 12:20,a,", rows="fixes")
 

@@ -108,7 +108,7 @@ def test_stays_follow_their_slice_are_not_stored_and_forget_reaches_them(tracked
     tracked.run("movement")
     tracked.run("movement", where="user_id = '3'", days="weekends", as_="one")
     stays = tracked.table("stays", as_="one").toArrow().to_pandas()
-    assert (set(stays["user_id"]), set(stays["time"].dt.weekday)) == ({"3"}, {5, 6})
+    assert (set(stays["user_id"]), set(stays["time"].dt.day_of_week)) == ({"3"}, {5, 6})
     assert "on request" in cli("show", "--lake", tracked.root)
     assert not (tracked.root / "stays").exists()
     [(home,)] = rows(tracked.table("mobility").where("user_id = '3'"), "home")

@@ -203,7 +203,7 @@ def test_a_user_of_fixes_with_no_stay_is_counted(lake, add):
     add(*lines, header="user,time,lat,lon", timezone="UTC", rows="fixes")
     assert (
         lake.run("trajectories")["trajectories"]
-        .summary[1]
+        .summary[-1]
         .startswith("Left out 1 user with no stay of 30 minutes")
     )
 

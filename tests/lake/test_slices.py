@@ -39,7 +39,9 @@ def filled(lake, frame):
 def test_a_slice_has_the_trajectories_of_a_lake_of_just_its_rows(filled, tmp_path, options, kept):
     table = filled.table("visits").toArrow().to_pandas()
     clock = table["time"] + pd.to_timedelta(table["utc_offset_s"], "s")
-    table = table.assign(weekday=clock.dt.weekday, day=clock.dt.dayofyear * (clock.dt.year == 2024))
+    table = table.assign(
+        weekday=clock.dt.day_of_week, day=clock.dt.day_of_year * (clock.dt.year == 2024)
+    )
     groups = {"staff": ROLES["user"][::2], "rest": ["u20", "u21", "u22", "u23"]}
     other = habitus.open_lake(tmp_path / "other", filled.spark)
     other.ingest("visits", table.query(kept, local_dict=groups).drop(columns=["weekday", "day"]))

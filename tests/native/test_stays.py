@@ -81,8 +81,8 @@ def test_stays_agree_with_trackintel_but_for_ending_at_their_own_last_fix():
     )
     first, last = stay_rows(time, lat, lon)
     assert len(first) > 5
-    assert (theirs["started_at"].astype("int64") // 10**9).tolist() == time[first].tolist()
-    assert (theirs["finished_at"].astype("int64") // 10**9).tolist() == time[last + 1].tolist()
+    assert (theirs["started_at"].dt.as_unit("s").astype("int64")).tolist() == time[first].tolist()
+    assert theirs["finished_at"].dt.as_unit("s").astype("int64").tolist() == time[last + 1].tolist()
     assert theirs.geometry.y.tolist() == pytest.approx(
         [lat[a : b + 1].mean() for a, b in zip(first, last, strict=True)], abs=METRE
     )

@@ -6,6 +6,7 @@ import uuid
 from typing import Any, NoReturn, cast
 
 import grpc
+import pandas as pd
 import pyarrow.parquet as pq
 from pysail.spark import SparkConnectServer
 from pyspark.sql.connect.client import DefaultChannelBuilder, SparkConnectClient
@@ -77,6 +78,13 @@ class EmbeddedSession(ConnectSession):
         if name in ("sparkContext", "newSession"):
             needs_spark(name)
         return super().__getattr__(name)
+
+    def createDataFrame(self, data: Any, *arguments: Any, **options: Any) -> Any:
+        """pyspark fails on a text column of pandas 3 that is in several pieces, as after concat."""
+        if isinstance(data, pd.DataFrame):
+            texts = (name for name, kind in data.dtypes.items() if isinstance(kind, pd.StringDtype))
+            data = data.astype(dict.fromkeys(texts, object))
+        return super().createDataFrame(data, *arguments, **options)
 
     def _cache_local_relation(self, local_relation: Any, *limits: Any, **named: Any) -> Any:
         """Keep the many rows of a `createDataFrame` in a file. Sail takes no upload."""
