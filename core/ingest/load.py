@@ -25,7 +25,7 @@ from habitus.ingest.rejects import new_rejects
 from habitus.ingest.survey import Survey, survey_of
 from habitus.lake.keys import KEY_VARIABLE, PSEUDONYMS, SAFE_KEY_BYTES, check_value, key_for
 from habitus.lake.lake import Lake
-from habitus.lake.runs import RUNS, Run
+from habitus.lake.runs import FIRST_INSTANT, RUNS, Run
 from habitus.lake.staging import Change
 from habitus.model.errors import BusyLakeError, HabitusError
 from habitus.model.inputs import (
@@ -42,6 +42,7 @@ from habitus.model.inputs import (
 from habitus.model.paths import on_this_disk
 from habitus.model.schema import Table
 from habitus.model.span import Span
+from habitus.model.units import DAY_US
 from habitus.model.wording import counted
 from habitus.pipeline.context import Context
 
@@ -203,6 +204,7 @@ def _write(
     elif has_new_rows:
         batch, paired = _batch(table, rows, prepared, survey, context)
         merged = merge(lake, batch, swap, context)
+        run.remembered[FIRST_INSTANT] = str(batch.first_us // DAY_US * DAY_US)
     if merged.change:
         changes[table.name] = merged.change
     unfit = prepared.as_rejects(survey.fresh & survey.left_out.isNull())

@@ -13,6 +13,8 @@ from habitus.model.selection import Selection
 FORMAT_VERSION = 2
 # How long `vacuum` leaves old versions by default, for readers and writers still at work.
 KEEP_HOURS = 24
+# What an ingest remembers as the start of the first day, in UTC, on which it brought rows.
+FIRST_INSTANT = "first_us"
 
 RUNS = Table(
     "runs",

@@ -14,7 +14,7 @@ BUCKET_SCHEME = "s3://"
 
 # What programs leave beside data files. No user would miss them.
 _BY_PRODUCT = re.compile(
-    r"_(SUCCESS|(common_)?metadata|(started|committed)_.*|delta_log|temporary)|__MACOSX"
+    r"_(SUCCESS|SYNTHETIC|(common_)?metadata|(started|committed)_.*|delta_log|temporary)|__MACOSX"
     r"|\.(.*\.crc|_.*|DS_Store|git.*|ipynb_checkpoints|~lock\..*)"
 )
 _URI = re.compile(r"[a-zA-Z][\w+.-]+:/")

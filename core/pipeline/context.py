@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from typing import Self
+from typing import NamedTuple, Self
 
 from pyspark.sql import DataFrame
 
@@ -14,6 +14,13 @@ from habitus.model.settings import Settings
 from habitus.model.wording import counted
 
 Frames = Mapping[str, DataFrame]
+
+
+class Earlier(NamedTuple):
+    """A job's first table as its last run left it. The input has gained rows from `from_us` on."""
+
+    table: DataFrame
+    from_us: int
 
 
 @dataclass(frozen=True)
@@ -32,6 +39,7 @@ class Context:
     # Tables of an earlier result that the job builds on, and whether another lake holds them.
     saved: Frames = field(default_factory=dict)
     saved_elsewhere: bool = False
+    earlier: Earlier | None = None
     # What `release` undoes.
     held: ExitStack = field(default_factory=ExitStack)
 

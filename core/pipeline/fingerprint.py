@@ -15,9 +15,19 @@ from habitus.pipeline.spec import Job
 
 
 def describe(
-    job: Job, plan: Plan, selection: Selection, scope: str | None, lake: Lake, saved: Lake | None
+    job: Job,
+    plan: Plan,
+    selection: Selection,
+    scope: str | None,
+    lake: Lake,
+    saved: Lake | None,
+    *,
+    rows_as_of: Run | None = None,
 ) -> Run:
-    """A new run of a job in the slice `scope`, with its settings, inputs and fingerprint."""
+    """A new run of a job in the slice `scope`, with its settings, inputs and fingerprint.
+
+    With `rows_as_of`, the fingerprint is that for the input tables as they were at that run.
+    """
     chain, sources = plan.chain(job), plan.sources(job)
     settings = _settings_used(chain, plan) | selection.as_settings()
     conf_files = sorted({name for each in chain for name in each.reads(plan.settings).files})
@@ -27,7 +37,7 @@ def describe(
     if selection:
         modules += ["habitus.pipeline.slicing", *(each.module("narrowing") for each in chain)]
     depends_on = {
-        "rows": {name: _rows_stamp(lake, name) for name in sources},
+        "rows": {name: _rows_stamp(lake, name, rows_as_of) for name in sources},
         "saved": saved and {name: _rows_stamp(saved, name) for name in saved_tables},
         "settings": settings,
         "files": [
@@ -75,9 +85,9 @@ def _settings_used(chain: list[Job], plan: Plan) -> dict[str, Any]:
     return used
 
 
-def _rows_stamp(lake: Lake, name: str) -> tuple[str | None, int | None]:
+def _rows_stamp(lake: Lake, name: str, as_of: Run | None = None) -> tuple[str | None, int | None]:
     """What changes with a table's rows, and not when its files are compacted."""
-    writer = lake.writer_of(name)
+    writer = lake.writer_of(name, as_of)
     return writer.run_id if writer else None, lake.changed_from_outside(name)
 
 

@@ -25,7 +25,7 @@ from habitus.pipeline.spec import Job, Registry
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
 
-    from habitus.pipeline.context import Context
+    from habitus.pipeline.context import Context, Earlier
 
 log = logging.getLogger("habitus")
 
@@ -103,7 +103,7 @@ class _Runner:
             if not force and (done := self._if_done(job)):  # Another writer may just have run it.
                 return done
             fed = self._lay_foundations(job)
-            run = self._compute(job)
+            run = self._compute(job, None if force else self._earlier(job))
         run.private_notes[:0] = [note for each in fed for note in each.private_notes]
         return run
 
@@ -123,6 +123,22 @@ class _Runner:
             return None
         return replace(last, unchanged=True, private_notes=[], findings=found)
 
+    def _earlier(self, job: Job) -> Earlier | None:
+        """What the job's last run made, if nothing has changed but that its input has grown."""
+        from habitus.pipeline.context import Earlier
+
+        last = self.lake.last_run(job.name)
+        if not (job.extends and last) or self.selection or self.scope:
+            return None
+        [source] = self.plan.sources(job)
+        then = fingerprint.describe(
+            job, self.plan, Selection(), None, self.lake, None, rows_as_of=last
+        )
+        if not fingerprint.is_done(then, self.lake):
+            return None
+        from_us = self.lake.only_added_from(source, last)
+        return None if from_us is None else Earlier(self.lake.read(job.writes[0].name), from_us)
+
     def _describe(self, job: Job, saved: Lake | None) -> Run:
         sources = self.plan.sources(job) if self.plan.tables(job) else [VISITS.name]
         for name in sources:
@@ -139,7 +155,7 @@ class _Runner:
         saved.catalog.require_slice(reads.saved_slice)
         return saved
 
-    def _compute(self, job: Job) -> Run:
+    def _compute(self, job: Job, earlier: Earlier | None) -> Run:
         from habitus.engine.sizing import sized_for
 
         lake, saved, scope = self.lake, self._saved_lake(job), self.scope
@@ -147,7 +163,7 @@ class _Runner:
         lake.require_own(findings, *(in_slice(scope, table.name) for table in job.writes))
         spark, run = lake.spark, self._describe(job, saved)
         rows = sum(map(lake.count, self.plan.sources(job)))
-        with self._context(job, saved) as context, sized_for(spark, rows):
+        with replace(self._context(job, saved), earlier=earlier) as context, sized_for(spark, rows):
             if not self.selection:
                 read = filter(lake.has, self.plan.tables(job))
                 run.versions_read |= {name: lake.require(name).version for name in read}

@@ -64,6 +64,8 @@ class Job:
     is_foundation: bool = False
     # Whether it has the module `narrowing`.
     narrows: bool = False
+    # Whether it can start from `Context.earlier`, when its one input table has only grown.
+    extends: bool = False
     # Whether `run` leaves it out.
     is_on_request: bool = False
 

@@ -9,16 +9,17 @@ from pyspark.sql import functions as F
 
 from habitus.engine.columns import local_clock_us
 from habitus.engine.delta.types import arrow_schema
-from habitus.engine.frames import empty_frame, local_frame
+from habitus.engine.frames import each_batch, empty_frame, local_frame
 from habitus.jobs.trajectories.spec import TrajectorySettings
 from habitus.jobs.trajectories.tables import HOURS, SET_ASIDE, TRAJECTORIES
 from habitus.model.inputs import DIRECTION_NUMBERS
 from habitus.model.schema import Column
 from habitus.model.units import HOUR_US
 from habitus.model.wording import counted
-from habitus.pipeline.context import Context, Frames
+from habitus.pipeline.context import Context, Earlier, Frames
 from habitus.udfs.shared.arrow import hour_of_week
-from habitus.udfs.shared.strays import bulk_of
+from habitus.udfs.shared.strays import Bulk, bulk_of
+from habitus.udfs.trajectories.extending import LATER, ROW_COLUMNS, extend
 from habitus.udfs.trajectories.packing import pack_partition
 
 _NAMED = 5
@@ -40,12 +41,26 @@ def per_user(inputs: Frames, context: Context) -> Packed:
     settings = context.settings[TrajectorySettings]
     visits, set_aside = _within_limit(inputs["visits"], context)
     by_hour = visits.groupBy(F.floor(local_clock_us() / HOUR_US).alias("hour"))
-    hours = by_hour.agg(F.count("*").alias("rows")).toArrow().to_pandas()
+    filled = ("location_id", "category") if context.earlier else ()
+    counts = F.count("*").alias("rows"), *(F.count(name).alias(name) for name in filled)
+    hours = by_hour.agg(*counts).toArrow().to_pandas()
     if hours.empty:
         return Packed(empty_frame(visits.sparkSession, TRAJECTORIES), set_aside, hours)
     bulk = bulk_of(hours["hour"].to_numpy() // 24, hours["rows"].to_numpy(), settings)
     if bulk.stray_rows:
         context.notes.append(bulk.describe("no period or calendar begins or ends there"))
+    is_whole = visits is inputs["visits"]
+    if context.earlier and is_whole and _packing_loses_nothing(hours.sum(), context):
+        has_categories = bool(hours["category"].any())
+        packed = _extended(context.earlier, visits, bulk, context, has_categories=has_categories)
+    else:
+        packed = _packed(visits, bulk, context)
+    if context.row_kind != "visits":
+        packed = _counting_losses(context.cache(packed), visits, context)
+    return Packed(packed, set_aside, hours)
+
+
+def _packed(visits: DataFrame, bulk: Bulk, context: Context) -> DataFrame:
     direction = F.lit(0)
     for name, number in DIRECTION_NUMBERS.items():
         direction = F.when(F.col("direction") == name, number).otherwise(direction)
@@ -61,17 +76,36 @@ def per_user(inputs: Frames, context: Context) -> Packed:
         "lon",
         direction.cast("tinyint").alias("direction"),
     )
-    packed = context.by_key(rows, "user_id").each(
+    return context.by_key(rows, "user_id").each(
         pack_partition,
         _PACKED.ddl(),
         row_kind=context.row_kind,
-        settings=settings,
+        settings=context.settings[TrajectorySettings],
         bulk=bulk,
         schema=arrow_schema(_PACKED),
     )
-    if context.row_kind != "visits":
-        packed = _counting_losses(context.cache(packed), visits, context)
-    return Packed(packed, set_aside, hours)
+
+
+def _packing_loses_nothing(counts: pd.Series, context: Context) -> bool:
+    """Whether the rows can be had back from the trajectories, as far as packing needs them.
+
+    Scans, fixes and rows with no place are merged and clustered. A place with no category gets its
+    activity instead, and only if all rows are alike in that can the two be told apart.
+    """
+    is_placed = context.row_kind == "visits" and counts["location_id"] == counts["rows"]
+    return bool(is_placed and counts["category"] in (0, counts["rows"]))
+
+
+def _extended(
+    earlier: Earlier, visits: DataFrame, bulk: Bulk, context: Context, *, has_categories: bool
+) -> DataFrame:
+    """Only the rows of the new days are shuffled. They then meet their users' packed ones."""
+    recent = visits.where(F.col("time") >= F.timestamp_micros(F.lit(earlier.from_us)))
+    later = context.cache(_packed(recent, bulk, context).select("user_id", *ROW_COLUMNS))
+    later = later.withColumnsRenamed({name: LATER + name for name in ROW_COLUMNS})
+    both = later.join(earlier.table.select("user_id", *ROW_COLUMNS), "user_id", "full")
+    schema = arrow_schema(TRAJECTORIES)
+    return each_batch(both, extend, TRAJECTORIES.ddl(), has_categories, bulk, schema)
 
 
 def summarize(packed: Packed, inputs: Frames, context: Context) -> dict[str, DataFrame]:

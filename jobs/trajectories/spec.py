@@ -40,4 +40,5 @@ JOB = Job(
     TRAJECTORY_TABLES,
     is_foundation=True,
     narrows=True,
+    extends=True,
 )

@@ -61,30 +61,35 @@ class Commit(NamedTuple):
 
 @dataclass(frozen=True)
 class State:
-    """A table as it is now. `last_change` is None if the log no longer holds it."""
+    """A table as it is now, with the changes among its `RECENT_COMMITS`, newest first."""
 
     version: int
     columns: list[str]
-    last_change: Commit | None
+    changes: list[Commit]
     # Whether any recent commit is habitus's.
     marked: bool
+
+    @property
+    def last_change(self) -> Commit | None:
+        """None if the log no longer holds it."""
+        return self.changes[0] if self.changes else None
 
 
 def read_state(columns: list[str], history: Iterable[tuple[int, str, str | None]]) -> State:
     """From each commit's version, operation and userMetadata, newest first."""
-    newest, last_change, marked = 0, None, False
+    newest, changes, marked = 0, [], False
     for version, operation, text in history:
         newest, text = max(newest, version), text or ""
         marked |= text.startswith((_MARK, COMPACTION_MARK))
-        if not (last_change or operation.startswith(_KEEP_THE_ROWS) or text == COMPACTION_MARK):
+        if not (operation.startswith(_KEEP_THE_ROWS) or text == COMPACTION_MARK):
             run_id, _, number = text.removeprefix(_MARK).partition(" number ")
             by_run = text.startswith(_MARK)
-            last_change = Commit(
-                version, run_id if by_run else None, int(number) if by_run and number else None
+            changes.append(
+                Commit(
+                    version, run_id if by_run else None, int(number) if by_run and number else None
+                )
             )
-        if marked and last_change:
-            break
-    return State(newest, columns, last_change, marked)
+    return State(newest, columns, changes, marked)
 
 
 def replacing(first_us: int, last_us: int) -> str:

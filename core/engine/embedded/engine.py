@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -9,9 +11,11 @@ from deltalake import DeltaTable
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
+from habitus.engine.arrow_udfs import map_batches
 from habitus.engine.base import Engine, Parts
 from habitus.engine.bucket_files import BucketFiles
 from habitus.engine.columns import hash_of
+from habitus.engine.embedded.parquet import write_file
 from habitus.engine.embedded.working_files import PART, in_parts, owned_by
 from habitus.engine.files import Files
 from habitus.engine.machine import cores
@@ -70,8 +74,11 @@ class EmbeddedEngine(Engine):
         return cores()
 
     def write_parquet(self, frame: DataFrame, folder: str) -> None:
-        # Sail takes a plain path for a glob.
-        frame.write.mode("append").parquet(as_uri(folder))
+        if is_in_bucket(folder):
+            frame.write.mode("append").parquet(as_uri(folder))
+        else:
+            write = partial(write_file, folder=Path(without_file_scheme(folder)))
+            map_batches(frame, write, "nothing int").collect()
 
     def read_parquet(self, folder: str, schema: str) -> DataFrame:
         return self.spark.read.schema(schema).parquet(as_uri(folder))

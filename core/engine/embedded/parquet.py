@@ -1,0 +1,59 @@
+"""Writes the embedded engine's Parquet files with pyarrow, in half the time that Sail takes.
+
+Sail has one encoding for all columns. Instants seldom repeat, so a dictionary of them is wasted
+work, and their differences are small.
+"""
+
+import uuid
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from habitus.engine.base import Batches
+from habitus.engine.embedded.working_files import BATCH_ROWS
+from habitus.udfs.shared.gathering import gathered
+
+# A reader's batch ends with its row group, and a row may hold all of a user's visits.
+_ROW_GROUP_BYTES = 16 * 2**20
+
+
+def write_file(batches: Batches, folder: Path) -> Batches:
+    """Add a partition's rows to a folder, unless it has none."""
+    groups = gathered(batches, _ROW_GROUP_BYTES)
+    if (first := next(groups, None)) is None:
+        return iter(())
+    leaves = [leaf for field in first.schema for leaf in _leaves(field.name, field.type)]
+    instants = [path for path, kind in leaves if _is_instant(path, kind)]
+    folder.mkdir(parents=True, exist_ok=True)
+    with pq.ParquetWriter(
+        folder / f"{uuid.uuid4().hex}.parquet",
+        first.schema,
+        use_dictionary=[path for path, _ in leaves if path not in instants],
+        column_encoding=dict.fromkeys(instants, "DELTA_BINARY_PACKED"),
+        write_statistics=["time"],
+        write_batch_size=BATCH_ROWS,
+        # It would hold the session's time zone.
+        store_schema=False,
+    ) as writer:
+        for rows in chain([first], groups):
+            writer.write_batch(rows, len(rows))
+    return iter(())
+
+
+def _leaves(path: str, kind: pa.DataType) -> Iterator[tuple[str, pa.DataType]]:
+    """The columns of plain values, as Parquet names them."""
+    if pa.types.is_list(kind):
+        yield from _leaves(f"{path}.list.element", kind.value_type)
+    elif pa.types.is_struct(kind):
+        for field in kind:
+            yield from _leaves(f"{path}.{field.name}", field.type)
+    else:
+        yield path, kind
+
+
+def _is_instant(path: str, kind: pa.DataType) -> bool:
+    is_in_microseconds = path.removesuffix(".list.element").endswith("_us")
+    return bool(pa.types.is_timestamp(kind) or (kind == pa.int64() and is_in_microseconds))
