@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 # HABITUS_BENCH_SCALE=0.1 shrinks the large inputs, for a quick look.
 SCALE = float(os.environ.get("HABITUS_BENCH_SCALE", "1"))
 
+UV = Path(sys.executable).with_name("uv")
+
 PHOENIX = (
     *("--clock", "utc", "--map", "user=UserId", "--map", "time=Local_Time"),
     *("--map", "offset=TimeZone", "--map", "location=VenueId"),
@@ -63,6 +65,11 @@ def command(*arguments: object, **options: object) -> Cost:
             log.seek(0)
             sys.exit(log.read().decode())
     return Cost(time.perf_counter() - start, peak / 1e9)
+
+
+def both(first: Cost, second: Cost) -> Cost:
+    """Two processes, one after the other."""
+    return Cost(first.seconds + second.seconds, max(first.peak_gb, second.peak_gb))
 
 
 def habitus(*arguments: object) -> Cost:

@@ -1,10 +1,12 @@
 """Whole calls on one in-memory table, against the libraries that do the nearest thing."""
 
+import subprocess
 import time
 import warnings
 from collections import Counter
 from functools import partial
 from itertools import pairwise
+from pathlib import Path
 
 import fastmob
 import networkx as nx
@@ -14,12 +16,11 @@ import polars as pl
 import pyarrow as pa
 import pycwt
 import pyspike
-import raphtory
 from scipy.optimize import curve_fit
 from scipy.spatial.distance import pdist
 
 import habitus
-from benchmarks.harness import faster, heading, seconds
+from benchmarks.harness import UV, faster, heading, scratch, seconds
 from habitus.native import usage as divergence
 from habitus.native.motifs import candidates as motifs
 from habitus.native.predictability import lempel_ziv, wavelets
@@ -153,20 +154,21 @@ def motif_kernel() -> None:
     )
 
     def ours() -> None:
-        steps, days, _ = motifs.day_sequences(*arrays, 600 * 10**6)
+        steps, days, *_ = motifs.day_sequences(*arrays, 600 * 10**6)
         distinct, weights = as_binary(steps, days).value_counts().flatten()
         motifs.count_candidates(*from_binary(distinct, np.int16), weights.to_numpy(), 10**9)
 
-    steps, days, _ = motifs.day_sequences(*arrays, 600 * 10**6)
+    steps, days, *_ = motifs.day_sequences(*arrays, 600 * 10**6)
     day = owners(days).astype(np.int64)
     node, inside = day * len(names) + steps, day[1:] == day[:-1]
     edges = pd.DataFrame(
         {"time": np.arange(inside.sum()), "src": node[:-1][inside], "dst": node[1:][inside]}
     )
-    graph = raphtory.Graph()
-    graph.load_edges(edges, time="time", src="src", dst="dst")
-    theirs = partial(raphtory.algorithms.global_temporal_three_node_motif, graph, 1000)
-    each = (seconds(work, 3, time.process_time) / len(edges) * 1e9 for work in (ours, theirs))
+    with scratch() as folder:
+        edges.to_parquet(path := f"{folder}/edges.parquet")
+        script = Path(__file__).with_name("raphtory_motifs.py")
+        theirs = float(subprocess.check_output([UV, "run", "--quiet", "--script", script, path]))
+    each = (taken / len(edges) * 1e9 for taken in (seconds(ours, 3, time.process_time), theirs))
     faster("motif kernel against Raphtory, CPU time an edge", *each, 20, "ns")
 
 
@@ -191,10 +193,10 @@ warnings.simplefilter("ignore")
 heading("In memory. Other: fastmob's trajectory_predictability on 2M visits, unless named.")
 for length in 30, 100, 1000:
     table = histories(2_000_000 // length, length)
-    entropy(f"users of {length:,}, sorted, integer ids", table, 2)
+    entropy(f"users of {length:,}, sorted, integer ids", table, 3)
     text = {name: "id-" + table[name].astype(str) for name in ("user_id", "location_id")}
-    entropy(f"users of {length:,}, shuffled, text ids", table.assign(**text).sample(frac=1), 2, 2)
-entropy("one user of 100,000", histories(1, 100_000), 100, 1)
+    entropy(f"users of {length:,}, shuffled, text ids", table.assign(**text).sample(frac=1), 3, 2)
+entropy("one user of 100,000", histories(1, 100_000), 3, 1)
 irregularity()
 rhythms()
 graph_features()

@@ -69,9 +69,8 @@ def per_user(visits: DataFrame, body: Callable[[pd.DataFrame], pd.DataFrame]) ->
 def candidates(users: DataFrame, context: Context) -> DataFrame:
     settings = context.settings[MotifSettings]
     rare = context.cache(days.rare_places(users, settings.min_place_visits))
-    return days.candidate_days(
-        days.distinct_days(days.user_days(users, rare, days.list_activities(users), settings))
-    )
+    marked, activities = days.with_rare_places(users, rare), days.list_activities(users)
+    return days.candidate_days(days.distinct_days(days.user_days(marked, activities, settings)))
 
 
 def per_user_step(job: str, users: DataFrame, context: Context) -> DataFrame:

@@ -19,7 +19,12 @@ from habitus.jobs.registry import JOBS
 
 ROWS = round(2_000_000 * SCALE)
 FILES = round(5000 * SCALE)
-MEASURES = "entropy", "irregularity", "graph_features"
+MEASURES = (
+    *("entropy", "irregularity", "graph_features", "forecast_accuracy", "next_places", "unicity"),
+    *("stays", "trips", "homes", "mobility", "flows", "day_shapes"),
+    *("radius_of_gyration", "jump_lengths"),
+)
+ANALYSES = [name for name in JOBS if name not in ("trajectories", "compare")]
 rng = np.random.default_rng(0)
 
 Step = tuple[str, Callable[[], object]]
@@ -96,12 +101,14 @@ def steps(table: pd.DataFrame, folder: Path) -> Iterator[Step]:
             source, index=False, compression={"method": "gzip", "compresslevel": 1}
         )
         yield f"`ingest {kind}`, one gzipped CSV", on_lake("ingest", kind, source)
-    for job in JOBS:
+    for job in "trajectories", *ANALYSES:
         yield f"`{job}`", on_lake(job)
+    yield "`compare --by weekend`", on_lake("compare", "--by", "weekend")
+    yield "`publish`", on_lake("publish", "--out", folder / "published")
     yield "`report`", on_lake("report", "--out", folder / "report.html")
     yield "`show`", on_lake("show")
     yield "`show visits`", on_lake("show", "visits")
-    for name, ending in ("visits", "csv"), ("visits", "parquet"), ("trajectories", "csv"):
+    for name, ending in ("visits", "csv"), ("visits", "parquet"), ("stays", "parquet"):
         yield (
             f"`export {name}`, .{ending}",
             on_lake("export", name, "--out", folder / f"a.{ending}"),
@@ -114,7 +121,7 @@ def steps(table: pd.DataFrame, folder: Path) -> Iterator[Step]:
             f"`habitus.{name}`, DataFrame",
             lambda name=name: computed(getattr(habitus, name)(visits)),
         )
-    for name in list(JOBS)[1:]:
+    for name in ANALYSES:
         yield f"`habitus.{name}`", partial(analysis, name, inputs.get(name, visits))
     yield "`habitus.location_graph`", lambda: computed(habitus.location_graph(visits).edges)
     yield (

@@ -1,5 +1,6 @@
-"""58M taps of 1.17M cards over 28 days, through `ingest` and `run` with default settings."""
+"""61M taps of 1.17M cards over 28 days, through `ingest` and `run` with default settings."""
 
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -7,19 +8,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from benchmarks.harness import SCALE, Cost, floor, habitus, heading, memory, scratch, slower
+from benchmarks.harness import SCALE, Cost, both, habitus, heading, memory, scratch, slower
+from benchmarks.inputs import CARDS, DAYS, FOUR_JOBS, row_count, synthetic
 from habitus.udfs.synth.visits import when
 
-CARDS, DAYS = round(1_170_000 * SCALE), 28
 
-
-def through(lake: Path, *source: object) -> tuple[Cost, Cost]:
-    """The cost of ingest, and of ingest and run together."""
-    ingest, run = (
-        habitus("ingest", "visits", *source, "--lake", lake),
-        habitus("run", "--lake", lake),
-    )
-    return ingest, Cost(ingest.seconds + run.seconds, *map(max, ingest[1:], run[1:], strict=True))
+def ingest_and_four_jobs(lake: Path, *source: Path) -> tuple[Cost, Cost]:
+    """The cost of the ingest, and that of both."""
+    ingest = habitus("ingest", "visits", *source, "--lake", lake)
+    return ingest, both(ingest, habitus("run", *FOUR_JOBS, "--lake", lake))
 
 
 def durations(lake: Path) -> list[tuple[str, float]]:
@@ -53,41 +50,37 @@ def write_next_day(first_day: Path, out: Path) -> None:
     )
 
 
-heading("Whole processes. Other: the floor, unless named.")
+heading("Whole processes.")
 with scratch() as folder:
     root = Path(folder)
-    for name, cards, days in ("taps", CARDS, DAYS), ("tenth", CARDS // 10, DAYS), ("day", CARDS, 1):
-        habitus("synth", "taps", "--users", cards, "--days", days, "--out", root / name)
+    taps, lake = synthetic("taps", CARDS, DAYS, root / "taps"), root / "lake"
+    ingest, four = ingest_and_four_jobs(lake, taps)
+    whole = both(four, habitus("run", "--lake", lake))
+    stages = ", ".join(f"{job} {taken:.0f} s" for job, taken in durations(lake))
+    print(f"| {row_count(taps):,} taps | {stages} | | | |", flush=True)
+    memory("`ingest` and `run`", whole, 8)
 
-    label = (
-        f"{sum(pq.read_metadata(path).num_rows for path in (root / 'taps').glob('*.parquet')):,} "
-        "taps"
-    )
-    least = floor("parquet", root / "taps", root / "floor", "card_id")
-    ingest, whole = through(root / "lake", root / "taps")
-    slower(f"{label}, ingest", ingest.seconds, least.seconds, 2.5)
-    slower(f"{label}, ingest and run", whole.seconds, least.seconds, 5)
-    stages = ", ".join(f"{job} {taken:.0f} s" for job, taken in durations(root / "lake"))
-    print(f"| of which | {stages} | | | |", flush=True)
-    memory(label, whole, 8)
-
-    tenth = "--where", "user_id LIKE '%7'", "--as", "tenth"
-    sliced = habitus("run", "--lake", root / "lake", *tenth)
+    sliced = habitus("run", "--lake", lake, "--where", "user_id LIKE '%7'", "--as", "tenth")
     run_s = whole.seconds - ingest.seconds
     slower("a slice of a tenth of the users, against the run", sliced.seconds, run_s, 1 / 3)
 
-    write_next_day(root / "day", root / "next.parquet")
-    added = habitus("ingest", "visits", root / "next.parquet", "--lake", root / "lake")
-    slower("adding a day, against the full ingest", added.seconds, ingest.seconds, 0.2)
-    one_day = floor("parquet", root / "next.parquet", root / "day-floor", "card_id")
-    slower("the floor of that day, against the full ingest", one_day.seconds, ingest.seconds, None)
-    first, *_, last = durations(root / "lake")
-    slower("adding a day once the engine runs and the lake is open", last[1], first[1], None)
+    write_next_day(synthetic("taps", CARDS, 1, root / "day"), root / "next.parquet")
+    added = habitus("ingest", "visits", root / "next.parquet", "--lake", lake)
+    slower("the ingest of a 29th day, against the full one", added.seconds, ingest.seconds, 1 / 6)
+    extended, anew = (habitus("trajectories", "--lake", lake, *how) for how in ([], ["--force"]))
+    slower("`trajectories` after it, against packing anew", extended.seconds, anew.seconds, 0.5)
+    shutil.rmtree(lake)
 
-    _, tenth = through(root / "tenth-lake", root / "tenth")
-    slower("against a tenth of the taps", whole.seconds, tenth.seconds, 11)
-    slower("the same, peak memory", whole.peak_gb, tenth.peak_gb, None, "GB")
+    write_one_heavy_card(taps, root / "heavy.parquet")
+    _, skewed = ingest_and_four_jobs(lake, taps, root / "heavy.parquet")
+    slower(
+        "four jobs with one more card of 1M taps, against without",
+        skewed.seconds,
+        four.seconds,
+        1.2,
+    )
+    shutil.rmtree(lake)
 
-    write_one_heavy_card(root / "taps", root / "heavy.parquet")
-    _, skewed = through(root / "skewed-lake", root / "taps", root / "heavy.parquet")
-    slower("with one more card of 1M taps, against without", skewed.seconds, whole.seconds, 1.2)
+    _, triple = ingest_and_four_jobs(lake, synthetic("taps", 3 * CARDS, DAYS, root / "triple"))
+    slower("four jobs on three times the taps and cards", triple.seconds, four.seconds, 3.3)
+    memory("the same", triple, 8)

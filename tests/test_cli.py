@@ -123,3 +123,11 @@ def test_hostile_labels_stay_text_from_a_dry_run_to_an_export(cli, tmp_path):
     )
     cli("export", "runs", "--lake", lake, "--out", tmp_path / "runs.csv")
     assert '{""visits"":0}' in (tmp_path / "runs.csv").read_text()
+
+
+def test_run_takes_the_names_of_jobs(cli, lake, frame):
+    lake.ingest("visits", frame)
+    cli("run", "regularity", "risk", "--lake", lake.root)
+    done = {row["job"] for row in lake.table("runs").collect()}
+    assert done == {"ingest", "trajectories", "regularity", "risk"}
+    assert "did you mean 'risk'" in cli("run", "rsik", "--lake", lake.root, code=2)

@@ -51,15 +51,18 @@ def run_and_print(
         if not isinstance(run, HabitusError):
             state = "unchanged, so not run again" if run.unchanged else f"{run.duration_s:.1f} s"
             output.say_run(f"{run.job} ({state})", run)
-        elif not names:
+        elif len(names) != 1:
             output.say(f"{job.name} (not run)", [str(run)])
 
 
 def job_command(*names: str) -> Callable[..., None]:
-    """The command for one job, or with no name for all. Only `compare` has `--by`."""
+    """The command for one job, or with no name for all. That of `compare` has `--by`."""
 
     def command(
         lake: LakePath,
+        jobs: Annotated[
+            list[str] | None, typer.Argument(metavar="[JOB]...", help="Only these jobs.")
+        ] = None,
         by: Annotated[
             str | None,
             typer.Option(metavar="ATTRIBUTE|profile|weekend|DATE", help="What makes the groups."),
@@ -82,11 +85,11 @@ def job_command(*names: str) -> Callable[..., None]:
         selection = Selection(span_of(since, until), days and days.value, where)
         with output.progress():
             opened = open_lake(lake, engine)
-        run_and_print(opened, names, settings, selection, scope, force=force)
+        run_and_print(opened, jobs or names, settings, selection, scope, force=force)
 
-    if names != ("compare",):
-        others = [each for each in signature(command).parameters.values() if each.name != "by"]
-        command.__signature__ = Signature(others)  # type: ignore[attr-defined]
+    lacks = {"by": names != ("compare",), "jobs": bool(names)}
+    own = [each for each in signature(command).parameters.values() if not lacks.get(each.name)]
+    command.__signature__ = Signature(own)  # type: ignore[attr-defined]
     return command
 
 

@@ -17,7 +17,7 @@ def _narrow(kind: pa.DataType) -> pa.DataType:
     return {pa.large_string(): pa.string(), pa.large_binary(): pa.binary()}.get(kind, kind)
 
 
-def _with_narrow_offsets(batch: pa.RecordBatch) -> pa.RecordBatch:
+def with_narrow_offsets(batch: pa.RecordBatch) -> pa.RecordBatch:
     schema = pa.schema(field.with_type(_narrow(field.type)) for field in batch.schema)
     return batch if schema == batch.schema else batch.cast(schema)
 
@@ -26,4 +26,4 @@ def map_batches(
     frame: DataFrame, body: Callable[[Batches], Batches], schema: str | StructType
 ) -> DataFrame:
     """`mapInArrow`. The body gets plain strings and bytes, even from a session with large ones."""
-    return frame.mapInArrow(lambda batches: body(map(_with_narrow_offsets, batches)), schema)
+    return frame.mapInArrow(lambda batches: body(map(with_narrow_offsets, batches)), schema)

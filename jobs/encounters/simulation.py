@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from pyspark.sql import DataFrame
 
+from habitus.engine.arrow_udfs import with_narrow_offsets
 from habitus.engine.frames import local_frame
 from habitus.jobs.encounters import tables
 from habitus.jobs.encounters.protocol import Budget, Community, Learnt, Simulation, bits, positions
@@ -26,7 +27,9 @@ Row = dict[str, object]
 
 def simulate(pairs: DataFrame, calendar: Calendar, context: Context) -> DataFrame:
     """The `encounter_protocol` table. The pairs, of a few hundred users, come to the driver."""
-    network = Network(pairs.toArrow().combine_chunks().to_batches()[0], calendar)
+    network = Network(
+        with_narrow_offsets(pairs.toArrow().combine_chunks().to_batches()[0]), calendar
+    )
     rows = pd.DataFrame(run_protocol(network), columns=tables.PROTOCOL.names)
     if len(rows):
         late = rows["constructed_hours"].isna().sum()

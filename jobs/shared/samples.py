@@ -7,6 +7,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from habitus.engine.arrow_udfs import with_narrow_offsets
 from habitus.engine.columns import hash_of
 
 # A test of chance takes users until it has either of these,
@@ -43,4 +44,4 @@ def sample_of_histories(users: DataFrame, seed: int, most: int = _MAX_USERS) -> 
         last = first["draw"][taken - 1].as_py()
         users = drawn.where((F.col("draw") <= last) & (F.col("visits") <= _LONGEST)).drop("draw")
     batches = users.toArrow().sort_by("user_id").combine_chunks().to_batches()
-    return Sample(batches[0], is_partial) if batches else None
+    return Sample(with_narrow_offsets(batches[0]), is_partial) if batches else None

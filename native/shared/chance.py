@@ -51,13 +51,28 @@ def text_keys(text: NDArray[np.uint8], bounds: Ints, seed: int) -> Keys:
 
 
 @kernel
-def _repeats_beside(values: Ints, i: int, j: int) -> int:
-    """How many pairs of equal neighbours hold position i or the later position j."""
-    repeats = int(values[i] == values[i + 1])
-    repeats += i > 0 and values[i - 1] == values[i]
-    repeats += j > i + 1 and values[j - 1] == values[j]
-    repeats += j + 1 < len(values) and values[j] == values[j + 1]
-    return repeats
+def _count(pair: tuple[int, int], value: int) -> int:
+    return int(pair[0] == value) + int(pair[1] == value)
+
+
+@kernel
+def _swap_keeping_repeats(padded: Ints, key: np.uint64) -> None:
+    """Swap random pairs of all but the first and the last value, which equal no other.
+
+    Whether a swap stands is as likely as not, so it is settled by arithmetic and not by a branch.
+    """
+    size, one, half = np.uint64(len(padded) - 2), np.uint64(1), np.uint64(32)
+    for _ in range(_SWAPS_PER_VALUE * (len(padded) - 2)):
+        key += _GOLDEN
+        bits = mix(key)
+        i, j = one + ((bits >> half) * size >> half), one + ((bits << half >> half) * size >> half)
+        a, b = padded[i], padded[j]
+        # The neighbours of each. Where the two are neighbours, each keeps the other beside it.
+        beside_i = padded[i - one], padded[i + one]
+        beside_j = padded[j - one], padded[j + one]
+        gained = _count(beside_i, b) + _count(beside_j, a) - 2 * ((i == j + one) | (j == i + one))
+        change = (b - a) * (gained == _count(beside_i, a) + _count(beside_j, b))
+        padded[i], padded[j] = a + change, b - change
 
 
 @kernel
@@ -65,9 +80,9 @@ def shuffled(values: Ints, bounds: Ints, keys: Keys, keeps_repeats: Flags) -> In
     """Each slice in a random order. O(n).
 
     The order is uniform (Fisher and Yates) unless the slice `keeps_repeats`. Then random pairs are
-    swapped, wherever that leaves as many values equal to the one before them.
+    swapped, wherever that leaves as many values equal to the one before them. None is negative.
     """
-    result = values.copy()
+    result, padded = values.copy(), np.full(len(values) + 2, -1, np.int32)
     for u in range(len(keys)):
         own = result[bounds[u] : bounds[u + 1]]
         if not keeps_repeats[u]:
@@ -75,15 +90,12 @@ def shuffled(values: Ints, bounds: Ints, keys: Keys, keeps_repeats: Flags) -> In
                 j = int(uniform(keys[u], i) * (i + 1))
                 own[i], own[j] = own[j], own[i]
             continue
-        for draw in range(_SWAPS_PER_VALUE * len(own)):
-            i = int(uniform(keys[u], 2 * draw) * len(own))
-            j = int(uniform(keys[u], 2 * draw + 1) * len(own))
-            if own[i] != own[j]:
-                i, j = min(i, j), max(i, j)
-                before = _repeats_beside(own, i, j)
-                own[i], own[j] = own[j], own[i]
-                if _repeats_beside(own, i, j) != before:
-                    own[i], own[j] = own[j], own[i]
+        for i in range(len(own)):
+            padded[i + 1] = own[i]
+        padded[len(own) + 1] = -1
+        _swap_keeping_repeats(padded[: len(own) + 2], keys[u])
+        for i in range(len(own)):
+            own[i] = padded[i + 1]
     return result
 
 

@@ -90,7 +90,7 @@ def test_every_job_gives_equal_tables(spark, folder):
     names = [name for name in JOBS.catalog if name != "runs"]
     assert_equal_tables(spark, folder, names)
     empty = {name for name in names if not deltalake.DeltaTable(folder / "spark" / name).count()}
-    assert empty == {"set_aside", "encounters_derived", "profile_moves"}
+    assert empty == {"set_aside", "outages", "encounters_derived", "profile_moves"}
 
 
 def test_each_engine_reads_and_extends_the_lake_that_the_other_wrote(spark, folder):

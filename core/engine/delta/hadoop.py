@@ -83,11 +83,12 @@ class HadoopStore(Store):
 
     def stream(self, name: str, sql: str, rows: int) -> Iterator[pa.Table]:
         found = self._spark.sql(sql, table=self._read(name))
-        yield found.limit(0).toArrow()
+        yield (nothing := found.limit(0).toArrow())
         with sized_for(self._spark, rows):  # The driver holds two partitions at a time.
             messages = each_batch(found, _as_message, "message binary")
             for (message,) in messages.toLocalIterator(prefetchPartitions=True):
-                yield pa.ipc.open_stream(bytes(message)).read_all()
+                # An executor labels instants with the session's zone.
+                yield pa.ipc.open_stream(bytes(message)).read_all().cast(nothing.schema)
 
     def holding(self, table: Table, rows: DataFrame) -> Store:
         other = copy.copy(self)
