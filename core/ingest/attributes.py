@@ -1,14 +1,13 @@
-"""Works out how new rows change the table `users`, and gives each attribute its type."""
+"""Works out how new rows change the table `users`."""
 
-from collections.abc import Callable
 from functools import reduce
 from operator import or_
-from typing import NamedTuple
 
-from pyspark.sql import Column, DataFrame
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from habitus.engine.frames import conform, union_of
+from habitus.ingest.attribute_types import readings_of, written_plainly
 from habitus.ingest.merge import Merged
 from habitus.ingest.records.users import MAX_ATTRIBUTES, numbered
 from habitus.lake.staging import Change
@@ -17,47 +16,18 @@ from habitus.model.inputs import with_attributes
 from habitus.pipeline.context import Context
 
 
-class _Reading(NamedTuple):
-    """An attribute has this type if all its values match `pattern`, and one matches `proof`."""
-
-    type: str
-    pattern: str
-    read: Callable[[Column], Column]
-    proof: str = ""
-
-
-# The first that fits is taken. A leading zero or a 16th digit makes a code, and no number.
-_WHOLE = r"-?(0|[1-9][0-9]{0,14})"
-_READINGS = (
-    _Reading("bigint", rf"{_WHOLE}(\.0)?", lambda text: text.try_cast("double")),
-    _Reading("double", rf"{_WHOLE}(\.[0-9]+([eE][-+]?[0-9]+)?|e-[0-9]+)?", lambda text: text),
-    # 1,200 alone may be over a thousand, so it stays text.
-    _Reading(
-        "double",
-        rf"{_WHOLE}(,[0-9]+)?",
-        lambda text: F.translate(text, ",", "."),
-        proof=",([0-9]{1,2}|[0-9]{4,})$|^-?0,",
-    ),
-    _Reading("boolean", "(?i:true|false)", F.lower),
-    _Reading(
-        "date",
-        r"[0-9]{4}-[0-9]{2}-[0-9]{2}( 00:00:00(\.0+)?)?",
-        lambda text: F.substring(text, 1, 10),
-    ),
-)
-_TEXT = _Reading("string", "", lambda text: text)
-
-
 def merge_users(
     records: DataFrame, names: list[str], stored: DataFrame | None, context: Context
 ) -> tuple[Merged, dict[str, str]]:
     """The change, and each attribute's type after it. `names` are the records' attributes."""
     new = _one_row_each(records, names, context)
+    if stored:
+        new = written_plainly(new, [name for name, kind in stored.dtypes if kind != "string"])
     old = stored and stored.select(*(F.col(name).cast("string") for name in stored.columns))
     texts = union_of([new] if old is None else [old, new])
     if len(texts.columns) - 1 > MAX_ATTRIBUTES:
         raise HabitusError(f"The lake would have over {MAX_ATTRIBUTES} attributes; give --replace.")
-    readings = _readings(texts)
+    readings = readings_of(texts)
     types = {name: reading.type for name, reading in readings.items()}
 
     def typed(rows: DataFrame, side: str) -> DataFrame:
@@ -101,21 +71,3 @@ def _one_row_each(records: DataFrame, names: list[str], context: Context) -> Dat
             "row for each person."
         )
     return people.select("user_id", *(F.col(numbered(at)).alias(n) for at, n in enumerate(names)))
-
-
-def _readings(texts: DataFrame) -> dict[str, _Reading]:
-    """How to read each attribute, from all its values."""
-
-    def fits(text: Column, reading: _Reading) -> Column:
-        is_valid = reading.read(text).try_cast(reading.type).isNotNull()
-        matches = F.when(text.rlike(f"^({reading.pattern})$"), is_valid).otherwise(False)
-        is_proven = F.count_if(text.rlike(reading.proof or ".")) > 0
-        return is_proven & (F.count_if(matches) == F.count(text))
-
-    if not (names := [name for name in texts.columns if name != "user_id"]):
-        return {}
-    tests = (F.array(*(fits(F.col(name), each) for each in _READINGS)) for name in names)
-    return {
-        name: next((each for each, fit in zip(_READINGS, found, strict=True) if fit), _TEXT)
-        for name, found in zip(names, texts.agg(*tests).collect()[0], strict=True)
-    }

@@ -24,11 +24,11 @@ import pyarrow as pa
 from filelock import FileLock, Timeout
 
 from habitus.engine.choice import Choice
-from habitus.engine.delta.store import APPEND, OVERWRITE, RECENT_COMMITS, Mark, State
+from habitus.engine.delta.store import APPEND, OVERWRITE, Mark, State
 from habitus.lake import formats
 from habitus.lake.catalog import Catalog
 from habitus.lake.queries import in_order
-from habitus.lake.runs import FIRST_INSTANT, FORMAT_VERSION, RUNS, Run
+from habitus.lake.runs import FORMAT_VERSION, RUNS, Run
 from habitus.lake.staging import Change, folder_of, is_staged, remove_staged
 from habitus.model.errors import BusyLakeError, HabitusError, foreign_folder, missing_lake
 from habitus.model.inputs import ATTRIBUTES, INPUTS
@@ -120,19 +120,6 @@ class Lake:
         change = state.last_change if state else None
         is_ours = change is None or any(run.run_id == change.run_id for run in reversed(self.runs))
         return None if is_ours or change is None else change.version
-
-    def only_added_from(self, name: str, since: Run) -> int | None:
-        """An instant before which a table has the rows that a run read, if rows were only added."""
-        state, version = self.require(name), since.versions_read[name]
-        writers = [run for run in self.runs[since.number :] if name in run.versions_written]
-        changes = {change.run_id for change in state.changes if change.version > version}
-        if state.version - version >= RECENT_COMMITS or changes != {run.run_id for run in writers}:
-            return None
-        if not all(
-            run.changes[name] == APPEND and FIRST_INSTANT in run.remembered for run in writers
-        ):
-            return None
-        return min((int(run.remembered[FIRST_INSTANT]) for run in writers), default=None)
 
     def is_outdated(self, run: Run) -> bool:
         """Whether an input table that a job's run read has been changed by a later run."""

@@ -6,8 +6,9 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+from habitus.engine.delta.store import APPEND, RECENT_COMMITS
 from habitus.lake.lake import Lake, side_by_side
-from habitus.lake.runs import Run
+from habitus.lake.runs import FIRST_INSTANT, Run
 from habitus.model.digest import code_digest, digest_of
 from habitus.model.selection import Selection, in_slice
 from habitus.pipeline.feeding import Plan
@@ -66,6 +67,18 @@ def is_done(run: Run, lake: Lake) -> bool:
         return False
     tables = lake.catalog.results[run.job]
     return all(side_by_side(stands, [table.name for table in tables]).values())
+
+
+def only_added_from(lake: Lake, name: str, since: Run) -> int | None:
+    """An instant before which a table has the rows that a run read, if rows were only added."""
+    state, version = lake.require(name), since.versions_read[name]
+    writers = [run for run in lake.runs[since.number :] if name in run.versions_written]
+    changes = {change.run_id for change in state.changes if change.version > version}
+    if state.version - version >= RECENT_COMMITS or changes != {run.run_id for run in writers}:
+        return None
+    if not all(run.changes[name] == APPEND and FIRST_INSTANT in run.remembered for run in writers):
+        return None
+    return min((int(run.remembered[FIRST_INSTANT]) for run in writers), default=None)
 
 
 def _settings_used(chain: list[Job], plan: Plan) -> dict[str, Any]:

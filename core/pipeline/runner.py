@@ -136,7 +136,7 @@ class _Runner:
         )
         if not fingerprint.is_done(then, self.lake):
             return None
-        from_us = self.lake.only_added_from(source, last)
+        from_us = fingerprint.only_added_from(self.lake, source, last)
         return None if from_us is None else Earlier(self.lake.read(job.writes[0].name), from_us)
 
     def _describe(self, job: Job, saved: Lake | None) -> Run:

@@ -189,11 +189,11 @@ def tally(keys: Ints, bounds: Ints) -> Ints:
 
     Negative keys are skipped. O(n) time and memory, however large the keys are.
     """
-    bits = 4
-    while 1 << bits < 2 * len(keys):
+    most, bits = min(len(keys), max(keys.max(), 0) + 1) if len(keys) else 0, 4
+    while 1 << bits < 2 * most:
         bits += 1
     row_at, shift = np.zeros(1 << bits, np.int32), np.uint64(64 - bits)
-    found, rows = np.empty((len(keys) + 1, 4), np.int64), 1
+    found, rows = np.empty((most + 1, 4), np.int64), 1
     for u in range(len(bounds) - 1):
         for key in keys[bounds[u] : bounds[u + 1]]:
             if key < 0:

@@ -97,3 +97,27 @@ def test_a_dry_run_shows_the_attributes_and_writes_nothing(cli, lake, tmp_path):
     assert "fare_type ← Fare Type" in printed
     assert "adult" in printed
     assert not lake.root.exists()
+
+
+@pytest.mark.spark
+def test_numbers_and_dates_are_read_as_people_write_them_unless_that_has_two_readings(lake, ingest):
+    numbers = [("5E-01", "1.2005E+03"), ("0.5", "1,200.5"), ("0,5", "1.200,5"), ("0,5", "1 200,5")]
+    dates = [
+        *(("03/11/2023", "25/04/2023"), ("11/3/2023", "4/25/2023"), ("3.11.2023", "25.4.2023")),
+        *(("2023/11/03", "2023/4/25"), ("3 Nov 2023", "25-APR-2023")),
+        ("November 3, 2023", "Apr 25 2023"),
+    ]
+    texts = [
+        ("03/11/2023", "04/05/2023"),
+        ("1,200", "3"),
+        ("5E12", "7E3"),
+        ("31.2.2023", "1.2.2023"),
+    ]
+    first, second = zip(*numbers, *dates, *texts, strict=True)
+    header = "\t".join(["user", *(f"c{at}" for at in range(len(first)))])
+    ingest("\n".join([header, "\t".join(["a", *first]), "\t".join(["b", *second])]))
+    expected = [(0.5, 1200.5)] * 4 + [(date(2023, 11, 3), date(2023, 4, 25))] * 6 + texts
+    assert [*zip(*(stored(lake)[user].values() for user in "ab"), strict=True)][1:] == expected
+
+    ingest("user;c0;c4\nc;2,5;30.06.2021\n", "later.csv")
+    assert [stored(lake)["c"][name] for name in ("c0", "c4")] == [2.5, date(2021, 6, 30)]
