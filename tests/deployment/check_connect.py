@@ -24,7 +24,7 @@ def test_a_connect_server_gives_the_tables_of_the_embedded_engine(
         *("--conf", "spark.sql.shuffle.partitions=2"),
         *("--class", "org.apache.spark.sql.connect.service.SparkConnectServer", "spark-internal"),
     )
-    commands = ["ingest", "visits", inputs], [job], ["show", "trajectories"]
+    commands = ["ingest", "visits", inputs], [job], ["show", "trajectories"], ["forget", "u0000001"]
     with serving(server, port, env=variables | {"PYSPARK_PYTHON": sys.executable}, cwd=tmp_path):
         for command in commands:
             subprocess.run(

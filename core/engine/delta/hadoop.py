@@ -12,10 +12,9 @@ from pathlib import Path
 from threading import Lock
 
 import pyarrow as pa
-from delta.tables import DeltaTable
 from py4j.protocol import Py4JJavaError
 from pyspark.errors import PySparkException
-from pyspark.sql import DataFrame, Observation, is_remote
+from pyspark.sql import DataFrame, Observation, Row, is_remote
 from pyspark.sql import functions as F
 
 from habitus.engine.base import Engine
@@ -61,12 +60,10 @@ class HadoopStore(Store):
                 self.folder = Path(path.toUri().getPath())
 
     def state(self, name: str) -> State | None:
-        if not DeltaTable.isDeltaTable(self._spark, self.path(name)):
+        if not self._engine.files.list_files(f"{literal(self.path(name))}/_delta_log/*.json"):
             return None
-        table = self._table(name)
-        history = table.history(store.RECENT_COMMITS).select("version", "operation", "userMetadata")
-        commits = ((row[0], row[1] or "", row[2]) for row in history.collect())
-        return store.read_state(table.toDF().columns, commits)
+        commits = ((row[0], row[1] or "", row[2]) for row in self._history(name))
+        return store.read_state(self._read(name).columns, commits)
 
     def is_whole(self, name: str) -> bool:
         needed = {uri.rpartition("/")[2] for uri in self._read(name).inputFiles()}
@@ -115,8 +112,7 @@ class HadoopStore(Store):
             self._save(frame, table, _CREATE if mark.is_first else how, mark)
         except BusyLakeError:
             return False
-        history = self._table(table.name).history(store.RECENT_COMMITS)
-        return (mark.text,) in history.select("userMetadata").collect()
+        return any(text == mark.text for _, _, text in self._history(table.name))
 
     def subfolders(self, folder: str) -> list[str]:
         files = self._engine.files.list_files(f"{literal(self.path(folder))}/*/*/*") or []
@@ -136,7 +132,7 @@ class HadoopStore(Store):
         }
         try:
             with configured(self._spark, at_any_age):
-                self._table(name).restoreToVersion(version)
+                self._spark.sql(f"RESTORE TABLE {self._in_sql(name)} TO VERSION AS OF {version}")
         except _SPARK_ERRORS as error:
             if not _MISSING_FILES.search(str(error)):
                 raise
@@ -148,20 +144,26 @@ class HadoopStore(Store):
         declared = ", ".join(
             f"`{name}` {kind} COMMENT {comment!r}" for name, kind, comment in added
         )
-        path = self.path(table.name).replace("`", "``")
-        self._spark.sql(f"ALTER TABLE delta.`{path}` ADD COLUMNS ({declared})")
+        self._spark.sql(f"ALTER TABLE {self._in_sql(table.name)} ADD COLUMNS ({declared})")
 
     def compact(self, name: str) -> None:
         if len(self._read(name).inputFiles()) > 1:
-            self._table(name).optimize().executeCompaction()
+            self._spark.sql(f"OPTIMIZE {self._in_sql(name)}")
 
     def vacuum(self, name: str, keep_hours: int) -> None:
         if len(self._files(name)) != len(self._read(name).inputFiles()):
             with _ONE_AT_A_TIME, configured(self._spark, _VACUUM):
-                self._table(name).vacuum(keep_hours)
+                self._spark.sql(f"VACUUM {self._in_sql(name)} RETAIN {keep_hours} HOURS")
 
-    def _table(self, name: str) -> DeltaTable:
-        return DeltaTable.forPath(self._spark, self.path(name))
+    def _in_sql(self, name: str) -> str:
+        """Tables are managed in SQL, as a Spark Connect server needs a plugin for `DeltaTable`."""
+        return f"delta.`{self.path(name).replace('`', '``')}`"
+
+    def _history(self, name: str) -> list[Row]:
+        history = self._spark.sql(
+            f"DESCRIBE HISTORY {self._in_sql(name)} LIMIT {store.RECENT_COMMITS}"
+        )
+        return history.select("version", "operation", "userMetadata").collect()
 
     def _read(self, name: str) -> DataFrame:
         if name in self._held:
