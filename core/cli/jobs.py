@@ -61,7 +61,7 @@ def job_command(*names: str) -> Callable[..., None]:
     def command(
         lake: LakePath,
         jobs: Annotated[
-            list[str] | None, typer.Argument(metavar="[JOB]...", help="Only these jobs.")
+            list[str] | None, typer.Argument(metavar="JOB", help="Only these jobs.")
         ] = None,
         by: Annotated[
             str | None,

@@ -82,7 +82,9 @@ def platform(tmp_path):
         lines = (f"{key} {value}\n" for key, value in defaults.items())
         (tmp_path / "spark-defaults.conf").write_text("".join(lines))
         home = Path(pyspark.__file__).parent
-        return os.environ | {
+        inherited = dict(os.environ)
+        inherited.pop("SPARK_CONNECT_MODE_ENABLED", None)  # This process's engine has set it.
+        return inherited | {
             "SPARK_HOME": str(home),
             "SPARK_CONF_DIR": str(tmp_path),
             "SPARK_LOCAL_IP": "127.0.0.1",

@@ -33,7 +33,7 @@ _CONFLICT = re.compile(
     r"|RemoteFileChangedException"  # S3 has refused a conditional write.
 )
 _MISSING_FILES = re.compile(r"FILE_NOT_EXIST|FileNotFound|RESTORE_MISSING|Not all files")
-_CREATE = "errorifexists"
+_CREATE = "error"
 _DELTA = "spark.databricks.delta"
 # These settings are the whole session's while they last.
 _ONE_AT_A_TIME = Lock()
