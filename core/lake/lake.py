@@ -21,7 +21,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import pyarrow as pa
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
 from habitus.engine.choice import Choice
 from habitus.engine.delta.store import APPEND, OVERWRITE, Mark, State
@@ -41,7 +41,6 @@ if TYPE_CHECKING:
 log = logging.getLogger("habitus")
 
 FORGET, DROP = "forget", "drop"
-_LOCK = "_lock"
 _AT_ONCE = 3
 _POLL_S = 0.05
 
@@ -64,7 +63,7 @@ class Lake:
         self._begun: str | None = None
         self._last_runs: dict[str, Run] = {}
         self._states: dict[str, State | None] = {}
-        self._lock = FileLock(self.store.folder / _LOCK) if self.store.folder else None
+        self._lock = self.store.new_lock()
         self.refresh()
 
     def refresh(self) -> None:
@@ -176,7 +175,7 @@ class Lake:
 
     @contextmanager
     def writing(self, *, wait: bool = True) -> Iterator[None]:
-        """Bring the lake up to date, and on a local disk keep other writers waiting."""
+        """Bring the lake up to date, and where there is a lock keep other writers waiting."""
         if self._lock and self._lock.is_locked:
             yield
             return
@@ -251,8 +250,8 @@ class Lake:
         side_by_side(delete, self.catalog)
 
     def remove_dead_staging(self) -> None:
-        """Remove what dead commands staged. Without a lock, those of the next number may live."""
-        remove_staged(self.store, math.inf if self._lock else len(self.runs))
+        """Remove what dead commands staged. Off this disk, those of the next number may live."""
+        remove_staged(self.store, math.inf if self.store.folder else len(self.runs))
 
     def _newer_columns(self, name: str) -> list[str]:
         """The columns of a table that were declared after it was written."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from habitus.native.shared.jit import Ints, kernel
+from habitus.native.shared.jit import Ints, as_int, kernel
 
 _CROWDED = 64
 _SCATTER = np.uint64(0x9E3779B97F4A7C15)
@@ -189,7 +189,8 @@ def tally(keys: Ints, bounds: Ints) -> Ints:
 
     Negative keys are skipped. O(n) time and memory, however large the keys are.
     """
-    most, bits = min(len(keys), max(keys.max(), 0) + 1) if len(keys) else 0, 4
+    greatest = as_int(keys.max()) if len(keys) else 0
+    most, bits = min(len(keys), max(greatest, 0) + 1), 4
     while 1 << bits < 2 * most:
         bits += 1
     row_at, shift = np.zeros(1 << bits, np.int32), np.uint64(64 - bits)

@@ -12,6 +12,7 @@ from pathlib import Path
 from threading import Lock
 
 import pyarrow as pa
+from filelock import BaseFileLock
 from py4j.protocol import Py4JJavaError
 from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, Observation, Row, is_remote
@@ -19,6 +20,7 @@ from pyspark.sql import functions as F
 
 from habitus.engine.base import Engine
 from habitus.engine.delta import store
+from habitus.engine.delta.lease import Lease
 from habitus.engine.delta.store import APPEND, OVERWRITE, Mark, State, Store
 from habitus.engine.frames import conform, each_batch
 from habitus.engine.sizing import configured, sized_for
@@ -28,10 +30,7 @@ from habitus.model.paths import literal
 from habitus.model.schema import Table
 
 _SPARK_ERRORS = PySparkException, Py4JJavaError
-_CONFLICT = re.compile(
-    r"DELTA_(CONCURRENT_|METADATA_CHANGED|PROTOCOL_CHANGED|PATH_EXISTS)"
-    r"|RemoteFileChangedException"  # S3 has refused a conditional write.
-)
+_CONFLICT = re.compile(r"DELTA_(CONCURRENT_|METADATA_CHANGED|PROTOCOL_CHANGED|PATH_EXISTS)")
 _MISSING_FILES = re.compile(r"FILE_NOT_EXIST|FileNotFound|RESTORE_MISSING|Not all files")
 _CREATE = "error"
 _DELTA = "spark.databricks.delta"
@@ -54,10 +53,16 @@ class HadoopStore(Store):
     def __init__(self, root: str, engine: Engine) -> None:
         self.root, self._engine, self._spark = root, engine, engine.spark
         self.folder, self._held = None, dict[str, DataFrame]()
+        self._lease: Lease | None = None
         if not is_remote():
             path, file_system = on_file_system(self._spark, root)
             if file_system.getScheme() == "file":
                 self.folder = Path(path.toUri().getPath())
+            elif file_system.getScheme() == "s3a":
+                self._lease = Lease(path.suffix(f"/{store.LOCK}"), file_system)
+
+    def new_lock(self) -> BaseFileLock | Lease | None:
+        return self._lease or super().new_lock()
 
     def state(self, name: str) -> State | None:
         if not self._engine.files.list_files(f"{literal(self.path(name))}/_delta_log/*.json"):
@@ -105,6 +110,8 @@ class HadoopStore(Store):
             self._save(reader.parquet(*map(literal, files)), table, how, mark)
 
     def write(self, rows: list[dict[str, object]], table: Table, how: str, mark: Mark) -> bool:
+        if self._lease and self._lease.is_lost:
+            return False
         text = F.lit(json.dumps(rows, default=datetime.isoformat))
         parsed = F.from_json(text, f"array<struct<{table.ddl()}>>")
         try:

@@ -7,13 +7,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import pyarrow as pa
+from filelock import BaseFileLock, FileLock
 
 from habitus.model.schema import Table
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
 
+    from habitus.engine.delta.lease import Lease
+
 APPEND, OVERWRITE = "append", "overwrite"
+LOCK = "_lock"
 COMPACTION_MARK = "habitus compaction"
 # How far back a table's log is searched for habitus's marks.
 RECENT_COMMITS = 200
@@ -121,6 +125,10 @@ class Store(ABC):
 
     def path(self, name: str) -> str:
         return f"{self.root}/{name}"
+
+    def new_lock(self) -> BaseFileLock | Lease | None:
+        """What keeps a second writer waiting, if anything does."""
+        return FileLock(self.folder / LOCK) if self.folder else None
 
     def uri(self, name: str) -> str:
         """The same as `path`, for an engine."""
