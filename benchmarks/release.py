@@ -128,19 +128,20 @@ def released_python() -> str:
     return subprocess.check_output(found, text=True, cwd="/").strip()
 
 
-os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Users' Python keeps what it compiles.
-heading(f"Whole processes with default settings. Other: commit {RELEASED}.")
-with scratch() as name:
-    root = Path(name)
-    pair = [Checkout(root / "ours"), Checkout(root / "released")]
-    demos = pair[0].install("HEAD"), pair[1].install(RELEASED, f"PYTHON={released_python()}")
-    faster(
-        "a first `make demo`: installing, compiling and running",
-        *(each.seconds for each in demos),
-        None,
-    )
-    csv_files(pair, root)
-    if real_data := os.environ.get("HABITUS_REAL_DATA"):
-        phoenix(pair, Path(real_data).resolve() / "foursquare_phoenix")
-    underground(*pair, root)
-    encounters_and_usage(pair, root)
+if __name__ == "__main__":
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Users' Python keeps what it compiles.
+    heading(f"Whole processes with default settings. Other: commit {RELEASED}.")
+    with scratch() as name:
+        root = Path(name)
+        pair = [Checkout(root / "ours"), Checkout(root / "released")]
+        demos = pair[0].install("HEAD"), pair[1].install(RELEASED, f"PYTHON={released_python()}")
+        faster(
+            "a first `make demo`: installing, compiling and running",
+            *(each.seconds for each in demos),
+            None,
+        )
+        csv_files(pair, root)
+        if real_data := os.environ.get("HABITUS_REAL_DATA"):
+            phoenix(pair, Path(real_data).resolve() / "foursquare_phoenix")
+        underground(*pair, root)
+        encounters_and_usage(pair, root)
