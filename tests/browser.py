@@ -10,6 +10,7 @@ FAULTS = """() => {
   const faults = [];
   document.querySelectorAll("details").forEach(part => part.open = true);
   if (document.documentElement.scrollWidth > innerWidth) faults.push("sideways scrolling");
+  if (/\\b(nan|NaN|NaT)\\b/.test(document.body.textContent)) faults.push("a missing value shows");
   for (const figure of document.querySelectorAll("figure")) {
     const svg = figure.querySelector("svg"), frame = svg.getBoundingClientRect();
     const say = fault => faults.push(`${figure.id}: ${fault}`);

@@ -27,7 +27,7 @@ def test_people_have_one_home_work_on_weekdays_and_differ_widely():
     assert (
         visits[visits["category"] == "Home"].groupby("user_id")["location_id"].nunique().max() == 1
     )
-    at_work = (visits["category"] == "Office").groupby(local.dayofweek >= 5).mean()
+    at_work = (visits["category"] == "Office").groupby(local.day_of_week >= 5).mean()
     assert at_work[False] > 5 * at_work[True]
     assert local.hour.between(2, 4).mean() < 0.001
     counts = visits["user_id"].value_counts()

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import pandas as pd
+import pyarrow as pa
 
 from habitus.jobs.shared.figures.canvas import Drawing
 from habitus.lake.findings import stored_findings
@@ -60,7 +61,7 @@ class Source:
         if not self.has(name):
             return pd.DataFrame(columns=declared)
         # A table of an earlier version may lack a column.
-        return self.sharing.first_rows(name, limit, where).to_pandas().reindex(columns=declared)
+        return _as_pandas(self.sharing.first_rows(name, limit, where)).reindex(columns=declared)
 
     def pooled(
         self, name: str, key: str, columns: str, people: str, where: str = "true"
@@ -68,4 +69,12 @@ class Source:
         """See `Sharing.pooled`. The key's column is `step`."""
         if not self.has(name):
             return pd.DataFrame()
-        return self.sharing.pooled(name, key, columns, people, where).to_pandas()
+        return _as_pandas(self.sharing.pooled(name, key, columns, people, where))
+
+
+def _as_pandas(table: pa.Table) -> pd.DataFrame:
+    """A missing text is None. pandas would make it NaN, which is true and prints as "nan"."""
+    rows = table.to_pandas()
+    for name in (each.name for each in table.schema if pa.types.is_string(each.type)):
+        rows[name] = pd.Series(table[name].to_pylist(), dtype=object)
+    return rows
