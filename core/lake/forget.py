@@ -18,7 +18,7 @@ from habitus.lake.findings import replacing_findings
 from habitus.lake.forgotten import Forgotten, searched, users_among
 from habitus.lake.keys import as_stored
 from habitus.lake.lake import FORGET, Lake, side_by_side
-from habitus.lake.runs import Run
+from habitus.lake.runs import FIRST_INSTANT, Run
 from habitus.lake.staging import Change
 from habitus.model.errors import HabitusError
 from habitus.model.findings import FINDINGS
@@ -184,7 +184,11 @@ def _scrubbed(run: Run) -> Run:
     settings = json.loads(run.settings)
     days = {key: settings[key] for key in ("since", "until", "days") if key in settings}
     kept = _numbers(settings) | days | ({"where": ERASED} if "where" in settings else {})
-    return replace(run, settings=json.dumps(kept), summary=[], fingerprint="")
+    # The first day of an ingest of one person's file is that person's.
+    remembered = {key: value for key, value in run.remembered.items() if key != FIRST_INSTANT}
+    return replace(
+        run, settings=json.dumps(kept), remembered=remembered, summary=[], fingerprint=""
+    )
 
 
 def _numbers(settings: dict[str, Any]) -> dict[str, Any]:

@@ -83,3 +83,16 @@ def test_any_other_change_packs_anew(lake, extensions, change):
     lake.ingest("visits", rows[-50:])
     assert_as_if_packed_anew(lake)
     assert not extensions
+
+
+def test_forget_leaves_no_record_of_the_day_on_which_a_persons_file_began(lake):
+    def first_days():
+        runs = stored_tables(lake.root, with_runs=True)["runs"]
+        return [day for run in runs if (day := dict(run["remembered"]).get("first_us"))]
+
+    rows = as_table(random_visits(0))
+    for is_theirs in False, True:
+        lake.ingest("visits", rows.filter(pc.equal(pc.equal(rows["user_id"], "u1"), is_theirs)))
+    assert len(first_days()) == 2
+    lake.forget("u1")
+    assert first_days() == []
