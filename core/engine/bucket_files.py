@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from itertools import takewhile
 
-from habitus.engine.buckets import bucket_file_system, files_below, key_of
+from habitus.engine.buckets import bucket_file_system, files_below, is_folder, key_of
 from habitus.engine.files import Files, Listed, python_globs
 from habitus.model.paths import BUCKET_SCHEME
 
@@ -18,7 +18,7 @@ class BucketFiles(Files):
     opened_at_once = 16
 
     def has_delta_log(self, folder: str) -> bool:
-        return _exists(f"{key_of(folder)}/_delta_log")
+        return is_folder(bucket_file_system(), f"{key_of(folder)}/_delta_log")
 
     def open(self, path: str) -> io.BufferedReader:
         return io.BufferedReader(bucket_file_system().open_input_file(key_of(path)), _BUFFER_BYTES)
@@ -26,10 +26,6 @@ class BucketFiles(Files):
     def _listed(self, pattern: str) -> Listed | None:
         found = [file for each in python_globs(key_of(pattern)) for file in _at_or_below(each)]
         return found or None
-
-
-def _exists(key: str) -> bool:
-    return bool(bucket_file_system().get_file_info(key).type.name != "NotFound")
 
 
 def _at_or_below(pattern: str) -> Iterator[tuple[str, tuple[str, ...]]]:

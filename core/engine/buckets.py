@@ -25,6 +25,10 @@ def key_of(uri: str) -> str:
     return uri.removeprefix(BUCKET_SCHEME).rstrip("/")
 
 
+def is_folder(files: fs.FileSystem, path: str) -> bool:
+    return bool(files.get_file_info(path).type == fs.FileType.Directory)
+
+
 def files_below(files: fs.FileSystem, folder: str) -> list[str]:
     """The files in a folder and in its subfolders, in order. A missing folder has none."""
     found = files.get_file_info(fs.FileSelector(folder, allow_not_found=True, recursive=True))

@@ -13,7 +13,7 @@ from deltalake.exceptions import DeltaError, TableNotFoundError
 from deltalake.transaction import create_table_with_add_actions
 from pyarrow import fs
 
-from habitus.engine.buckets import files_below
+from habitus.engine.buckets import files_below, is_folder
 from habitus.engine.delta import data_files, store
 from habitus.engine.delta.data_files import Folder
 from habitus.engine.delta.store import APPEND, OVERWRITE, Mark, State, Store
@@ -179,7 +179,7 @@ class DeltaRsStore(Store):
         return DeltaTable(as_uri(self.path(name)))
 
     def _is_begun(self, name: str) -> bool:
-        return bool(self._files.get_file_info(self._folder(name) / LOG).type.name == "Directory")
+        return is_folder(self._files, self._folder(name) / LOG)
 
     def _open(self, name: str) -> DeltaTable | None:
         try:

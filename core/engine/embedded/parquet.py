@@ -1,4 +1,4 @@
-"""Writes the embedded engine's Parquet files with pyarrow, in half the time that Sail takes.
+"""Writes the embedded engine's Parquet files with pyarrow, which takes an encoding a column.
 
 Sail has one encoding for all columns. Instants seldom repeat, so a dictionary of them is wasted
 work, and their differences are small.
