@@ -24,7 +24,7 @@ class Parts:
     """Rows in parts that each fit in memory, with all the rows of a key in one part."""
 
     frame: DataFrame
-    # From the batches of a partition of `frame` to the batches of each of its parts.
+    # Turns the batches of one partition of `frame` into the batches of each part in it.
     split: Callable[[Batches], Iterator[Batches]] = _as_one_part
 
     def each(self, body: Callable[..., Batches], schema: str, /, **arguments: Any) -> DataFrame:
@@ -38,10 +38,10 @@ class Parts:
 
 
 class Engine(ABC):
-    """A running engine. What a method keeps is released when the stack `held` is closed."""
+    """A running engine. Closing the stack `held` releases the rows that a method has cached."""
 
     spark: SparkSession
-    # The engine's own view of files. Only its reading of those on this disk is left to Python.
+    # Lists and opens files as the engine sees them.
     files: Files
     # Whether habitus started it on this machine, and so may tune it.
     is_ours: bool
@@ -54,15 +54,18 @@ class Engine(ABC):
     def by_key(
         self, frame: DataFrame, keys: Sequence[str], held: ExitStack, *, reused: bool
     ) -> Parts:
-        """`sizing.task_count` parts. `reused` says that they are read more than once."""
+        """Split rows by key into `sizing.task_count` parts. Give `reused` to read them twice."""
 
     @abstractmethod
     def by_number(self, frame: DataFrame, column: str, held: ExitStack) -> Parts:
-        """The parts that `column` numbers, from 0 up to `sizing.task_count`, for repeated use."""
+        """Split rows by a part number below `sizing.task_count`. The parts can be read again."""
 
     @abstractmethod
     def components(self, edges: DataFrame, held: ExitStack) -> DataFrame:
-        """Columns id and component, from columns src and dst in which each node is some src."""
+        """The connected components of a graph, as columns id and component.
+
+        `edges` has columns src and dst, and every node has to occur in src.
+        """
 
     @abstractmethod
     def read_delta(self, path: str, version: int | None = None) -> DataFrame:
@@ -70,14 +73,14 @@ class Engine(ABC):
 
     @abstractmethod
     def write_parquet(self, frame: DataFrame, folder: str) -> None:
-        """Add files to a folder. No rows may make no file."""
+        """Add Parquet files to a folder. An empty DataFrame may add none."""
 
     @abstractmethod
     def read_parquet(self, folder: str, schema: str) -> DataFrame:
         """The rows that `write_parquet` wrote."""
 
     def files_at(self, path: str) -> Files:
-        """What finds and opens an input."""
+        """The files among which to find and open an input's path."""
         return Files()
 
     @abstractmethod

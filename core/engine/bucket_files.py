@@ -8,7 +8,7 @@ from itertools import takewhile
 
 from habitus.engine.buckets import bucket_file_system, files_below, is_folder, key_of
 from habitus.engine.files import Files, Listed, python_globs
-from habitus.model.paths import BUCKET_SCHEME
+from habitus.model.paths import BUCKET_SCHEME, is_in_bucket
 
 # Each read is a request.
 _BUFFER_BYTES = 2**20
@@ -28,8 +28,13 @@ class BucketFiles(Files):
         return found or None
 
 
+def python_files(path: str) -> Files:
+    """The files among which Python finds `path` with no engine: those on S3, or on this disk."""
+    return BucketFiles() if is_in_bucket(path) else Files()
+
+
 def _at_or_below(pattern: str) -> Iterator[tuple[str, tuple[str, ...]]]:
-    """S3 has no globs, so all is listed below the last folder that the pattern spells out."""
+    """The files that a glob finds. S3 has no globs, so its plain prefix is listed and filtered."""
     files, parts = bucket_file_system(), pattern.split("/")
     plain = [re.sub(r"\[([*?[])]", r"\1", part) for part in takewhile(_is_plain, parts)]
     start, fits = "/".join(plain), re.compile(glob.translate(pattern, seps="/")).match

@@ -24,7 +24,11 @@ _STARTING = RLock()
 
 @dataclass(frozen=True)
 class Choice:
-    """An engine that may not have started. Spark is sized for `inputs` and some of `stored`."""
+    """The chosen engine, which may not have started yet.
+
+    `inputs` and `stored` are the paths of a command's input files and of its lake. Their sizes
+    decide how large a heap a local Spark gets.
+    """
 
     name: str
     running: SparkSession | None = None
@@ -55,7 +59,7 @@ class Choice:
             return engine
 
     def store(self, root: str) -> Store:
-        """What keeps the tables of the lake at `root`. One on this disk starts no engine."""
+        """The store of the lake at `root`. Opening one on this disk starts no engine."""
         # A user's own properties may put Spark's executors or its default file system elsewhere.
         on_this_disk = self.is_ours and not is_uri(root) and "HABITUS_SPARK_CONF" not in os.environ
         if self.name == EMBEDDED and is_in_bucket(root):

@@ -34,8 +34,9 @@ def quoted(name: str) -> Column:
 def hash_of(*columns: str | Column) -> Column:
     """`xxhash64`, for a `select` or a `withColumn`.
 
-    Sail takes a column that has one value throughout a file for a literal, and fails to hash
-    literals alone. It cannot take a random null for one, and a null leaves a hash as it is.
+    Sail replaces a column that is constant in a file with a literal, and crashes if it has to hash
+    only literals. So it also gets a null that is computed from a random number: that cannot become
+    a literal, and a null does not change the hash.
     """
     null = [(F.rand() + 1e300).try_cast("int")] if choose().name == EMBEDDED else []
     return F.xxhash64(*columns, *null)
@@ -58,7 +59,7 @@ def ratio(numerator: Column, denominator: Column) -> Column:
 
 
 def nearest_whole(value: Column) -> Column:
-    """The nearest whole number, and the even one of two. The engines' `rint` differ on those."""
+    """Round to a whole number, with halves to the even one. The engines' `rint` differ on those."""
     rounded = F.rint(value)
     return F.when(F.abs(value - rounded) == 0.5, 2 * F.rint(value / 2)).otherwise(rounded)
 
@@ -95,7 +96,7 @@ def settled(
 
 
 def local_clock_us() -> Column:
-    """The local clock of a row of an input table."""
+    """The local time of a row of an input table, in microseconds since 1970 on that clock."""
     return F.unix_micros("time") + F.col("utc_offset_s").cast("bigint") * SECOND_US
 
 

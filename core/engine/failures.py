@@ -1,4 +1,4 @@
-"""Tells a failure of an engine or of the storage from a fault in habitus, and words it."""
+"""Recognises a failure of an engine or of the storage, and describes it in one line."""
 
 import re
 

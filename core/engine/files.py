@@ -26,7 +26,7 @@ type Listed = list[tuple[str, tuple[str, ...]]]
 class Files:
     """The files on this disk. As Spark requires, executors see them at the same paths."""
 
-    # Whether only the engine reaches them.
+    # Whether executors have to read these files through the engine, as Python cannot open them.
     is_remote = False
     opened_at_once = 1
 
@@ -85,7 +85,7 @@ class RemoteFiles(Files, ABC):
 
 
 def missable(files: Iterable[tuple[str, tuple[str, ...]]]) -> list[str]:
-    """The hidden files that are no by-products, from each file and its names below the glob."""
+    """The hidden files that may hold data, unlike `_SUCCESS` or `.DS_Store`."""
     hidden = (each for each in files if any(map(is_hidden, each[1])))
     return sorted({file for file, names in hidden if not any(map(is_by_product, names))})
 
@@ -96,7 +96,7 @@ def _matches(pattern: str) -> list[Path]:
 
 
 def python_globs(pattern: str) -> Iterator[str]:
-    """Python's globs for one of Hadoop's, which also has {a,b}, [^a] and backslashes."""
+    """Translate a Hadoop glob, which also has {a,b}, [^a] and backslashes, into Python globs."""
     if choices := _CHOICES.search(pattern):
         for choice in choices[1].split(","):
             yield from python_globs(pattern[: choices.start()] + choice + pattern[choices.end() :])

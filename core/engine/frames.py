@@ -83,7 +83,7 @@ def with_columns(frame: DataFrame, columns: dict[str, Column]) -> DataFrame:
 
 
 def with_nulls(frame: DataFrame, table: Table, names: Collection[str]) -> DataFrame:
-    """With these columns of the table, all null."""
+    """Add the named columns of `table`, with null in every row."""
     kinds = {name: kind for name, kind, _ in table.columns if name in names}
     return with_columns(frame, {name: F.lit(None).cast(kind) for name, kind in kinds.items()})
 

@@ -38,7 +38,10 @@ def new_scratch_path() -> Path:
 
 
 def _start_cleaner(folder: Path) -> subprocess.Popen[bytes] | None:
-    """A process that outlives a kill of this one: its input then ends, and it removes `folder`."""
+    """Start a process that removes `folder` when this one ends, even by a kill.
+
+    It waits on a pipe from this process, which the system closes then.
+    """
     if os.name != "posix":
         return None
     return subprocess.Popen(

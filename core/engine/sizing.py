@@ -14,13 +14,13 @@ _ROWS_PER_PARTITION = 1_000_000
 
 
 def task_count(spark: SparkSession) -> int:
-    """The session's shuffle partitions, which some platforms set to a word."""
+    """The session's number of shuffle partitions; Spark's default if it is set to `auto`."""
     setting = spark.conf.get(PARTITIONS) or ""
     return int(setting) if setting.isdigit() else _SPARK_DEFAULT_PARTITIONS
 
 
 def partitioned_for(spark: SparkSession, rows: int) -> AbstractContextManager[None]:
-    """Give shuffles whole waves of tasks for `rows`, within a block."""
+    """Within a block, shuffle into a partition for each million rows, and as many for each core."""
     if not engine_of(spark).is_ours:
         return nullcontext()
     needed = (rows // (_ROWS_PER_PARTITION * cores()) + 1) * cores()

@@ -17,8 +17,8 @@ from habitus.engine.sizing import sized_for
 from habitus.lake.findings import replacing_findings
 from habitus.lake.forgotten import Forgotten, searched, users_among
 from habitus.lake.keys import as_stored
-from habitus.lake.lake import FORGET, Lake, side_by_side
-from habitus.lake.runs import FIRST_INSTANT, Run
+from habitus.lake.lake import Lake, side_by_side
+from habitus.lake.runs import FIRST_INSTANT, FORGET, Run
 from habitus.lake.staging import Change
 from habitus.model.errors import HabitusError
 from habitus.model.findings import FINDINGS

@@ -8,7 +8,8 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from habitus.engine.frames import each_batch, union_of
-from habitus.lake.lake import FORGET, Lake
+from habitus.lake.lake import Lake
+from habitus.lake.runs import FORGET
 from habitus.model.inputs import REJECTS
 from habitus.udfs.ingest.people import Digests, known_users, search_rejects
 

@@ -11,6 +11,8 @@ from habitus.model.schema import Column, People, Table
 from habitus.model.selection import Selection
 
 FORMAT_VERSION = 2
+# The `job` of the runs that erase people, and that delete a slice.
+FORGET, DROP = "forget", "drop"
 # How long `vacuum` leaves old versions by default, for readers and writers still at work.
 KEEP_HOURS = 24
 # What an ingest remembers as the start of the first day, in UTC, on which it brought rows.

@@ -1,7 +1,7 @@
 """The slices of a lake: results for some of the data, each kept under a name."""
 
-from habitus.lake.lake import DROP, Lake
-from habitus.lake.runs import Run
+from habitus.lake.lake import Lake
+from habitus.lake.runs import DROP, Run
 from habitus.model.selection import Selection, in_slice
 
 SLICE_HEADER = ("slice", "covers", "jobs")

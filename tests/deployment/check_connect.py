@@ -1,10 +1,10 @@
-"""Commands on a Spark Connect server."""
+"""Commands on a Spark Connect server, with their lake on S3."""
 
 import os
 import subprocess
 import sys
 
-from servers import free_port, serving
+from servers import BUCKET, free_port, serving
 from support import stored_tables
 
 
@@ -28,9 +28,9 @@ def test_a_connect_server_gives_the_tables_of_the_embedded_engine(
     with serving(server, port, env=variables | {"PYSPARK_PYTHON": sys.executable}, cwd=tmp_path):
         for command in commands:
             subprocess.run(
-                [sys.executable, "-m", "habitus", *command, "--lake", tmp_path / "remote"],
+                [sys.executable, "-m", "habitus", *command, "--lake", f"s3a://{BUCKET}/connected"],
                 env=os.environ | {"SPARK_REMOTE": f"sc://127.0.0.1:{port}"},
                 check=True,
             )
             cli(*command, "--lake", tmp_path / "local")
-    assert stored_tables(tmp_path / "remote") == stored_tables(tmp_path / "local")
+    assert stored_tables(f"s3://{BUCKET}/connected") == stored_tables(tmp_path / "local")

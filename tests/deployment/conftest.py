@@ -66,13 +66,15 @@ def inputs(tmp_path):
 
 
 @pytest.fixture
-def platform(tmp_path):
+def platform(s3, tmp_path):
     """Writes a platform's own defaults for Spark, and returns the variables that lead to them."""
 
     def with_defaults(more):
         defaults = more | {
             "spark.driver.bindAddress": "127.0.0.1",
             "spark.driver.host": "127.0.0.1",
+            "spark.hadoop.fs.s3a.endpoint": os.environ["AWS_ENDPOINT_URL"],
+            "spark.hadoop.fs.s3a.path.style.access": "true",
             "spark.ui.enabled": "false",
             "spark.log.level": "ERROR",
             "spark.pyspark.driver.python": sys.executable,

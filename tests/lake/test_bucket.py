@@ -1,18 +1,24 @@
 """Inputs and lakes on S3, from the embedded engine."""
 
 import gzip
+import time
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 from itertools import count
+from types import SimpleNamespace
 
 import pyarrow.parquet as pq
 import pytest
+from filelock import Timeout
 
 import habitus
 from habitus.engine.bucket_files import BucketFiles
+from habitus.engine.delta import lease
 from habitus.engine.delta.bucket import BucketStore
 from habitus.engine.files import Files
+from habitus.model.errors import BusyLakeError
 from mishaps import at_moment, dying
-from servers import BUCKET
+from servers import BUCKET, wait_for
 from support import as_table, random_visits, stored_tables
 
 pytestmark = pytest.mark.only("embedded")
@@ -21,6 +27,11 @@ pytestmark = pytest.mark.only("embedded")
 @pytest.fixture
 def key(s3):
     return f"{BUCKET}/{uuid.uuid4().hex}"
+
+
+@pytest.fixture
+def leases_expire_at_once(monkeypatch):
+    monkeypatch.setattr(lease, "_EXPIRES_AFTER_S", -1)
 
 
 def visits_of(*users):
@@ -77,15 +88,15 @@ def test_a_glob_finds_in_a_bucket_what_it_finds_on_a_disk(s3, key, tmp_path, pat
 
 @pytest.mark.parametrize("is_new", [True, False])
 @pytest.mark.parametrize("step", ["write", "publish", "_commit"])
-def test_a_second_writer_that_cuts_in_at_any_step_loses_no_row(
-    spark, key, monkeypatch, step, is_new
+def test_a_writer_that_takes_over_an_expired_lease_at_any_step_loses_no_row(
+    spark, key, monkeypatch, leases_expire_at_once, step, is_new
 ):
     root, original = f"s3://{key}", getattr(BucketStore, step)
     if not is_new:
         habitus.open_lake(root).ingest("visits", visits_of("0"))
 
     def overtaken(*arguments):
-        monkeypatch.undo()
+        monkeypatch.setattr(BucketStore, step, original)
         habitus.open_lake(root).ingest("visits", visits_of("2"))
         return original(*arguments)
 
@@ -98,7 +109,9 @@ def test_a_second_writer_that_cuts_in_at_any_step_loses_no_row(
     assert sorted(run["number"] for run in tables["runs"]) == [*range(1, len(expected) + 1)]
 
 
-def test_an_ingest_that_dies_at_any_step_has_happened_wholly_or_not_at_all(spark, key):
+def test_an_ingest_that_dies_at_any_step_has_happened_wholly_or_not_at_all(
+    spark, key, leases_expire_at_once
+):
     outcomes = []
     for moment in count(0, 3):
         lake = habitus.open_lake(root := f"s3://{key}/{moment}")
@@ -111,3 +124,67 @@ def test_an_ingest_that_dies_at_any_step_has_happened_wholly_or_not_at_all(spark
         outcomes.append(sizes.index(habitus.open_lake(root).table("visits").count()))
     assert outcomes == sorted(outcomes)
     assert set(outcomes) == {0, 1}
+
+
+def test_a_lease_has_one_holder_at_a_time(key, monkeypatch):
+    monkeypatch.setattr(lease, "_LONGEST_PAUSE_S", 0.3)
+    store, steps = BucketStore(f"s3://{key}", None), []
+
+    def hold(writer):
+        (lock := store.new_lock()).acquire()
+        steps.append(writer)
+        time.sleep(0.05)
+        steps.append(writer)
+        lock.release()
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(hold, range(4)))
+    assert steps[::2] == steps[1::2]
+    assert sorted(steps[::2]) == [0, 1, 2, 3]
+    assert store.subfolders("_lease") == []
+
+
+def test_a_writer_that_found_the_lease_free_just_before_another_took_it_steps_back(key):
+    first, second = (BucketStore(f"s3://{key}", None) for _ in range(2))
+    (held := first.new_lock()).acquire()
+    listings = [[]]
+    second.subfolders = lambda folder: listings.pop() if listings else first.subfolders(folder)
+    with pytest.raises(Timeout):
+        second.new_lock().acquire(timeout=0)
+    assert not held.is_lost
+    held.release()
+    assert first.subfolders("_lease") == []
+
+
+def test_a_lease_that_is_renewed_outlasts_its_expiry(key, monkeypatch):
+    store = BucketStore(f"s3://{key}", None)
+    monkeypatch.setattr(lease, "_RENEWED_EVERY_S", 0.01)
+    (held := store.new_lock()).acquire()
+    [holder] = store.subfolders("_lease")
+    later = time.time() + 1000
+    monkeypatch.setattr(lease, "time", SimpleNamespace(time=count(later).__next__))
+    wait_for(lambda: max(map(int, store.subfolders(f"_lease/{holder}"))) > later + 5)
+    with pytest.raises(Timeout):
+        store.new_lock().acquire(timeout=0)
+    assert not held.is_lost
+    held.release()
+
+
+def test_a_writer_whose_lease_was_taken_over_commits_nothing(
+    spark, key, monkeypatch, leases_expire_at_once
+):
+    lake = habitus.open_lake(root := f"s3://{key}")
+    lake.ingest("visits", visits_of("0"))
+    rival, stage = BucketStore(root, None).new_lock(), BucketStore.stage
+
+    def overtaken(*arguments):
+        if not rival.is_locked:
+            rival.acquire()
+        return stage(*arguments)
+
+    monkeypatch.setattr("habitus.lake.lake._AT_ONCE", 1)
+    monkeypatch.setattr(BucketStore, "stage", overtaken)
+    with pytest.raises(BusyLakeError):
+        lake.run("trajectories")
+    rival.release()
+    assert [run["job"] for run in stored_tables(root, with_runs=True)["runs"]] == ["ingest"]

@@ -1,7 +1,4 @@
-"""A store on S3, for the embedded engine.
-
-There is no lock. delta-rs makes each commit a conditional write, which one of two writers loses.
-"""
+"""A store on S3, for the embedded engine."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING
@@ -10,7 +7,9 @@ from pyarrow import fs
 
 from habitus.engine.buckets import bucket_file_system, files_below, key_of
 from habitus.engine.delta.delta_rs import LOG, DeltaRsStore
+from habitus.engine.delta.lease import Lease
 from habitus.engine.delta.local import scratch_store
+from habitus.engine.delta.store import FOLDER_FILE
 from habitus.model.paths import as_uri
 
 if TYPE_CHECKING:
@@ -28,10 +27,13 @@ class BucketStore(DeltaRsStore):
     def __init__(self, root: str, start_engine: Callable[[], Engine]) -> None:
         super().__init__(as_uri(root), bucket_file_system(), key_of(root), start_engine)
 
+    def new_lock(self) -> Lease:
+        return Lease(self)
+
     def stage(self, frame: DataFrame, folder: str) -> int:
         scratch = scratch_store(self._start_engine)
         rows = scratch.stage(frame, "staged")
-        self._hold(self._folder(folder).path)
+        self._add_placeholder(self._folder(folder).path)
         for file in (scratch.folder / "staged").glob("*.parquet"):
             target = self._folder(folder) / file.name
             fs.copy_files(str(file), target, destination_filesystem=self._files)
@@ -42,12 +44,15 @@ class BucketStore(DeltaRsStore):
         paths = files_below(self._files, self._folder(folder).path)
         return sorted({path.removeprefix(inside).partition("/")[0] for path in paths})
 
+    def make_folder(self, folder: str) -> None:
+        self._files.open_output_stream(self._folder(folder) / FOLDER_FILE).close()
+
     def _prepare(self, name: str) -> None:
         if not self._is_begun(name):
-            self._hold(self._folder(name) / LOG)
+            self._add_placeholder(self._folder(name) / LOG)
 
     def _adopt(self, staged: str, path: str) -> None:
         self._files.copy_file(staged, path)
 
-    def _hold(self, folder: str) -> None:
+    def _add_placeholder(self, folder: str) -> None:
         self._files.open_output_stream(f"{folder}/{_PLACEHOLDER}").close()

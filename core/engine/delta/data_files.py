@@ -33,7 +33,7 @@ class Folder:
 
 
 class DataFile(NamedTuple):
-    """A file as the log has it, with bounds on its `time` where the log has those."""
+    """A file's entry in the log. The bounds of its `time` are infinite if the log has none."""
 
     logged_path: str
     size: int

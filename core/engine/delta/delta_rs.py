@@ -32,7 +32,7 @@ _SORT_MEGABYTES = 1024
 
 
 class DeltaRsStore(Store):
-    """Only `stage` needs an engine. `base` is `root` as the file system names it."""
+    """A store that starts an engine only to `stage` rows. `base` is `root` as `files` names it."""
 
     speaks_spark = False
 
@@ -122,7 +122,7 @@ class DeltaRsStore(Store):
             latest = self._open(table.name)
             if not latest or (stored and latest.version() == stored.version()):
                 raise
-            # The answer to a commit that was made may have been lost.
+            # The commit may have succeeded, and only the server's answer have been lost.
             return any(file.name == name for file in data_files.files_of(latest))
         return True
 
@@ -241,7 +241,7 @@ def _has_number(table: DeltaTable | None, mark: Mark) -> bool:
 
 
 def _require_plain_files(table: DeltaTable, folder: str) -> None:
-    """With deletion vectors or renamed columns, a table's files do not hold just its rows."""
+    """Refuse a table with deletion vectors or renamed columns, whose files cannot be copied."""
     if table.protocol().min_reader_version > 1:
         raise HabitusError(
             f"Another program has added Delta features to {folder}; give --engine spark and "

@@ -1,4 +1,4 @@
-"""A store that Spark reaches, through delta-spark: any URI, and any lake of a user's own Spark.
+"""A store that uses delta-spark. It serves lakes at a URI, and those of a user's own Spark session.
 
 delta-spark commits only the files that it writes, so staged rows are written a second time.
 """
@@ -34,7 +34,7 @@ _CONFLICT = re.compile(r"DELTA_(CONCURRENT_|METADATA_CHANGED|PROTOCOL_CHANGED|PA
 _MISSING_FILES = re.compile(r"FILE_NOT_EXIST|FileNotFound|RESTORE_MISSING|Not all files")
 _CREATE = "error"
 _DELTA = "spark.databricks.delta"
-# These settings are the whole session's while they last.
+# The settings of a vacuum apply to the whole session, so only one vacuum runs at a time.
 _ONE_AT_A_TIME = Lock()
 _VACUUM = {
     f"{_DELTA}.retentionDurationCheck.enabled": "false",
@@ -53,16 +53,15 @@ class HadoopStore(Store):
     def __init__(self, root: str, engine: Engine) -> None:
         self.root, self._engine, self._spark = root, engine, engine.spark
         self.folder, self._held = None, dict[str, DataFrame]()
-        self._lease: Lease | None = None
+        self._scheme = root.partition(":")[0]
         if not is_remote():
             path, file_system = on_file_system(self._spark, root)
-            if file_system.getScheme() == "file":
+            self._scheme = file_system.getScheme()
+            if self._scheme == "file":
                 self.folder = Path(path.toUri().getPath())
-            elif file_system.getScheme() == "s3a":
-                self._lease = Lease(path.suffix(f"/{store.LOCK}"), file_system)
 
     def new_lock(self) -> BaseFileLock | Lease | None:
-        return self._lease or super().new_lock()
+        return Lease(self) if self._scheme in ("s3", "s3a") else super().new_lock()
 
     def state(self, name: str) -> State | None:
         if not self._engine.files.list_files(f"{literal(self.path(name))}/_delta_log/*.json"):
@@ -110,8 +109,6 @@ class HadoopStore(Store):
             self._save(reader.parquet(*map(literal, files)), table, how, mark)
 
     def write(self, rows: list[dict[str, object]], table: Table, how: str, mark: Mark) -> bool:
-        if self._lease and self._lease.is_lost:
-            return False
         text = F.lit(json.dumps(rows, default=datetime.isoformat))
         parsed = F.from_json(text, f"array<struct<{table.ddl()}>>")
         try:
@@ -122,8 +119,17 @@ class HadoopStore(Store):
         return any(text == mark.text for _, _, text in self._history(table.name))
 
     def subfolders(self, folder: str) -> list[str]:
-        files = self._engine.files.list_files(f"{literal(self.path(folder))}/*/*/*") or []
-        return sorted({file.split("/")[-3] for file in files})
+        files = self._engine.files.list_files(f"{literal(self.path(folder))}/*") or []
+        return sorted({file.rpartition(f"/{folder}/")[2].partition("/")[0] for file in files})
+
+    def make_folder(self, folder: str) -> None:
+        if is_remote():  # Spark Connect makes files only by writing rows.
+            self._engine.write_parquet(self._spark.range(1, numPartitions=1), self.path(folder))
+        else:
+            path, file_system = on_file_system(
+                self._spark, f"{self.path(folder)}/{store.FOLDER_FILE}"
+            )
+            file_system.create(path, True).close()
 
     def remove(self, folder: str) -> None:
         if is_remote():  # Spark Connect deletes files only to write others in their place.
@@ -181,7 +187,7 @@ class HadoopStore(Store):
         return self._engine.files.list_files(literal(self.path(folder))) or []
 
     def _save(self, rows: DataFrame, table: Table, how: str, mark: Mark) -> None:
-        """Delta skips a write whose number it has seen, and fails one of two at once."""
+        """Commit rows. Delta skips a run number that it has seen, and refuses a racing write."""
         options = store.table_properties(table) | {
             "userMetadata": mark.text,
             "txnAppId": mark.app_id,

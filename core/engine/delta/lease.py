@@ -1,27 +1,36 @@
-"""A lock for Spark's drivers on S3, where one of delta-spark's commits can overwrite another.
+"""The lock of a lake on S3, which is the same for both engines and for Spark Connect.
 
-Each holder makes the next numbered file in a folder, by a write that S3 refuses if the file is
-there. It rewrites the file while it lives, and empties it when it is done.
+S3 has no locks, and one of delta-spark's commits there can overwrite another writer's. But a
+listing shows every write that has finished. So a writer first leaves a sign of life and then lists
+those of others: of two that do so at once, at least one sees the other, and steps back.
+
+A sign of life is the folder `_lease/HOLDER/SECONDS_SINCE_1970`. The holder adds one every few
+seconds, so that the lease of a process that was killed expires.
 """
 
+import random
 import time
+import uuid
 from contextlib import suppress
 from threading import Event, Thread
-from typing import Any
+from typing import TYPE_CHECKING
 
 from filelock import Timeout
-from py4j.protocol import Py4JJavaError
 
-_ONLY_IF_ABSENT = "fs.option.create.conditional.overwrite"
-_RENEWED_EVERY_S, _EXPIRES_AFTER_S, _POLL_S = 20, 300, 1
+if TYPE_CHECKING:
+    from habitus.engine.delta.store import Store
+
+_LEASE = "_lease"
+_RENEWED_EVERY_S, _EXPIRES_AFTER_S, _LONGEST_PAUSE_S = 15, 120, 3
 
 
 class Lease:
-    """It is taken and released as a `FileLock` is. `folder` and `file_system` are Hadoop's."""
+    """A lock that is acquired and released as a `FileLock` is."""
 
-    def __init__(self, folder: Any, file_system: Any) -> None:
-        self._folder, self._file_system = folder, file_system
-        self._number, self._done = 0, Event()
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._holder, self._first_sign = "", 0
+        self._released = Event()
         self._renewing: Thread | None = None
 
     @property
@@ -30,63 +39,57 @@ class Lease:
 
     @property
     def is_lost(self) -> bool:
-        """Whether this holder stood still for so long that another has taken over."""
-        return self.is_locked and max(self._files(), default=0) != self._number
+        """Whether this holder stood still for so long that another writer has taken over."""
+        return self.is_locked and self._first_sign not in self._signs(self._holder)
 
     def acquire(self, timeout: float | None = None) -> None:
-        """Wait for the lock; or with a `timeout` of 0, raise `Timeout` if another holds it."""
+        """Wait for the lease; or with a `timeout` of 0, raise `Timeout` if another holds it."""
         while not self._take():
             if timeout == 0:
-                raise Timeout(str(self._folder))
-            time.sleep(_POLL_S)
-        self._done.clear()
+                raise Timeout(self._store.path(_LEASE))
+            # Two writers that both stepped back must not try again at the same moment.
+            time.sleep(random.SystemRandom().uniform(0, _LONGEST_PAUSE_S))
+        self._released.clear()
         self._renewing = Thread(target=self._renew, daemon=True)
         self._renewing.start()
 
     def release(self) -> None:
-        self._done.set()
+        self._released.set()
         if self._renewing:
             self._renewing.join()
         self._renewing = None
-        self._file_system.create(self._own_path(), True).close()
-
-    def _files(self) -> dict[int, Any]:
-        if not self._file_system.exists(self._folder):
-            return {}
-        found = self._file_system.listStatus(self._folder)
-        return {int(file.getPath().getName()): file for file in found}
-
-    def _own_path(self) -> Any:
-        return self._folder.suffix(f"/{self._number}")
+        self._store.remove(f"{_LEASE}/{self._holder}")
 
     def _take(self) -> bool:
-        files = self._files()
-        if last := files.get(max(files, default=0)):
-            age_s = time.time() - last.getModificationTime() / 1000
-            if last.getLen() and age_s < _EXPIRES_AFTER_S:
-                return False
-        self._number = max(files, default=0) + 1
-        try:
-            _fill(
-                self._file_system.createFile(self._own_path()).must(_ONLY_IF_ABSENT, "true").build()
-            )
-        except Py4JJavaError:
-            if max(self._files(), default=0) >= self._number:
-                return False
-            raise
-        # The number was free also if it has been used and cleared away since the listing.
-        if max(self._files()) != self._number:
+        if any(map(self._is_alive, self._store.subfolders(_LEASE))):
             return False
-        for file in files.values():
-            self._file_system.delete(file.getPath(), False)
+        self._holder = uuid.uuid4().hex
+        self._first_sign = self._leave_sign()
+        others = set(self._store.subfolders(_LEASE)) - {self._holder}
+        if any(map(self._is_alive, others)):
+            self._store.remove(f"{_LEASE}/{self._holder}")
+            return False
+        for holder in others:
+            self._store.remove(f"{_LEASE}/{holder}")
         return True
 
     def _renew(self) -> None:
-        while not self._done.wait(_RENEWED_EVERY_S):
-            with suppress(Py4JJavaError):  # There are many more tries before it expires.
-                _fill(self._file_system.create(self._own_path(), True))
+        """Keep the first sign and the last two, so that a listing meets one whenever it runs."""
+        signs: list[int] = []
+        while not self._released.wait(_RENEWED_EVERY_S):
+            with suppress(Exception):  # There are several more tries before the lease expires.
+                signs.append(self._leave_sign())
+                if len(signs) > 2:
+                    self._store.remove(f"{_LEASE}/{self._holder}/{signs.pop(0)}")
 
+    def _leave_sign(self) -> int:
+        now_s = int(time.time())
+        self._store.make_folder(f"{_LEASE}/{self._holder}/{now_s}")
+        return now_s
 
-def _fill(stream: Any) -> None:
-    stream.writeBytes("held")
-    stream.close()
+    def _signs(self, holder: str) -> list[int]:
+        names = self._store.subfolders(f"{_LEASE}/{holder}")
+        return [int(name) for name in names if name.isdecimal()]
+
+    def _is_alive(self, holder: str) -> bool:
+        return time.time() - max(self._signs(holder), default=0) < _EXPIRES_AFTER_S

@@ -31,8 +31,7 @@ class LocalStore(DeltaRsStore):
         return f"file:{self.folder / name}"
 
     def stage(self, frame: DataFrame, folder: str) -> int:
-        self._make_folder(folder.partition("/")[0])
-        (self.folder / folder).mkdir(parents=True, exist_ok=True)
+        self.make_folder(folder)
         self._start_engine().write_parquet(frame, self.uri(folder))
         files = (self.folder / folder).glob("*.parquet")
         return sum(pq.read_metadata(file).num_rows for file in files)
@@ -40,16 +39,19 @@ class LocalStore(DeltaRsStore):
     def subfolders(self, folder: str) -> list[str]:
         return [path.name for path in (self.folder / folder).glob("*") if path.is_dir()]
 
+    def make_folder(self, folder: str) -> None:
+        self._make_top_folder(folder.partition("/")[0])
+        (self.folder / folder).mkdir(parents=True, exist_ok=True)
+
     def _prepare(self, name: str) -> None:
-        self._make_folder(name)
-        (self.folder / name / LOG).mkdir(exist_ok=True)
+        self.make_folder(f"{name}/{LOG}")
 
     def _adopt(self, staged: str, path: str) -> None:
         Path(path).unlink(missing_ok=True)
         os.link(staged, path)
 
-    def _make_folder(self, name: str) -> None:
-        """As open as `runs` is. In a new lake, which may share its folder, only to its owner."""
+    def _make_top_folder(self, name: str) -> None:
+        """Give it the permissions of `runs`. In a new lake, only its owner (or group) may enter."""
         self.folder.mkdir(parents=True, exist_ok=True)
         runs, is_for_group = self.folder / "runs", self.folder.stat().st_mode & stat.S_ISGID
         mode = runs.stat().st_mode if runs.is_dir() else 0o770 if is_for_group else 0o700
@@ -57,7 +59,7 @@ class LocalStore(DeltaRsStore):
 
 
 def scratch_store(start_engine: Callable[[], Engine]) -> LocalStore:
-    """A new store whose files go when it does."""
+    """A temporary store, whose files are deleted when it is garbage-collected."""
     from habitus.engine.scratch import new_scratch_path
 
     scratch = LocalStore(str(new_scratch_path()), start_engine)

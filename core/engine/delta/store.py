@@ -1,4 +1,4 @@
-"""What a lake needs of the place where its tables are kept."""
+"""The operations that a lake needs from the disk or the object store that holds its tables."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
@@ -17,7 +17,9 @@ if TYPE_CHECKING:
     from habitus.engine.delta.lease import Lease
 
 APPEND, OVERWRITE = "append", "overwrite"
-LOCK = "_lock"
+_LOCK = "_lock"
+# The file that makes a folder exist on an object store. Spark would not list a hidden one.
+FOLDER_FILE = "folder"
 COMPACTION_MARK = "habitus compaction"
 # How far back a table's log is searched for habitus's marks.
 RECENT_COMMITS = 200
@@ -33,7 +35,7 @@ _KEEP_THE_ROWS = (
 
 
 class Mark(NamedTuple):
-    """The run that makes a commit. A table takes one commit at most for each `number`."""
+    """Says which run makes a commit. A table takes at most one commit for each run `number`."""
 
     lake_id: str
     number: int
@@ -46,7 +48,7 @@ class Mark(NamedTuple):
 
     @property
     def is_first(self) -> bool:
-        """Whether the run makes the lake, so that a `runs` that exists is another writer's."""
+        """Whether the run creates the lake. If `runs` exists then, another writer was first."""
         return self.number == 1
 
     @property
@@ -56,7 +58,10 @@ class Mark(NamedTuple):
 
 
 class Commit(NamedTuple):
-    """A commit that changed rows. Another program's has no run; one of format 1 has no number."""
+    """A commit that changed rows.
+
+    `run_id` is None if another program made it, and `number` also if the lake had format 1.
+    """
 
     version: int
     run_id: str | None
@@ -75,12 +80,12 @@ class State:
 
     @property
     def last_change(self) -> Commit | None:
-        """None if the log no longer holds it."""
+        """The newest commit that changed rows; None if the log no longer holds it."""
         return self.changes[0] if self.changes else None
 
 
 def read_state(columns: list[str], history: Iterable[tuple[int, str, str | None]]) -> State:
-    """From each commit's version, operation and userMetadata, newest first."""
+    """A table's state, from the version, operation and userMetadata of commits, newest first."""
     newest, changes, marked = 0, [], False
     for version, operation, text in history:
         newest, text = max(newest, version), text or ""
@@ -97,7 +102,7 @@ def read_state(columns: list[str], history: Iterable[tuple[int, str, str | None]
 
 
 def replacing(first_us: int, last_us: int) -> str:
-    """The way to write rows in place of the stored ones whose `time` is in a range."""
+    """A write mode, like APPEND, that replaces the stored rows whose `time` is in a range."""
     return f"replace {first_us} {last_us}"
 
 
@@ -108,7 +113,7 @@ def replaced_range(how: str) -> tuple[int, int] | None:
 
 
 def table_properties(table: Table) -> dict[str, str]:
-    """The log keeps statistics of `time` alone, as those of ids would outlive `forget`."""
+    """Delta properties that log statistics of `time` alone. Those of ids would outlive `forget`."""
     if table.types.get("time") == "timestamp":
         return {"delta.dataSkippingStatsColumns": "time"}
     return {"delta.dataSkippingNumIndexedCols": "0"}
@@ -118,7 +123,7 @@ class Store(ABC):
     """The tables and folders under `root`, each named by its path from there."""
 
     root: str
-    # The same as a folder, where this machine can lock it.
+    # `root` as a path on this machine's disk; None for a remote store.
     folder: Path | None
     # Whether `query` takes text as Spark's SQL writes it, and not as DataFusion's does.
     speaks_spark: bool
@@ -127,11 +132,11 @@ class Store(ABC):
         return f"{self.root}/{name}"
 
     def new_lock(self) -> BaseFileLock | Lease | None:
-        """What keeps a second writer waiting, if anything does."""
-        return FileLock(self.folder / LOCK) if self.folder else None
+        """The lock that keeps a second writer waiting. With None, the later commit is refused."""
+        return FileLock(self.folder / _LOCK) if self.folder else None
 
     def uri(self, name: str) -> str:
-        """The same as `path`, for an engine."""
+        """`path` in the form that an engine takes."""
         return self.path(name)
 
     @abstractmethod
@@ -144,15 +149,15 @@ class Store(ABC):
 
     @abstractmethod
     def holds_other_files(self, name: str) -> bool:
-        """Whether a folder that is no table holds files, and not those of a table being made."""
+        """Whether a folder holds files although no Delta table has been begun in it."""
 
     @abstractmethod
     def count(self, name: str) -> int:
-        """A table's rows."""
+        """The number of a table's rows."""
 
     @abstractmethod
     def query(self, name: str, sql: str) -> pa.Table:
-        """A small result of SQL that DataFusion and Spark both take. The table is `{table}`."""
+        """Run SQL with a small result. It has to suit DataFusion and Spark, and say `{table}`."""
 
     @abstractmethod
     def stream(self, name: str, sql: str, rows: int) -> Iterator[pa.Table]:
@@ -160,7 +165,7 @@ class Store(ABC):
 
     @abstractmethod
     def holding(self, table: Table, rows: DataFrame) -> Store:
-        """A store in which to query rows that are stored nowhere, under the table's name."""
+        """A temporary store in which computed rows can be queried as if they were `table`."""
 
     @abstractmethod
     def stage(self, frame: DataFrame, folder: str) -> int:
@@ -176,7 +181,11 @@ class Store(ABC):
 
     @abstractmethod
     def subfolders(self, folder: str) -> list[str]:
-        """The names of the folders in a folder, of those with staged tables at least."""
+        """The names of the folders in a folder. One with no file below it may be missing."""
+
+    @abstractmethod
+    def make_folder(self, folder: str) -> None:
+        """Make a folder that `subfolders` lists, also on a store that has no empty folders."""
 
     @abstractmethod
     def remove(self, folder: str) -> None:

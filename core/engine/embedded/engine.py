@@ -1,4 +1,7 @@
-"""Sail as an engine. Its files go with the last DataFrame that reads them, not with `held`."""
+"""Sail as an engine.
+
+It ignores `held`: a scratch file is deleted when the last DataFrame that reads it is collected.
+"""
 
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -13,7 +16,7 @@ from pyspark.sql import functions as F
 
 from habitus.engine.arrow_udfs import map_batches
 from habitus.engine.base import Engine, Parts
-from habitus.engine.bucket_files import BucketFiles
+from habitus.engine.bucket_files import python_files
 from habitus.engine.columns import hash_of
 from habitus.engine.embedded.parquet import write_file
 from habitus.engine.embedded.working_files import PART, in_parts, owned_by
@@ -68,7 +71,7 @@ class EmbeddedEngine(Engine):
         return owned_by(reader.load(str(holder / "table")), holder)
 
     def files_at(self, path: str) -> Files:
-        return BucketFiles() if is_in_bucket(path) else self.files
+        return python_files(path)
 
     def reading_tasks(self, size: int) -> int:
         return cores()

@@ -34,6 +34,7 @@ def _server_settings() -> dict[str, str]:
         "SAIL_EXECUTION__CHECKPOINT__PATH": (scratch_folder() / "checkpoints").as_uri(),
         # The UDFs take plain strings, not views of them.
         "SAIL_PARQUET__SCHEMA_FORCE_VIEW_TYPES": "false",
+        # Sail itself writes Parquet only to S3, and for a user's own `DataFrame.write`.
         "SAIL_PARQUET__COMPRESSION": "snappy",
         "SAIL_PARQUET__STATISTICS_ENABLED": "chunk",
         # A writer holds a row group in memory, and a row may hold all of a user's visits.
@@ -74,9 +75,9 @@ def start_session() -> SparkSession:
 
 
 def _wait_for_udfs(owner_pid: int) -> None:
-    """A query that failed, or had rows enough, may leave a UDF running on a thread of Sail's.
+    """Wait at exit for the UDFs that a failed or limited query has left running on Sail's threads.
 
-    The process would abort if Python ended under it.
+    The process would abort if Python shut down while one ran.
     """
     deadline = time.monotonic() + _UDFS_END_WITHIN_S
     while os.getpid() == owner_pid and time.monotonic() < deadline:
@@ -89,7 +90,7 @@ def _wait_for_udfs(owner_pid: int) -> None:
 
 @contextmanager
 def _keeping_ctrl_c() -> Iterator[None]:
-    """Put back the handler that Sail replaces with one that stops it for good.
+    """Restore Python's handler of Ctrl-C, as Sail installs one that would shut the engine down.
 
     Python's `signal` module could do that on the main thread only.
     """

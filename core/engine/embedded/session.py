@@ -87,7 +87,7 @@ class EmbeddedSession(ConnectSession):
         return super().createDataFrame(data, *arguments, **options)
 
     def _cache_local_relation(self, local_relation: Any, *limits: Any, **named: Any) -> Any:
-        """Keep the many rows of a `createDataFrame` in a file. Sail takes no upload."""
+        """Pass the rows of a large `createDataFrame` through a file, as Sail takes no upload."""
         rows, given = local_relation._table, local_relation._schema
         schema = (
             StructType.fromJson(json.loads(given))

@@ -54,7 +54,7 @@ def in_parts(frame: DataFrame, count: int) -> Parts:
 
 
 def _write_parts(batches: Batches, folder: Path) -> Batches:
-    """Append an Arrow stream to this task's file in each part, for each few rows."""
+    """Sort each 64 MB of rows by part, and append them to this task's file in each part."""
     name, options = uuid.uuid4().hex, pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
     for rows in gathered(batches, _BYTES_AT_ONCE):
         part = rows[PART].to_numpy()

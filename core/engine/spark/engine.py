@@ -69,7 +69,7 @@ class SparkEngine(Engine):
         return max(task_count(self.spark), size // _BYTES_PER_TASK)
 
     def settings_for(self, rows: int) -> dict[str, str]:
-        """A few rows, and Delta's log, are interpreted sooner than code is generated for them."""
+        """Turn off code generation for small queries, where it takes longer than it saves."""
         compiled = rows >= _ROWS_WORTH_COMPILING
         code = {
             "spark.sql.codegen.wholeStage": str(compiled),

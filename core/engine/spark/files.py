@@ -10,6 +10,7 @@ from pyspark.sql import functions as F
 from pyspark.sql.types import StructType
 
 from habitus.engine.files import BUFFER_BYTES, URI, RemoteFiles, missable
+from habitus.engine.spark.streams import ConnectStream, HadoopStream
 from habitus.model.paths import literal, readable
 
 
@@ -20,35 +21,6 @@ def on_file_system(spark: SparkSession, uri: str) -> tuple[Any, Any]:
     return path, path.getFileSystem(session._jsparkSession.sessionState().newHadoopConf())
 
 
-class _HadoopStream(io.RawIOBase):
-    def __init__(self, stream: Any, size: int) -> None:
-        self._stream, self._size, self._position = stream, size, 0
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        self._position = (0, self._position, self._size)[whence] + offset
-        return self._position
-
-    def readinto(self, buffer: memoryview) -> int:  # type: ignore[override]
-        if self._position >= self._size:
-            return 0
-        self._stream.seek(self._position)
-        data = self._stream.readNBytes(min(len(buffer), self._size - self._position))
-        buffer[: len(data)] = data
-        self._position += len(data)
-        return len(data)
-
-    def close(self) -> None:
-        if not self.closed:
-            self._stream.close()
-        super().close()
-
-
 class HadoopFiles(RemoteFiles):
     def __init__(self, spark: SparkSession) -> None:
         self._spark = spark
@@ -57,7 +29,9 @@ class HadoopFiles(RemoteFiles):
         # In a lone path Spark looks for a streaming sink's list of files, and logs a stack trace if
         # that path is a glob or missing. Given the path twice, it does not look.
         try:
-            found = self._spark.read.load([pattern] * 2, "binaryFile", recursiveFileLookup=True)
+            found = self._spark.read.load(
+                [pattern] * 2, "binaryFile", recursiveFileLookup=True, ignoreMissingFiles=True
+            )
             return sorted(set(map(readable, found.inputFiles())))
         except AnalysisException as error:
             if error.getCondition() == "PATH_NOT_FOUND":
@@ -72,17 +46,11 @@ class HadoopFiles(RemoteFiles):
 
     def open(self, path: str) -> io.BufferedReader:
         if is_remote():
-            content = b"".join(row["content"] for row in self.read_whole([path]).collect())
-            return io.BufferedReader(io.BytesIO(content), BUFFER_BYTES)
-        file, file_system = on_file_system(self._spark, path)
-        size = file_system.getFileStatus(file).getLen()
-        return io.BufferedReader(_HadoopStream(file_system.open(file), size), BUFFER_BYTES)
+            return io.BufferedReader(ConnectStream(self._binary_files([path]), path), BUFFER_BYTES)
+        return io.BufferedReader(HadoopStream(*on_file_system(self._spark, path)), BUFFER_BYTES)
 
     def read_whole(self, paths: list[str]) -> DataFrame:
-        files = self._spark.read.load(
-            [*map(literal, paths)], "binaryFile", recursiveFileLookup=True
-        )
-        return files.select(F.col("_metadata.file_path").alias(URI), "content")
+        return self._binary_files(paths).select(F.col("_metadata.file_path").alias(URI), "content")
 
     def read_lines(self, paths: list[str]) -> DataFrame:
         lines = self._spark.read.text([*map(literal, paths)], recursiveFileLookup=True)
@@ -97,6 +65,9 @@ class HadoopFiles(RemoteFiles):
     def read_parquet(self, paths: list[str], schema: StructType) -> DataFrame:
         reader = self._spark.read.schema(schema).option("recursiveFileLookup", True)
         return reader.parquet(*map(literal, paths)).withColumn(URI, F.col("_metadata.file_path"))
+
+    def _binary_files(self, paths: list[str]) -> DataFrame:
+        return self._spark.read.load([*map(literal, paths)], "binaryFile", recursiveFileLookup=True)
 
     def _walk(self, path: str) -> Iterator[tuple[str, tuple[str, ...]]]:
         """Each file, and the names that lead to it from its match."""

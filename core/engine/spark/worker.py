@@ -1,7 +1,7 @@
 """The process that local Spark forks its Python workers from.
 
-Spark's own leaves each worker to spend seconds on imports, and to search all that they made for
-garbage after each task.
+With Spark's own daemon, each worker spends seconds on imports, and after each task the garbage
+collector scans every imported object. This one imports once, and freezes those objects.
 """
 
 import gc

@@ -18,8 +18,8 @@ from pyspark.sql import DataFrame
 from pyspark.sql.pandas.types import from_arrow_schema
 
 from habitus.engine.base import Batches, Engine
-from habitus.engine.bucket_files import BucketFiles
-from habitus.engine.files import BUFFER_BYTES, URI, Files, RemoteFiles
+from habitus.engine.bucket_files import python_files
+from habitus.engine.files import BUFFER_BYTES, URI, RemoteFiles
 from habitus.ingest.read import limits
 from habitus.ingest.read.decoding import Decoder, NewNotice, NumberedCells, Piece
 from habitus.ingest.read.formats import signatures
@@ -28,7 +28,7 @@ from habitus.ingest.read.formats.tables import Typed
 from habitus.ingest.read.frames import cells_of_batches, with_hash
 from habitus.ingest.read.sources import File, Source
 from habitus.model.errors import HabitusError
-from habitus.model.paths import is_in_bucket, readable
+from habitus.model.paths import readable
 from habitus.udfs.shared.arrow import joined_lines
 
 SMALL_REMOTE_BYTES = 64 * 2**20
@@ -36,7 +36,7 @@ _ENDINGS = {(): "", (signatures.GZIP,): ".gz", (signatures.BZIP2,): ".bz2"}
 
 
 def read_files(engine: Engine, decoder: Decoder) -> Iterator[DataFrame]:
-    """The records and notices of those of the decoder's sources that are in files."""
+    """The decoded rows of the sources that are files, in a DataFrame for each way of reading."""
     files: dict[File, list[int]] = {}
     for number, source in decoder.sources.items():
         if source.file:
@@ -69,7 +69,7 @@ def _local(engine: Engine, decoder: Decoder, files: dict[File, list[int]]) -> Da
 
 
 def _open(path: str) -> io.BufferedReader:
-    return (BucketFiles() if is_in_bucket(path) else Files()).open(path)
+    return python_files(path).open(path)
 
 
 def _remote(
@@ -103,7 +103,7 @@ def _remote(
 
 
 def _spark_finds_lines(source: Source) -> bool:
-    """Spark tells a compressed file by its ending."""
+    """Whether Spark can split the file into lines. It knows compression only by the file's name."""
     ending = next((each for each in (".gz", ".bz2") if source.path.endswith(each)), "")
     is_text = isinstance(source.format, Lines) and source.format.can_be_split
     return is_text and _ENDINGS.get(source.packing) == ending
