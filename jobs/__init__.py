@@ -1,1 +1,1 @@
-"""One analysis each: DataFrames and settings in, named DataFrames out. No I/O."""
+"""One subpackage for each analysis: DataFrames and settings in, named DataFrames out. No I/O."""

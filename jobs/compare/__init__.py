@@ -1,1 +1,1 @@
-"""Sets groups of people, or two parts of each person's time, side by side."""
+"""Compares groups of people, or two parts of each person's time, on the other jobs' measures."""

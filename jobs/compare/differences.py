@@ -1,4 +1,8 @@
-"""Each measure's mean in each group, and the test of its difference from the reference."""
+"""Each measure's mean in each group, and the test of its difference from the reference group.
+
+The results are rows of the `comparison` table. A tested row also has `fewest`: the number of users
+in the smaller of its two groups.
+"""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -24,15 +28,18 @@ class _Moments(NamedTuple):
 
     @property
     def error(self) -> float:
+        """The standard error of the mean."""
         return float(np.sqrt(self.variance / self.users))
 
 
 def _moments(value: Column) -> Column:
+    """An aggregate that gives the fields of `_Moments` as a struct."""
     value = value.cast("double")
     return F.struct(F.count(value), mean(value), F.coalesce(steady(F.var_samp(value)), F.lit(0.0)))
 
 
 def _described(measure: Measure, group: str, reference: str, own: _Moments) -> Row:
+    """The columns of `comparison` that describe one group: its mean and that mean's interval."""
     value, low, high = around(own.mean, own.error, own.users)
     if measure.unit == "share":
         low, high = max(low, 0), min(high, 1)
@@ -46,6 +53,11 @@ def _described(measure: Measure, group: str, reference: str, own: _Moments) -> R
 
 
 def _difference(gap: float, error: float, people: int, deviation: float, p_value: float) -> Row:
+    """The columns of `comparison` that describe a difference of means, `gap`.
+
+    `error` is the gap's standard error, and `deviation` the standard deviation of the users'
+    values. If that is 0, any gap counts as a huge effect.
+    """
     names = "difference", "difference_low", "difference_high"
     effect = gap / deviation if deviation else np.sign(gap) * 1e9
     found = dict(zip(names, around(gap, error, people), strict=True))
@@ -53,6 +65,7 @@ def _difference(gap: float, error: float, people: int, deviation: float, p_value
 
 
 def between_groups(measured: Measured, grouping: Grouping) -> Iterator[Row]:
+    """A row for each measure and group. Each group is tested against the largest group."""
     rows = measured.rows.select("user_id", *measured.measures).join(grouping.members, "user_id")
     totals = rows.groupBy("group").agg(*(_moments(F.col(key)) for key in measured.measures))
     by_group, reference = {row[0]: row[1:] for row in totals.collect()}, grouping.names[0]
@@ -66,10 +79,10 @@ def between_groups(measured: Measured, grouping: Grouping) -> Iterator[Row]:
 
 
 def _unpaired(own: _Moments, other: _Moments) -> Row:
-    """Both Welch's test and Student's have to hold.
+    """Test two groups' means with Welch's test and Student's, and take the larger p-value.
 
-    With a heavy tail, the first is fooled by a small group that lacks an extreme user, and the
-    second by one that has one.
+    With heavy-tailed values, Welch's test gives false positives when a small group happens to lack
+    an extreme user, and Student's when a small group happens to have one.
     """
     gap, pooled_freedom = own.mean - other.mean, own.users + other.users - 2
     error = float(np.hypot(own.error, other.error))
@@ -87,7 +100,10 @@ def _unpaired(own: _Moments, other: _Moments) -> Row:
 
 
 def between_sides(measured: Measured, sides: Sides) -> Iterator[Row]:
-    """Only the people who have a measure on both sides count for it."""
+    """Two rows for each measure, one for each side, with a paired test of their difference.
+
+    A person counts for a measure only if they have a value on both sides.
+    """
     measures = {key: each for key, each in measured.measures.items() if not each.is_total}
 
     def side(key: str, number: int) -> Column:

@@ -1,4 +1,4 @@
-"""The largest real differences, in words."""
+"""The findings of a comparison: whether the groups differ, and the largest differences."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -27,7 +27,7 @@ def findings(tables: Frames, context: Context) -> Iterator[Finding]:
         return
     real = tested[tested["verdict"] == Verdict.ABOVE_CHANCE]
     yield _overall(table, tested, real)
-    # Measures of one family say much the same, so each family is told by its largest.
+    # The measures of one family say much the same, so only its largest difference is reported.
     largest = real.assign(size=real["effect"].abs()).sort_values(
         ["size", "measure", "group"], ascending=[False, True, True]
     )
@@ -37,6 +37,7 @@ def findings(tables: Frames, context: Context) -> Iterator[Finding]:
 
 
 def _overall(table: pd.DataFrame, tested: pd.DataFrame, real: pd.DataFrame) -> Finding:
+    """The finding that says how many of the `tested` differences are `real` (above chance)."""
     by, sizes = table["by"].iloc[0], table.groupby("group")["users"].max()
     if sides_of(by):
         behind = sizes.max()
@@ -59,6 +60,7 @@ def _overall(table: pd.DataFrame, tested: pd.DataFrame, real: pd.DataFrame) -> F
 
 
 def _difference(name: str, row: Any, reference: Any) -> Finding:
+    """The finding for one row of `comparison`, given the reference group's row for its measure."""
     whose = f"where {row.by} is {row.group} ({people(row.users)}) than where it is {row.reference}"
     whose += f" ({reference.users:,})"
     if sides_of(row.by):

@@ -20,16 +20,21 @@ PROFILE = "profile"
 
 @dataclass(frozen=True)
 class Grouping:
-    """Rows of user_id and group; and the groups' names, the largest first."""
+    """People divided into groups by the attribute, flag or profile that `by` names.
+
+    `members` has the columns user_id and group. `names` lists the groups, the largest first.
+    """
 
     by: str
     members: DataFrame
     names: Sequence[str]
 
     def equal_visits(self, users: DataFrame, least: int) -> DataFrame | None:
-        """The trajectories with a column `wanted`, which is the same number of visits for all.
+        """Add a column `wanted`: the number of visits to cut every user's trajectory down to.
 
-        That is as many as three quarters of each group have, among its users with `least`.
+        It is the lowest first quartile of any group's visit counts, among users with at least
+        `least` visits. Groups with under MIN_PEOPLE such users are ignored, unless all are that
+        small. Users with fewer than `wanted` visits are dropped. None if no member has `least`.
         """
         long_enough = users.select("user_id", "visits").where(F.col("visits") >= least)
         quartiles = (
@@ -45,6 +50,7 @@ class Grouping:
 
 
 def grouping(by: str, inputs: Frames, context: Context) -> Grouping:
+    """Group the users by their value of `by`. Users with no value are left out."""
     settings = context.settings[CompareSettings]
     everyone = people(inputs[USER_QUALITY], inputs.get(USERS.name))
     if by == PROFILE and "profiles" in inputs:
@@ -78,7 +84,10 @@ def grouping(by: str, inputs: Frames, context: Context) -> Grouping:
 
 
 def _labels(values: DataFrame, settings: CompareSettings) -> Column:
-    """Each value as text; or for a number with many values, the range between two quartiles."""
+    """Each user's group name: their value as text, or its quartile range for a varied number.
+
+    A number is cut at its quartiles when it has more than `max_values` distinct values.
+    """
     value = F.col("value")
     if dict(values.dtypes)["value"] not in ("int", "bigint", "double"):
         return value.cast("string")

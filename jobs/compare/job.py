@@ -25,13 +25,14 @@ from habitus.pipeline.context import Context, Frames
 from habitus.udfs.profiles.model import Groups, vote
 from habitus.udfs.trajectories.narrowing import shortened
 
-# The family of the profiles' shares on equal histories, which only checks those on whole ones.
+# The family that holds the profiles' shares on histories cut to equal length. It is not stored: it
+# only confirms the differences that were found on whole histories.
 _CHECK = "check"
 
 
 @dataclass(frozen=True)
 class Compared:
-    """What makes the groups, and each family of measures by its name."""
+    """The groups to compare, and each user's measures by the name of their family."""
 
     groups: Grouping | Sides
     families: dict[str, Measured]
@@ -42,13 +43,14 @@ def per_user(inputs: Frames, context: Context) -> Compared:
         raise HabitusError("Say what to compare, with --by ATTRIBUTE, profile, weekend or a date.")
     groups = sides_of(by) or grouping(by, inputs, context)
     own = groups.split(inputs, context) if isinstance(groups, Sides) else inputs
-    # The other jobs' messages would be of made-up users, and what they remember is not ours.
+    # Discard the other jobs' messages and saved values: they would describe the split or shortened
+    # histories that are made here, and not the lake's real users.
     quiet = replace(context, notes=[], private_notes=[], remembered={})
     families = measures.coverage(own, quiet)
     if (users := own.get(TRAJECTORIES.name)) is None:
         return Compared(groups, families)
     families |= measures.motif_days(users, quiet)
-    if groups.by != "weekend":  # Irregularity is of whole weeks.
+    if groups.by != "weekend":  # Irregularity can be scored only on whole weeks.
         families |= measures.timing(users, quiet)
     least = context.settings[PredictabilitySettings].min_visits
     if (wanted := groups.equal_visits(users, least)) is not None:
@@ -65,7 +67,11 @@ def per_user(inputs: Frames, context: Context) -> Compared:
 def _profile_shares(
     groups: Grouping | Sides, features: DataFrame, inputs: Frames
 ) -> dict[str, Measured]:
-    """Groups that are like chance have only numbers for names, and are not compared."""
+    """The families of measures that say which profile each user has.
+
+    There are none when the comparison is itself by profile, or when the profiles have only numbers
+    for names (group_1, ...), as they do if they are not above chance.
+    """
     saved = inputs["profile_model"].first()
     model = Groups.model_validate_json(saved.groups) if saved else None
     if not model or groups.by == PROFILE or all(n.startswith("group_") for n in model.names[:-1]):
@@ -77,6 +83,7 @@ def _profile_shares(
 
 
 def _note_lengths(equal: DataFrame, groups: Grouping | Sides, context: Context) -> None:
+    """Tell the user how many visits of each person the equal-length measures are based on."""
     if visits := equal.agg(F.max("visits")).collect()[0][0]:
         length = (
             "as many of each person's visits on one side as on the other"
@@ -104,16 +111,16 @@ def summarize(found: Compared, inputs: Frames, context: Context) -> dict[str, Da
 
 
 def _with_verdicts(table: pd.DataFrame, context: Context) -> pd.DataFrame:
-    """Bonferroni's rule allows for the number of tests."""
+    """Add each row's verdict, and multiply the p-values by the number of tests (Bonferroni)."""
     checks = table[table["family"] == _CHECK].set_index(["measure", "group"])
     table = table[table["family"] != _CHECK].reset_index(drop=True)
     is_enough, is_reference = table["fewest"] >= MIN_PEOPLE, table["group"] == table["reference"]
-    # Profiles are made of their features, so those differ between them in any data.
+    # Profiles are clusters of these features, so the features differ between profiles in any data.
     is_circular = (table["by"] == PROFILE) & (table["family"] == "features")
     is_tested = is_enough & ~is_circular
     p_value = np.minimum(table["p_value"].astype(float) * is_tested.sum(), 1).where(is_tested)
     matters = table["effect"].abs() >= context.settings[CompareSettings].min_effect
-    if len(checks):  # A difference in profiles has to show on equal histories too.
+    if len(checks):  # A difference in profiles must also hold on histories of equal length.
         check = checks.reindex(pd.MultiIndex.from_frame(table[["measure", "group"]]))
         holds = (check["p_value"].to_numpy() <= LEVEL) & (
             check["effect"].to_numpy() * table["effect"] > 0

@@ -22,17 +22,18 @@ from habitus.udfs.profiles.model import OTHER, Groups
 
 
 class Measure(NamedTuple):
-    """`meaning` is a noun phrase that can begin a sentence."""
+    """One quantity that is measured of each user. `meaning` is a noun phrase for sentences."""
 
     name: str
     meaning: str
     unit: Literal["number", "share", "metres"] = "number"
-    # Whether it grows with the days that are looked at, so that two parts of time cannot share it.
+    # Whether it grows with the number of days covered. If so, two parts of a person's time, such as
+    # weekdays and weekends, are not compared on it.
     is_total: bool = False
 
 
 class Measured(NamedTuple):
-    """Rows with user_id, and the measure that each further column holds."""
+    """Rows with user_id and a column for each measure; `measures` is keyed by column name."""
 
     rows: DataFrame
     measures: Mapping[str, Measure]
@@ -43,7 +44,7 @@ class Measured(NamedTuple):
         return cls(rows, {measure.name: measure for measure in measures})
 
 
-# Measures of one family tell of the same thing.
+# Measures by the name of their family: a set of measures that describe much the same thing.
 Families = dict[str, Measured]
 
 _COVERAGE = (
@@ -91,7 +92,7 @@ _FEATURES = (
 
 
 def coverage(inputs: Frames, context: Context) -> Families:
-    """Of the first input that there is."""
+    """How much data each user has in the first input with rows: visits, encounters or usage."""
     if not (covered := quality.per_user(inputs, context)):
         return {}
     users, pace = next(iter(covered.values())).users, F.col("rows") / F.col("active_days")
@@ -99,7 +100,7 @@ def coverage(inputs: Frames, context: Context) -> Families:
 
 
 def of_equal_histories(equal: DataFrame, context: Context) -> Families:
-    """The measures that depend on the length of a history."""
+    """The measures that depend on a history's length, from trajectories cut to equal length."""
     inputs = {"trajectories": equal}
     return {
         "range": Measured.of(equal, *_RANGE),
@@ -111,7 +112,10 @@ def of_equal_histories(equal: DataFrame, context: Context) -> Families:
 
 
 def timing(users: DataFrame, context: Context) -> Families:
-    """Irregularity rises with the number of visits, and so does that of random times."""
+    """Each user's mean irregularity, less that of as many visits at random times.
+
+    Both rise with the number of visits, so the subtraction makes busy and quiet users comparable.
+    """
     if not (scored := regularity.per_user({"trajectories": users}, context)):
         return {}
     measure = Measure("irregularity_beyond_random", "irregularity, less that of random times,")
@@ -134,7 +138,10 @@ def motif_days(users: DataFrame, context: Context) -> Families:
 
 
 def profile_shares(profiled: DataFrame, groups: Groups) -> Measured:
-    """From rows with user_id and profile."""
+    """A 0-or-1 measure for each profile, from rows with user_id and profile.
+
+    Its mean over a group of users is the share of them who have that profile.
+    """
     names = {f"profile_{at}": name for at, name in enumerate(groups.names) if name != OTHER}
     measures = {
         key: Measure(f"profile: {name}", f"the share with the profile “{name}”", "share")

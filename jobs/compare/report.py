@@ -1,4 +1,4 @@
-"""The differences between groups."""
+"""The report's section on how the compared groups differ."""
 
 from collections.abc import Iterator
 
@@ -27,7 +27,7 @@ def charts(source: Source) -> Iterator[Chart]:
         is_real=tested["verdict"] == Verdict.ABOVE_CHANCE,
     )
     ranked = ranked.sort_values(["is_real", "size"], ascending=False, kind="stable")
-    # Measures of one family say much the same.
+    # The measures of one family say much the same, so each family gets one bar.
     rows = [
         Bar(
             f"{row.meaning[0].upper()}{row.meaning[1:].rstrip(',')}: {amount(row.value, row.unit)} "

@@ -1,7 +1,8 @@
 """Two parts of each person's own time: weekdays and weekends, or before a date and from it on.
 
-Each part becomes a user of its own, whose id is the part's number and then the person's id. The
-other jobs can then measure both parts in one pass.
+These parts are the two *sides* of a comparison. Each part becomes a user of its own, whose id is
+the part's number (0 or 1) followed by the person's id. The other jobs can then measure both parts
+in one pass.
 """
 
 from dataclasses import dataclass
@@ -21,7 +22,7 @@ from habitus.pipeline.context import Context, Frames
 
 @dataclass(frozen=True)
 class Sides:
-    """Each part's days by its name. The first is the reference."""
+    """The two parts of time, as selections of days by name. The first is the reference."""
 
     by: str
     parts: dict[str, Selection]
@@ -31,7 +32,7 @@ class Sides:
         return list(self.parts)
 
     def split(self, inputs: Frames, context: Context) -> dict[str, DataFrame]:
-        """The trajectories and the inputs of the parts."""
+        """The input tables and the trajectories, with each person split into one user a part."""
         numbered = list(enumerate(self.parts.values()))
         found = {
             name: union_of(
@@ -50,7 +51,10 @@ class Sides:
         return found
 
     def equal_visits(self, users: DataFrame, least: int) -> DataFrame:
-        """The parts' trajectories with a column `wanted`: the visits of the shorter of the two."""
+        """Add a column `wanted`: the number of visits in the shorter of the person's two parts.
+
+        People who lack `least` visits in either part are dropped.
+        """
         shorter = (
             users.groupBy(person().alias("person"))
             .agg(F.count("*").alias("parts"), F.min("visits").alias("wanted"))
@@ -60,7 +64,7 @@ class Sides:
 
 
 def sides_of(by: str) -> Sides | None:
-    """None if `by` is neither `weekend` nor a date."""
+    """The two parts of time that `by` names, or None if it is neither `weekend` nor a date."""
     if by in ("weekend", "weekends"):
         return Sides("weekend", {days: Selection(days=days) for days in KINDS_OF_DAY})
     try:
@@ -72,7 +76,7 @@ def sides_of(by: str) -> Sides | None:
 
 
 def person() -> Column:
-    """Whose part a row is."""
+    """The person's own id: `user_id` without the part's number in front."""
     return F.substring("user_id", 2, 2**30)
 
 

@@ -38,15 +38,15 @@ COMPARISON = Table(
 
 class CompareSettings(Section):
     by: str | date | None = None
-    """An attribute, a flag, `profile`, `weekend` or a date. `--by` sets it."""
+    """What to compare by: an attribute, a flag, `profile`, `weekend` or a date. `--by` sets it."""
     max_groups: int = Field(default=50, ge=2, le=1000)
-    """An attribute with more values is refused, unless it is a number."""
+    """A comparison of more groups than this is refused."""
     max_values: int = Field(default=12, ge=2)
-    """An attribute that is a number and has more values is cut at its quartiles."""
+    """A numeric attribute with more distinct values than this is grouped by quartile."""
     motifs: int = Field(default=15, ge=0, le=200)
-    """So many of the commonest motifs are compared."""
+    """How many of the commonest motifs are compared."""
     min_effect: float = Field(default=0.2, ge=0)
-    """A difference matters from this many standard deviations of the users' values."""
+    """The smallest difference that matters, in standard deviations of the users' values."""
 
 
 def _reads(settings: Settings) -> Reads:

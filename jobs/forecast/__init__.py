@@ -1,1 +1,1 @@
-"""A forecast of each next place, beside the bound on predictability."""
+"""Forecasts each visit's place, and compares the accuracy with the bound on predictability."""

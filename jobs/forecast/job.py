@@ -24,7 +24,11 @@ _TOTALS = (
 
 
 def per_user(inputs: Frames, context: Context) -> DataFrame:
-    """The `forecast` table, with the lists `ahead` and `totals`."""
+    """The `forecast` table, with two more columns that are lists.
+
+    `ahead` holds the user's rows of `next_places`. `totals` holds sums over the guesses of a whole
+    batch of users, and is filled only in the batch's first row.
+    """
     settings = context.settings[PredictabilitySettings]
     needed = (
         inputs["trajectories"]
@@ -56,7 +60,7 @@ def summarize(scores: DataFrame, inputs: Frames, context: Context) -> dict[str, 
 
 
 def _weigh_accuracy(scores: DataFrame, users: int, context: Context) -> None:
-    """Each user's accuracy against that of guessing their favourite place."""
+    """Test whether the forecast beats guessing each user's favourite place; record the evidence."""
     gain = F.col("accuracy") - F.col("accuracy_favourite")
     accuracy, deviation, average, square = scores.agg(
         mean("accuracy"), steady(F.stddev_pop("accuracy")), mean(gain), mean(gain * gain)
@@ -71,7 +75,10 @@ def _weigh_accuracy(scores: DataFrame, users: int, context: Context) -> None:
 
 
 def _pooled(scores: DataFrame) -> dict[str, DataFrame]:
-    """The tables in which each guess counts once, whoever's it is."""
+    """The tables by hour, activity, length of history and stated probability.
+
+    They pool all users' guesses, so a user with more visits has more weight.
+    """
     sums = (
         scores.select(F.inline("totals"))
         .groupBy("kind", "key", "label")

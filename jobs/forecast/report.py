@@ -1,4 +1,4 @@
-"""How often the next place is really guessed, beside the bound."""
+"""The report's section on how often the forecast is right, compared with the bound."""
 
 from collections.abc import Iterator
 
@@ -81,6 +81,7 @@ def _hours(slots: pd.DataFrame, min_people: int) -> Iterator[Chart]:
 
 
 def _details(source: Source) -> Iterator[Chart]:
+    """Charts of accuracy by length of history, by activity, and by stated probability."""
     favourite = "guessing the favourite"
     if len(steps := source.rows("forecast_history", "visits_from > 1")) > 1:
         rows = [

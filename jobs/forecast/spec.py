@@ -6,7 +6,7 @@ from habitus.pipeline.spec import Job, Reads
 
 
 class ForecastSettings(Section):
-    """It has none of its own. It scores the same histories as `predictability` does."""
+    """The forecast has no settings of its own. It uses those of `predictability`."""
 
 
 def _reads(settings: Settings) -> Reads:

@@ -1,4 +1,4 @@
-"""The tables of the forecast job. Each visit of a user but their first is one guess."""
+"""The tables of the forecast job. One guess is made for each visit but a user's first."""
 
 from habitus.model.schema import BY_USER, COUNTS_USERS, USER_ID, Column, People, Table
 

@@ -1,4 +1,4 @@
-"""Which motifs are commoner than their single steps explain."""
+"""Tests which motifs are commoner than the frequencies of their single steps would explain."""
 
 import numpy as np
 import pandas as pd
@@ -16,16 +16,23 @@ from habitus.udfs.motifs.counting import day_counts, days_with
 
 BEYOND_STEPS = "motifs.beyond_steps"
 _RATIO_THAT_MATTERS = 1.1
-# Where people's days are too few or too alike for more of them to change, everyone's steps serve.
+# Chance days are made by reshuffling each user's own steps among their days. If that changes less
+# than this share of the days of three activities or more, they are drawn from a Markov chain of all
+# users' steps instead.
 _LEAST_CHANGED = 0.1
-# Days are drawn anew until so many visits have been, at least once and at most so many times.
+# Sets of chance days are drawn up to _DRAWN_VISITS visits in all: at least one set, and at most
+# _MOST_DRAWS.
 _DRAWN_VISITS, _MOST_DRAWS = 1_000_000, 8
 
 
 def beyond_chance(
     days_by_user: DataFrame, motifs: pd.DataFrame, tallies: Tallies, context: Context
 ) -> Flags:
-    """Mark the motifs of two edges or more, and add the evidence of the largest surplus."""
+    """Whether each motif is beyond chance. Only motifs of two edges or more are tested.
+
+    The evidence for the finding is recorded for one motif. Of those beyond chance, it is the one
+    with the most days above chance, with sequential motifs preferred.
+    """
     seed, marks = context.settings.seed, np.zeros(len(motifs), bool)
     is_tested = (motifs["topology"] != "AB").to_numpy()
     if not (sample := sample_of_histories(days_by_user, seed)):
@@ -41,7 +48,8 @@ def beyond_chance(
         by_chance = [with_steps_drawn(users, chain_of(tallies), seed, each) for each in repeats]
     keys = longer["candidate"].to_numpy()
     days, chance_days, squares = surpluses(users, by_chance, keys)
-    # These were chosen for being common, and the shuffled days would choose as many others.
+    # The p-value is doubled because these motifs were selected for being common: selecting on the
+    # shuffled days would have given as many other motifs.
     p_values = adjusted(2 * p_of_gain(days - chance_days, squares))
     matters = (days >= _RATIO_THAT_MATTERS * chance_days) & (longer["lift"].to_numpy() > 1)
     marks[is_tested] = is_marked = matters & (p_values <= LEVEL)

@@ -21,7 +21,12 @@ from habitus.udfs.trajectories.stays import OWN_PLACE
 
 @dataclass(frozen=True)
 class Tallies:
-    """Totals over all days, bounded by the number of activities and the longest day."""
+    """Totals over all days, small enough to hold on the driver.
+
+    `lengths[n]` counts the days of n activities, and `first_activities[a]` the days that begin with
+    activity a. In `transitions`, the column `days` counts the steps from activity `first` to
+    activity `second`.
+    """
 
     lengths: Ints
     first_activities: Ints
@@ -65,9 +70,10 @@ def with_rare_places(users: DataFrame, rare: DataFrame) -> DataFrame:
 
 
 def with_made_activities(users: DataFrame, rare: DataFrame, context: Context) -> DataFrame:
-    """`with_rare_places`, and the activities Home, Work and Other.
+    """For data with no activities: label each visit Home, Work or Other, and add `rare_places`.
 
-    A place that was made of one user's coordinates has only their visits, so it is never rare.
+    A place that was derived from one user's coordinates can have only that user's visits, so it is
+    never treated as rare.
     """
     marked = with_rare_places(users, context.cache(rare.where(~F.col("id").rlike(OWN_PLACE))))
     needed = marked.select(
@@ -99,6 +105,7 @@ def candidate_days(days: DataFrame) -> DataFrame:
 
 
 def tally(days: DataFrame, activities: int) -> Tallies:
+    """Total the rows of `distinct_days`. `activities` is the number of activities."""
     parts = each_batch(days, udfs.tally_days, udfs.TALLIES)
     totals = parts.groupBy("tally", "first", "second").agg(F.sum("days").alias("days"))
     rows = totals.toArrow().to_pandas().sort_values(["tally", "first", "second"])

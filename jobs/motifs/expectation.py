@@ -11,9 +11,10 @@ from habitus.udfs.motifs.topology import node_activities, topology_of
 
 
 def chain_of(tallies: Tallies) -> tuple[Ints, Ints, Floats]:
-    """The transitions and their chances.
+    """The Markov chain of activities, as each transition's source, target and probability.
 
-    An activity that only ever ends a day leads to the others as often as they are arrived at.
+    An activity that only ever ends a day has no observed successor. It is given transitions to the
+    other activities, in proportion to how often each is a target.
     """
     seen = tallies.transitions[["first", "second", "days"]]
     arrivals = seen.groupby("second", as_index=False)["days"].sum()
@@ -25,7 +26,13 @@ def chain_of(tallies: Tallies) -> tuple[Ints, Ints, Floats]:
 
 
 def _waits(motifs: Ints) -> tuple[Ints, Ints]:
-    """The distinct waits (origin, source, target), grouped by edge, and each motif's among them."""
+    """The distinct waits of all motifs, and each motif's row numbers among them, padded with -1.
+
+    A wait is a row (origin, source, target): the chain starts at activity `origin` and runs until
+    it takes the edge from `source` to `target`. A motif has one wait for each edge. The origin is
+    the previous edge's target, or -1 for the start of the day. Waits for the same edge are
+    adjacent, as `markov.waiting_times` prefers.
+    """
     shape = (MAX_ACTIVITIES, MAX_ACTIVITIES, MAX_ACTIVITIES + 1)
     keys = np.full((len(motifs), MAX_EDGES), -1)
     codes = motifs >> TOPOLOGY_SHIFT
@@ -44,7 +51,10 @@ def _waits(motifs: Ints) -> tuple[Ints, Ints]:
 
 
 def expected_days(motifs: Ints, tallies: Tallies) -> Floats:
-    """The exact expectation over days of the observed lengths and first activities."""
+    """Each motif's exact expected number of days under the Markov chain.
+
+    The days keep their observed distributions of length and of first activity.
+    """
     waits, motif_waits = _waits(motifs)
     first = tallies.first_activities / tallies.first_activities.sum()
     days_reaching = tallies.lengths[::-1].cumsum()[::-1][1:].astype(float)

@@ -45,14 +45,14 @@ def findings(tables: Frames, context: Context) -> Iterator[Finding]:
         figures=figures,
         needs="with days of several activities that recur",
     )
-    if is_above:  # It names activities, so it stands on the people who have that motif.
+    if is_above:  # The sentence names a motif, so it counts only the people who have that motif.
         named = motifs[motifs["motif"] == context.evidence[BEYOND_STEPS].subject]
         finding = replace(finding, people=min(finding.people, int(named["users"].min())))
     yield finding
 
 
 def _mostly(key: DataFrame, origin: str, destination: str) -> str:
-    """The two activities' commonest categories, where the data has them."""
+    """A parenthesis that gives each activity's commonest category, or "" if either has none."""
     rows = sorted(key.collect(), key=lambda row: (row.share, row.category))
     commonest = {row.activity: row.category for row in rows if row.users >= MIN_PEOPLE}
     if origin not in commonest or destination not in commonest:

@@ -24,7 +24,10 @@ _NAMED = 5
 
 @dataclass(frozen=True)
 class UserDays:
-    """Each user's day sequences, in which an activity is its position in `activities`."""
+    """Each user's day sequences, in which an activity is its position in `activities`.
+
+    `users` is the number of rows.
+    """
 
     rows: DataFrame
     activities: list[str]
@@ -63,7 +66,10 @@ def per_user(inputs: Frames, context: Context) -> UserDays | None:
 
 
 def _without_bots(users: DataFrame, context: Context) -> DataFrame:
-    """One id that is far busier than any person would lift thousands of candidates to motifs."""
+    """Drop the users with far more visits a day than the median user, and note who they are.
+
+    One such id, as of a bot or a shared card, would turn thousands of candidates into motifs.
+    """
     settings, pace = context.settings[MotifSettings], F.col("visits") / F.col("active_days")
     busy = users.where(pace >= settings.bot_visits).select("user_id", pace.alias("pace"))
     if settings.min_users == 1 or busy.isEmpty():
@@ -82,6 +88,7 @@ def _without_bots(users: DataFrame, context: Context) -> DataFrame:
 
 
 def _name_set_aside(rows: DataFrame, count: int, context: Context) -> None:
+    """Note the users who were dropped for having a day longer than `max_day_length`."""
     limit = context.settings[MotifSettings].max_day_length
     longest = rows.select("user_id", "longest_day").orderBy(F.desc("longest_day"), "user_id")
     context.notes.append(
@@ -93,7 +100,12 @@ def _name_set_aside(rows: DataFrame, count: int, context: Context) -> None:
 
 
 class Mined(NamedTuple):
-    """The distinct days and their totals; each candidate's days; the frequent ones; the motifs."""
+    """The motifs, and the intermediate results of finding them.
+
+    `distinct` has each distinct day with its count, and `tallies` the totals over those days.
+    `counts` has every candidate with its number of days. `frequent` has the candidates that are
+    motifs at the lowest threshold of the sweep, and `motifs` those at the thresholds as set.
+    """
 
     distinct: DataFrame
     tallies: days.Tallies
@@ -103,6 +115,7 @@ class Mined(NamedTuple):
 
 
 def mine(by_user: UserDays, context: Context) -> Mined:
+    """Count the candidates in all users' days, and select the motifs."""
     settings = context.settings[MotifSettings]
     distinct = context.cache(days.distinct_days(by_user.rows))
     tallies = days.tally(distinct, len(by_user.activities))
@@ -160,6 +173,7 @@ def summarize(by_user: UserDays, inputs: Frames, context: Context) -> dict[str, 
 
 
 def _ranked(motifs: pd.DataFrame) -> pd.DataFrame:
+    """Add motif_id, the motif in words, and `cor`, to motifs that come commonest first."""
     spellings = zip(motifs["shape"], motifs["activities"], strict=True)
     return motifs.assign(
         motif_id=np.arange(1, len(motifs) + 1),

@@ -1,4 +1,4 @@
-"""A key to the activities, from the data's own categories."""
+"""Shows what each activity means in this data, by listing its commonest categories of place."""
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ _CATEGORIES = 5
 
 
 def activity_key(users: DataFrame, seed: int) -> pd.DataFrame:
-    """The `activity_key` table. A category that only repeats its activity explains nothing."""
+    """The `activity_key` table. A category with the same name as its activity is left out."""
     needed = users.select(
         "user_id", "visits", "place", "place_categories", "activity", "activities"
     )

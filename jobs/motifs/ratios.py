@@ -8,13 +8,14 @@ from habitus.udfs.motifs.topology import NODES
 
 
 def _shares(rows: pd.DataFrame, motifs: pd.DataFrame) -> pd.DataFrame:
+    """Add each row's topology name, and `cor`: its share of the days of that topology's motifs."""
     shapes = motifs.groupby("topology").agg(name=("name", "first"), total=("days", "sum"))
     joined = rows.join(shapes, on="topology")
     return joined.assign(cor=joined["days"] / joined["total"])
 
 
 def roles(motifs: pd.DataFrame) -> pd.DataFrame:
-    """The `motif_roles` table."""
+    """The `motif_roles` table: how often each activity is at each node of each topology."""
     nodes = motifs[["topology", "days", "users"]].join(
         motifs["activities"].explode().rename("activity")
     )
@@ -28,7 +29,10 @@ def roles(motifs: pd.DataFrame) -> pd.DataFrame:
 def demands(
     motifs: pd.DataFrame, named: Mapping[str, tuple[str, ...]], present: list[str]
 ) -> pd.DataFrame:
-    """The `motif_demands` table, for the sets whose activities all occur in the data."""
+    """The `motif_demands` table: the days of the motifs made of exactly a `named` activity set.
+
+    A set is skipped unless all its activities are `present` in the data.
+    """
     sets = motifs["activities"].map(frozenset)
     rows = []
     for demand, activities in named.items():
@@ -45,7 +49,10 @@ def demands(
 
 
 def bridges(motifs: pd.DataFrame) -> pd.DataFrame:
-    """The `motif_bridges` table."""
+    """The `motif_bridges` table, of the motifs that are two edges with a break between them.
+
+    The *bridge* is the pair of activities where the first edge ends and the second starts.
+    """
     pairs = motifs[motifs["group"] == "non_sequential_2"]
     ends = [
         [activities[node] for edge in shape.edges for node in edge]

@@ -1,4 +1,4 @@
-"""What follows what in a day."""
+"""The report's section on the patterns of activities within a day."""
 
 from collections.abc import Iterator
 
@@ -57,6 +57,10 @@ def charts(source: Source) -> Iterator[Chart]:
 
 
 def _longer(motifs: pd.DataFrame, days: int, measure: str, are_real: bool) -> Chart:
+    """The chart of the motifs of two edges or more, with those beyond chance first.
+
+    `are_real` says whether the overall finding is above chance. If not, every bar is grey.
+    """
     is_real = motifs["beyond_chance"].eq(True) & are_real
     shown = motifs.assign(is_real=is_real).sort_values("is_real", ascending=False, kind="stable")
     rows = [
@@ -103,7 +107,7 @@ def _shapes(shapes: pd.DataFrame) -> Chart:
 
 
 def _ratios(source: Source) -> Iterator[Chart]:
-    """The paper's cumulative occurrence ratios."""
+    """Charts of the roles, demands and bridges, as cumulative occurrence ratios (COR)."""
     roles = source.rows("motif_roles", "topology = 'AB,BC'")
     if roles["activity"].nunique() > 1:
         shares = roles.pivot(index="activity", columns="node", values="cor").reindex(

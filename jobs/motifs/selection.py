@@ -1,4 +1,7 @@
-"""Which candidates are motifs, and how many days they cover (MCR)."""
+"""Which candidates are motifs, and the share of days that they cover (motif coverage ratio, MCR).
+
+The *sweep* repeats the selection with the thresholds multiplied by each of `sweep_factors`.
+"""
 
 import math
 from fractions import Fraction
@@ -19,7 +22,10 @@ from habitus.udfs.motifs.topology import GROUP_LENGTHS, describe, topology_of
 
 
 def days_needed(share: float, factor: float, days: int, settings: MotifSettings) -> int:
-    """The fewest days that make a motif: more than the scaled share, in exact arithmetic."""
+    """The fewest days that make a motif: over share * factor * days, and at least `min_days`.
+
+    The product is computed in fractions, so that rounding cannot move the threshold.
+    """
     return max(
         math.floor(Fraction(str(share)) * Fraction(str(factor)) * days) + 1, settings.min_days
     )
@@ -32,7 +38,7 @@ def _factors(settings: MotifSettings) -> list[float]:
 def frequent(
     counts: DataFrame, days: int, activities: list[str], settings: MotifSettings
 ) -> pd.DataFrame:
-    """The candidates with the days of a motif at some factor of the sweep, commonest first."""
+    """The candidates that reach the lowest threshold of the sweep, commonest first."""
     share = min(settings.simple_share, settings.complex_share)
     least = days_needed(share, _factors(settings)[0], days, settings)
     found = counts.where(F.col("days") >= least).limit(settings.max_motifs + 1).toArrow()
@@ -58,7 +64,7 @@ def frequent(
 
 
 def shared(candidates: pd.DataFrame, days_by_user: DataFrame, least: int) -> pd.DataFrame:
-    """Those that so many users have, with their `users`."""
+    """The candidates that at least `least` users have, with their count in a column `users`."""
     if candidates.empty:
         return candidates
     keys = candidates["candidate"].to_numpy()
@@ -72,7 +78,7 @@ def shared(candidates: pd.DataFrame, days_by_user: DataFrame, least: int) -> pd.
 def passing(
     candidates: pd.DataFrame, factor: float, days: int, settings: MotifSettings
 ) -> pd.DataFrame:
-    """The motifs, with both thresholds scaled by `factor`."""
+    """The candidates that are motifs when both thresholds are multiplied by `factor`."""
     simple = days_needed(settings.simple_share, factor, days, settings)
     other = days_needed(settings.complex_share, factor, days, settings)
     return candidates[candidates["days"] >= np.where(candidates["simple"], simple, other)]
@@ -83,6 +89,8 @@ def coverage(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The `motif_topologies` and `motif_sweep` tables, from one pass over the days."""
     total, factors = tallies.days_of_at_least(0), _factors(settings)
+    # labels[candidate, column] is the position in `rows` that the candidate counts towards, or -1.
+    # Column 0 is for the topologies, and each further column for one factor of the sweep.
     labels = np.full((len(candidates), 1 + len(factors)), -1, np.int32)
     rows: list[dict[str, object]] = []
 

@@ -22,13 +22,13 @@ class MotifSettings(Section):
     min_days: int = Field(default=5, ge=1)
     """A motif occurs on at least this many days."""
     min_users: int = Field(default=3, ge=1)
-    """A motif comes from this many users, or all if there are fewer. 1 is the paper's rule."""
+    """A motif needs at least this many users, or all if there are fewer. 1 is the paper's rule."""
     bot_visits: float = Field(default=30, gt=0)
     """Unless min_users is 1, a user with this many visits on an average active day may be a bot."""
     bot_ratio: float = Field(default=5, ge=1)
-    """They are one, and are set aside, if that is over this many times the median user's."""
+    """A possible bot is set aside if it has over this many times the median user's visits a day."""
     sweep_factors: tuple[float, ...] = Field(default=(0.8, 1.0, 1.2), max_length=20)
-    """The two shares are multiplied by each of these in `motif_sweep`."""
+    """`motif_sweep` multiplies `simple_share` and `complex_share` by each of these factors."""
     demands: dict[str, tuple[str, ...]] = {  # noqa: RUF012
         "Commercial needs": ("Entertainment", "Food", "Shopping"),
         "Outdoors and entertainment": ("Entertainment", "Food", "Outdoors"),
@@ -40,9 +40,9 @@ class MotifSettings(Section):
     }
     """Named sets of activities for `motif_demands`."""
     max_day_length: int = Field(default=200, ge=2)
-    """A user with a day of more activities is set aside, as its candidates would explode."""
+    """A user with a day of more activities than this is set aside: it has too many candidates."""
     max_motifs: int = Field(default=500_000, ge=1)
-    """The job refuses thresholds that admit more motifs."""
+    """The job stops with an error if the thresholds admit more motifs than this."""
 
 
 def _reads(settings: Settings) -> Reads:

@@ -1,4 +1,4 @@
-"""What the movement job found, in words. These are counts, and claim no structure."""
+"""What the movement job found, in words. All are descriptive, with no test of chance."""
 
 from collections.abc import Iterator
 
@@ -29,7 +29,7 @@ def findings(tables: Frames, context: Context) -> Iterator[Finding]:
 
 
 def _busiest(tables: Frames) -> Iterator[Finding]:
-    """By people, and never a private home."""
+    """Findings on the place and the route with the most people, leaving out private homes."""
     places, homes = tables["places"], tables["private_homes"].select("location_id")
     if (
         top := places.join(homes, "location_id", "left_anti")
@@ -57,6 +57,7 @@ def _busiest(tables: Frames) -> Iterator[Finding]:
 
 
 def _of_people(mobility: DataFrame, settings: MovementSettings) -> Iterator[Finding]:
+    """Findings from the `mobility` table: trips, homes, commutes, radii and returners."""
     counted_columns = "user_id", "home", "work", "commute_m", "returner"
     everyone, homes, workplaces, commutes, judged, returners, ranging, trips, travellers = (
         mobility.agg(

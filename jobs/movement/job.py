@@ -32,6 +32,7 @@ def per_user(inputs: Frames, context: Context) -> DataFrame:
 
 
 def views(inputs: Frames, context: Context) -> dict[str, DataFrame]:
+    """The `stays` and `trips` tables, which are computed on request and never stored."""
     users, settings = inputs["trajectories"], context.settings[MovementSettings]
     with_activities = users.select(*_MOVES, *_ACTIVITIES)
     return {
@@ -77,6 +78,7 @@ def summarize(people: DataFrame, inputs: Frames, context: Context) -> dict[str, 
 
 
 def _note_areas(places: DataFrame, context: Context) -> None:
+    """Tell the user if places were replaced by zones or H3 cells."""
     settings = context.settings[MovementSettings]
     if not (areas := places.where(~F.col("is_place")).count()):
         return
@@ -92,6 +94,7 @@ def _note_areas(places: DataFrame, context: Context) -> None:
 
 
 def _note_losses(lost: dict[str, int], context: Context) -> None:
+    """Tell the user how many taps, moves and trips are in no flow, and why."""
     hours = context.settings[MovementSettings].trip_gap_hours
     sentences = {
         "unpaired taps": ("tap", "in no trip, for lack of an entry or an exit within 4 hours"),

@@ -23,20 +23,25 @@ from habitus.jobs.shared.figures.canvas import (
 from habitus.model.wording import distance
 
 _METRES_A_DEGREE, _MARGIN, _NUMBERED = 111_195, 0.22, 5
-# The map leaves out places that lie beyond the bulk by more than this many times its width.
+# The map leaves out places that lie beyond the bulk (the middle 80% in each direction) by more than
+# this many times the bulk's width.
 _FAR = 1.5
-# But it keeps a numbered place, such as an airport, that is this near to the first.
+# But one of the numbered places, such as an airport, is kept if it is this near the busiest place.
 _SAME_REGION_M = 100_000
 
 
 def _in_metres(lat: pd.Series, lon: pd.Series, middle: pd.Series) -> np.ndarray:
-    """East and south of the middle, as complex numbers."""
+    """Positions as complex numbers: metres east of `middle`, plus i times metres south of it."""
     east = ((lon - middle["lon"] + 180) % 360 - 180) * np.cos(np.radians(middle["lat"]))
     return np.asarray(_METRES_A_DEGREE * (east + 1j * (middle["lat"] - lat)))
 
 
 def draw_map(places: pd.DataFrame, flows: pd.DataFrame) -> Drawing:
-    """`places` have a `name` and come with the most people first. Flows join places among them."""
+    """Draw places as circles and flows as lines, and number the places with the most people.
+
+    `places` needs a column `name`, and must be sorted with the most people first. A flow is drawn
+    only if both its ends are on the map.
+    """
     at = _in_metres(places["lat"], places["lon"], places.iloc[0])
     bulk = np.quantile([at.real, at.imag], [0.1, 0.9], axis=1)
     centre, reach = complex(*bulk.mean(axis=0)), np.ptp(bulk, axis=0).max()
@@ -69,6 +74,7 @@ def draw_map(places: pd.DataFrame, flows: pd.DataFrame) -> Drawing:
         at.real, at.imag, area, BLUE, alpha=0.65, edgecolors="white", linewidths=0.4, zorder=3
     )
 
+    # Put each number near its place, at the first spot that is on the map and clear of the others.
     taken: list[complex] = []
     for number, (point, place) in enumerate(zip(at, leading.itertuples(), strict=False), 1):
         spots = (

@@ -1,4 +1,4 @@
-"""The tables that say where: places, the ends of flows, and where people live and work."""
+"""The tables with coordinates: places, the ends of flows, and where people live and work."""
 
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
@@ -12,7 +12,10 @@ _DIGITS = 7
 
 
 def places_of(users: DataFrame, stay_counts: DataFrame, rule: AreaRule) -> DataFrame:
-    """`places`, with the column `is_place`. `stay_counts` are the tallies of lengths of stay."""
+    """The `places` table, with a column `is_place` that is false for a zone or an H3 cell.
+
+    `stay_counts` are the tallies of kind STAYS: the number of stays by area and length in minutes.
+    """
     own = users.select("place_ids", "place_visits", "place_categories", "place_lat", "place_lon")
     sums = (
         each_large_batch(own, udfs.area_sums, udfs.AREA_SUMS, rule)
@@ -39,6 +42,7 @@ def places_of(users: DataFrame, stay_counts: DataFrame, rule: AreaRule) -> DataF
 
 
 def _median_stays(counts: DataFrame) -> DataFrame:
+    """Each area's median stay, from rows that count `amount` stays of `key` minutes at `first`."""
     place = Window.partitionBy("first")
     so_far = place.orderBy("key").rowsBetween(Window.unboundedPreceding, Window.currentRow)
     beyond_half = 2 * F.sum("amount").over(so_far) - F.sum("amount").over(place)
@@ -60,7 +64,7 @@ def with_positions(flows: DataFrame, places: DataFrame) -> DataFrame:
 
 
 def home_areas(people: DataFrame, rule: AreaRule) -> DataFrame:
-    """From `mobility` with the column `is_card`."""
+    """The `home_areas` table, from rows of `mobility` with `is_card` (the user has fare taps)."""
     own = [f"{role}{part}" for role in ("home", "work") for part in ("", "_lat", "_lon")]
     anchors = each_batch(people.select("is_card", *own), udfs.anchor_areas, udfs.ANCHOR_AREAS, rule)
     return anchors.groupBy("role", "location_id").agg(
@@ -70,6 +74,10 @@ def home_areas(people: DataFrame, rule: AreaRule) -> DataFrame:
 
 
 def private_homes(people: DataFrame) -> DataFrame:
-    """From `mobility` with `is_card` and `is_typed`. Only activities tell what is a dwelling."""
+    """The `private_homes` table, from rows of `mobility` with `is_card` and `is_typed`.
+
+    A home is known to be a dwelling only if the user's visits have activities (`is_typed`). The
+    home of a fare card (`is_card`) is a station, which is not private.
+    """
     dwellers = people.where(F.col("is_typed") & ~F.col("is_card") & F.col("home").isNotNull())
     return dwellers.groupBy(F.col("home").alias("location_id")).agg(F.count("*").alias("residents"))

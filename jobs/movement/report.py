@@ -67,7 +67,7 @@ def charts(source: Source) -> Iterator[Chart]:
 
 
 def _area_name(area: Any) -> str:
-    """A cell's code means nothing to a reader, but its position can be looked up."""
+    """An area's name for the reader. An H3 cell is named by its coordinates, not its code."""
     if re.fullmatch("8[0-9a-f]{14}", area.location_id):
         return f"around {area.lat:.3f}, {area.lon:.3f}"
     return place_name(area.location_id)
@@ -109,6 +109,7 @@ def _homes(source: Source) -> Iterator[Chart]:
 
 
 def _days(source: Source) -> Iterator[Chart]:
+    """Charts of trips by hour of the week, and of the commonest shapes of days."""
     if len(slots := source.rows("trip_hours")):
         yield Chart(
             "trip_hours",
@@ -144,6 +145,7 @@ def _duration(seconds: float) -> str:
 
 
 def _ranges(source: Source) -> Iterator[Chart]:
+    """Histograms of distances and durations, and charts of favourite and newly seen places."""
     for measure, (things, meaning) in _DISTRIBUTIONS.items():
         if len(steps := source.rows("movement_distribution", f"measure = '{measure}'")) < 2:
             continue

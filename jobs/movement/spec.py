@@ -21,21 +21,21 @@ ANCHOR_SETTINGS = tuple(
 
 class MovementSettings(Section):
     trip_gap_hours: float = Field(default=12, gt=0, le=1e6)
-    """Two successive visits at different places are a trip if at most this long lies between."""
+    """Successive visits at different places are a trip if at most this many hours lie between."""
     night_hours: tuple[_Hour, _Hour] = (22, 6)
-    """Home is the place of the most nights between these local hours."""
+    """Home is the place where a user is seen on the most nights, between these local hours."""
     work_hours: tuple[_Hour, _Hour] = (10, 16)
-    """Work is the other place of the most weekdays between these local hours."""
+    """Work is the place other than home visited on the most weekdays between these local hours."""
     min_days: int = Field(default=3, ge=1, le=100_000)
-    """A home or a workplace needs this many days."""
+    """A place must be visited on at least this many nights or weekdays to be home or work."""
     residences: tuple[str, ...] = ("Residence", "Residential", "Home")
-    """Where a user's visits have activities, only a place of one of these can be home."""
+    """If a user's visits have activities, only a place with one of these activities can be home."""
     k_places: int = Field(default=2, ge=1, le=1000)
     """`k_radius_m` is the radius of gyration of this many commonest places."""
     band_hours: _Starts = Field(default=(0, 7, 10, 16, 19), min_length=1)
     """The local hours at which the bands of `flow_times` start."""
     zones: str | None = None
-    """A GeoJSON file of polygons, which then stand for the places that lie in them."""
+    """A GeoJSON file of polygons. Places and flows are then counted by the zone they lie in."""
     zone_property: str | None = None
     """The property that names a zone. By default it is the first that tells all zones apart."""
     by_cell: bool = False

@@ -1,4 +1,7 @@
-"""From the tallies of all users to tables."""
+"""Turns the tallies, summed over all users, into the movement job's tables.
+
+`totals` has the columns kind, first, second, key, amount and users. `Kind` says what they mean.
+"""
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
@@ -25,6 +28,7 @@ def _at(values: list[object], position: Column) -> Column:
 
 
 def losses(totals: DataFrame) -> dict[str, int]:
+    """How many taps, moves and trips are in no flow, by the reason's name in LOSSES."""
     return {LOSSES[row.key]: row.amount for row in of_kind(totals, Kind.LOST).collect()}
 
 
@@ -45,6 +49,7 @@ def flow_times(totals: DataFrame, settings: MovementSettings) -> DataFrame:
 
 
 def _distribution(totals: DataFrame, kind: Kind) -> DataFrame:
+    """The rows of `movement_distribution` for one measure."""
     edges, step = EDGES[kind].tolist(), F.col("key")
     return of_kind(totals, kind, amount="count").withColumns(
         {"measure": F.lit(_MEASURES[kind]), "low": _at(edges, step), "high": _at(edges, step + 1)}

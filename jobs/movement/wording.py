@@ -13,7 +13,11 @@ _KNOWN = {
 
 
 def place_name(place_id: str, category: str | None = None) -> str:
-    """A number or a code says little, so its category leads, and a long one is cut to its end."""
+    """A place's name for the reader, with its category if it has one.
+
+    An id that is a number or a hexadecimal code says little, so the category comes first, and a
+    long code is shortened to its last six characters.
+    """
     if not re.fullmatch("[0-9a-f-]*[0-9][0-9a-f-]*", place_id):
         return f"{place_id} ({category})" if category else place_id
     code = f"…{place_id.rstrip('f')[-6:]}" if len(place_id) > 14 else place_id
@@ -21,7 +25,7 @@ def place_name(place_id: str, category: str | None = None) -> str:
 
 
 def in_words(shape: str, places: int, edges: int | None) -> str:
-    """`shape` is as `day_shapes` spells it."""
+    """A shape of `day_shapes` in words: `AB,BA` is "there and back"."""
     if shape in _KNOWN or edges is None:
         return _KNOWN.get(shape, shape)
     moves = shape.split(",")

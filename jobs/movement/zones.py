@@ -1,4 +1,4 @@
-"""A user's GeoJSON file of zones."""
+"""Reads the GeoJSON file of zones that `movement.zones` names."""
 
 import json
 from pathlib import Path
@@ -15,13 +15,16 @@ _MAX_MEGABYTES = 500
 
 
 def area_rule(settings: MovementSettings) -> AreaRule:
-    """What stands for a place in `places` and `flows`."""
+    """The rule that maps a place to its area in `places` and `flows`: itself, a cell or a zone."""
     zones = read_zones(Path(settings.zones), settings.zone_property) if settings.zones else None
     return AreaRule(zones, settings.h3_resolution, settings.by_cell)
 
 
 def read_zones(path: Path, name_property: str | None) -> Zones:
-    """Features with the same name are one zone."""
+    """The file's polygons, each with its zone's name and a point inside that zone.
+
+    Features with the same name are one zone, whose point lies in the largest of them.
+    """
     import shapely
     from shapely.geometry import shape
 
@@ -51,7 +54,11 @@ def read_zones(path: Path, name_property: str | None) -> Zones:
 
 
 def _names(features: list[dict[str, Any]], chosen: str | None) -> list[str]:
-    """By default a property with `name` in its own name comes first, then any other, then ids."""
+    """Each feature's name: its `chosen` property, or else one that is different for every feature.
+
+    Properties whose key contains "name" are tried first, then the others, then the ids. If none
+    will do, the zones are numbered.
+    """
     rows = [{"id": each.get("id")} | (each.get("properties") or {}) for each in features]
     keys = [key for key in rows[0] if all(row.get(key) not in (None, "") for row in rows)]
     if chosen and chosen not in keys:

@@ -15,7 +15,7 @@ from habitus.udfs.predictability import regression
 
 
 def by_activity(scores: DataFrame, context: Context) -> dict[str, DataFrame]:
-    """The context tables, from the scores of the users with enough visits."""
+    """The tables by activity and of the regression, from the scores of users with enough visits."""
     limit = context.settings[PredictabilitySettings].max_regression_activities
     lists = F.arrays_zip("activities", "activity_visits", "activity_pi_lz")
     pairs = scores.select(
@@ -46,6 +46,10 @@ def by_activity(scores: DataFrame, context: Context) -> dict[str, DataFrame]:
 
 
 def _regress(scores: DataFrame, activities: pd.DataFrame, context: Context) -> dict[str, DataFrame]:
+    """Regress pi_lz on each user's shares of visits by activity.
+
+    Returns the tables of coefficients, of residuals, and of the fit in sample and cross-validated.
+    """
     names = activities["activity"].tolist()
     users = scores.where(F.size("activities") > 0).select(
         "user_id", "pi_lz", "activities", "activity_visits"
@@ -77,6 +81,10 @@ def _regress(scores: DataFrame, activities: pd.DataFrame, context: Context) -> d
 
 
 def _moments(users: DataFrame, names: list[str], context: Context) -> Floats:
+    """X'[X y] for each fold, where X holds the users' activity shares and y their pi_lz.
+
+    The shape is (folds, activities, activities + 1).
+    """
     folds = context.settings[PredictabilitySettings].folds
     parts = each_partition(
         users,

@@ -1,4 +1,7 @@
-"""The tests of chance of predictability: of order, of rhythms, and of activities."""
+"""Predictability's tests of chance: of the order of visits, of rhythms, and of activities.
+
+Each `weigh_` function records its evidence in the context, under the name of its finding.
+"""
 
 import numpy as np
 import pyarrow as pa
@@ -25,14 +28,14 @@ from habitus.udfs.shared.arrow import flat, numbers
 ORDER, RHYTHM, OWN_RHYTHM, ACTIVITY = (
     f"predictability.{name}" for name in ("order", "rhythm", "own_rhythm", "activity")
 )
-# The median accuracy of the forecast, which stands beside the bound.
+# The key in `context.figures` of the forecast's median accuracy, which is quoted with the bound.
 ACHIEVED = "predictability.achieved"
 _GAP_THAT_MATTERS = 0.01
 _RATIO_THAT_MATTERS = 2
 
 
 def weigh_order(scored: DataFrame, context: Context) -> None:
-    """Each user's pi_lz against that of their own visits in random order."""
+    """Test whether users' pi_lz exceeds that of their own visits in random order."""
     gap = F.col("pi_lz") - F.col("pi_lz_shuffled")
     totals = F.count("*"), mean(gap), mean(gap * gap), steady(F.stddev_pop(gap))
     users, average, square, deviation = scored.agg(*totals).collect()[0]
@@ -46,7 +49,7 @@ def weigh_order(scored: DataFrame, context: Context) -> None:
 
 
 def weigh_own_rhythms(rhythms: DataFrame, context: Context) -> None:
-    """The share of users with a significant rhythm, against the share that chance gives."""
+    """Test whether more users have a significant rhythm than false positives would explain."""
     users, rhythmic = rhythms.agg(F.count("*"), F.count_if("significant")).collect()[0]
     chance = 1 - context.settings[PredictabilitySettings].confidence
     if users:
@@ -60,9 +63,10 @@ def weigh_own_rhythms(rhythms: DataFrame, context: Context) -> None:
 
 
 def weigh_sample(users: DataFrame, context: Context) -> dict[str, Floats]:
-    """Test the rhythm and the activities on trajectories that have their `quartiles`.
+    """Test the weekly rhythm and the activities on a sample, and record the forecast's accuracy.
 
-    The result is the periods, in hours, at which each segment has a rhythm beyond chance.
+    `users` are trajectories with the column `quartiles`. Returns, for each segment, the periods in
+    hours at which it has a rhythm beyond chance.
     """
     settings, seed = context.settings[PredictabilitySettings], context.settings.seed
     if not (sample := sample_of_histories(users, seed)):
@@ -85,6 +89,7 @@ def weigh_sample(users: DataFrame, context: Context) -> dict[str, Floats]:
 
 
 def _weigh_rhythm(users: pa.RecordBatch, context: Context, *, sampled: bool) -> dict[str, Floats]:
+    """Test the weekly rhythm against shuffled places. Returns the same as `weigh_sample`."""
     least = context.settings[PredictabilitySettings].min_slot_visits
     places = flat(users["place"]), shuffled_places(users, context.settings.seed)
     gain = np.subtract(*(hourly_weeks(users, each, least) for each in places))

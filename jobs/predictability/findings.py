@@ -64,6 +64,7 @@ def findings(tables: Frames, context: Context) -> Iterator[Finding]:
 
 
 def _bound(scores: DataFrame, users: int, context: Context) -> Finding:
+    """The finding that states the median pi_lz, with the forecast's accuracy for comparison."""
     median = median_of(scores, "pi_lz", users)
     achieved = context.figures.get(ACHIEVED)
     beside = (

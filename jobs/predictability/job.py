@@ -1,4 +1,4 @@
-"""Predictability: each user's bounds, their states through the week, and their context."""
+"""Predictability: each user's bounds, overall, in each slot of the week, and by activity."""
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
@@ -59,6 +59,7 @@ def summarize(scores: DataFrame, inputs: Frames, context: Context) -> dict[str, 
 
 
 def _histograms(scored: DataFrame, frames: Frames) -> DataFrame:
+    """The `predictability_distribution` table: users by bound, residual and rhythm's period."""
     bounds = scored.unpivot(
         [], ["pi_random", "pi_shannon", "pi_lz", "pi_lz_shuffled"], "measure", "value"
     )

@@ -1,4 +1,4 @@
-"""How predictable people are at best, and when."""
+"""The report's section on how predictable people are at best, and when."""
 
 from collections.abc import Iterator
 
@@ -64,6 +64,7 @@ def _timeline(source: Source) -> Iterator[Chart]:
     slots = source.rows("predictability_timeline", "segment = 'all'")
     if slots.empty:
         return
+    # Use the narrowest slots that cover 60% of the week, or else those that cover the most.
     covered = slots.groupby("bin_hours").size().pipe(lambda count: count * count.index / 168)
     hours = int(covered.index[covered >= min(0.6, covered.max())].min())
     slots = slots[slots["bin_hours"] == hours].assign(

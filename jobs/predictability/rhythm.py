@@ -1,7 +1,8 @@
-"""Whether predictability rises and falls through the week by more than a shuffle's does.
+"""Tests whether predictability rises and falls through the week more than with shuffled places.
 
-A user's **excess** in an hour is their predictability there, less that of their shuffled places,
-less their mean of this over the week. With no rhythm, it is as likely to be negative as positive.
+A user's *gain* in an hour of the week is their predictability in that hour, minus the same with
+their places shuffled. Their *excess* is that gain minus their mean gain over the week. With no
+rhythm, the excess is as likely to be negative as positive.
 """
 
 import numpy as np
@@ -13,10 +14,10 @@ from habitus.model.settings import MIN_PEOPLE
 from habitus.model.units import WEEK_HOURS
 from habitus.native.shared.jit import Flags, Floats
 
-# Cycles in a week, down to those of 4 hours.
+# The frequencies that are tested, in cycles per week. The last has a period of 4 hours.
 CYCLES = np.arange(1, 43)
 _SWING_THAT_MATTERS = 0.01
-# In standard errors, the median of the strongest of so many cycles in noise.
+# The median amplitude, in standard errors, of the strongest of these cycles in pure noise.
 _TYPICAL_STRONGEST = np.sqrt(2 * np.log(len(CYCLES) / np.log(2)))
 
 
@@ -27,7 +28,10 @@ def waves_of(excess: Floats) -> Floats:
 
 
 def p_of_cycles(waves: Floats) -> Floats:
-    """Hotelling's test that the users' waves of each cycle cancel out, allowing for all cycles."""
+    """Each cycle's p-value in Hotelling's test that the users' mean wave is zero.
+
+    The values are multiplied by the number of cycles (Bonferroni), and so can exceed 1.
+    """
     users = np.count_nonzero(np.abs(waves).max(axis=(1, 2), initial=0) > 1e-9)
     if users < MIN_PEOPLE:
         return np.ones(len(CYCLES))
@@ -39,9 +43,12 @@ def p_of_cycles(waves: Floats) -> Floats:
 
 
 def strongest(excess: Floats, scored: Flags, waves: Floats, *, sampled: bool) -> Evidence:
-    """The swing: from trough to peak of the strongest cycle's wave, fitted to the excess."""
+    """The evidence for the strongest cycle. Its value is the fitted wave's trough-to-peak swing.
+
+    `excess` and `scored` are (user, hour of the week). `scored` marks the hours with enough visits.
+    """
     p_values, total = p_of_cycles(waves), waves.sum(axis=0)
-    # Of the cycles that are beyond doubt, the largest is the one to name.
+    # Take the cycle with the lowest p-value. Among several under 1e-6, take the largest wave.
     best = np.lexsort([-np.hypot(*total.T), np.maximum(p_values, 1e-6)])[0]
     angle = 2 * np.pi * CYCLES[best] * np.arange(WEEK_HOURS) / WEEK_HOURS
     wave = np.cos(angle - np.arctan2(total[best, 1], total[best, 0])) / 2

@@ -9,8 +9,8 @@ from habitus.udfs.predictability.states import QUARTILE_DIGITS
 
 MEASURES = {"locations": "locations", "radius": "radius_of_gyration_m", "engagement": "engagement"}
 SEGMENT_NAMES = ["all", *(f"{name}_q{quartile}" for name in MEASURES for quartile in (1, 2, 3, 4))]
-# Values are compared on a logarithmic ladder with rungs 0.05% apart. The histogram is then
-# bounded however many users there are, and the quartiles do not depend on the partitioning.
+# Values are put in logarithmic bins, called rungs, about 0.05% apart. The histogram is then bounded
+# however many users there are, and the quartiles do not depend on the partitioning.
 _RUNGS_PER_E = 2000
 
 
@@ -19,10 +19,10 @@ def _rung(value: Column) -> Column:
 
 
 def histogram(scores: DataFrame) -> pd.DataFrame:
-    """Users and their sums on each rung of each measure, with the rung's quartile.
+    """For each measure and rung: its users, their range of values, summed bounds and quartile.
 
-    A quartile ends with the rung that takes it to its share of the users, so equal users are never
-    split and a quartile can be empty.
+    A rung belongs wholly to the quartile of its first user. So users with equal values are never
+    split between quartiles, and a quartile can be empty.
     """
     values = F.array(*(F.col(column).cast("double") for column in MEASURES.values()))
     rungs = (
@@ -46,7 +46,11 @@ def histogram(scores: DataFrame) -> pd.DataFrame:
 
 
 def quartile_digits(rungs: pd.DataFrame) -> Column:
-    """A number with one digit for each measure: the user's quartile, or 0 with no value."""
+    """Each user's quartiles, packed as one integer in base QUARTILE_DIGITS.
+
+    There is a digit for each of MEASURES, the first most significant. It is the quartile from 1 to
+    4, or 0 if the user has no value.
+    """
     digits = F.lit(0)
     for measure, column in enumerate(MEASURES.values()):
         own = rungs[rungs["measure"] == measure]

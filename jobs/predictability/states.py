@@ -1,4 +1,4 @@
-"""Predictability states: the weekly timelines and their wavelet rhythms."""
+"""Predictability in each slot of the week (the timeline), and its rhythms by wavelet analysis."""
 
 import numpy as np
 import pandas as pd
@@ -16,12 +16,15 @@ from habitus.pipeline.context import Context
 from habitus.udfs.predictability.states import TIMELINE_SUMS, timeline_sums, user_rhythms
 
 _TIMED_PLACES = ("user_id", "visits", "time_us", "utc_offset_s", "direction", "place")
-# A wavelet responds to periods up to about this many times its own, and as far below it.
+# A wavelet responds to periods within about this factor of its own, above or below.
 _BANDWIDTH = 1.3
 
 
 def states(users: DataFrame, scores: DataFrame, context: Context) -> dict[str, DataFrame]:
-    """The state tables, from the trajectories and scores of the users with enough visits."""
+    """The tables of segments, timelines, spectra and users' own rhythms.
+
+    `users` and `scores` are the trajectories and bounds of the users with enough visits.
+    """
     settings = context.settings[PredictabilitySettings]
     rungs = segments.histogram(scores)
     users = users.withColumn("quartiles", segments.quartile_digits(rungs))
@@ -51,9 +54,10 @@ def states(users: DataFrame, scores: DataFrame, context: Context) -> dict[str, D
 def _judged(
     spectrum: pd.DataFrame, beyond_shuffle: dict[str, Floats], users: pd.Series
 ) -> pd.DataFrame:
-    """Add each segment's `users`, and `significant`.
+    """Add the columns `users` and `significant` to a spectrum.
 
-    That is above red noise, and near a period at which the shuffle is beaten.
+    A row is significant if its power exceeds the red-noise threshold, and its period is near one in
+    `beyond_shuffle`: the periods, by segment, whose rhythm is stronger than with shuffled places.
     """
     if spectrum.empty:
         return spectrum
@@ -69,6 +73,7 @@ def _judged(
 
 
 def _timeline(users: DataFrame, context: Context) -> pd.DataFrame:
+    """The `predictability_timeline` table."""
     sums = each_partition(
         users.select(*_TIMED_PLACES, "quartiles"),
         timeline_sums,
@@ -97,12 +102,13 @@ def _timeline(users: DataFrame, context: Context) -> pd.DataFrame:
 
 
 def _weeks(hourly: pd.DataFrame, column: str) -> Floats:
-    """A centred row of 168 hours for each segment, in order of name."""
+    """`column` as an array (segment in order of name, hour of the week), less each row's mean."""
     weeks = hourly.pivot(index="segment", columns="slot", values=column)
     return wavelets.centred(weeks.reindex(columns=range(WEEK_HOURS)).to_numpy(float))
 
 
 def _spectra(hourly: pd.DataFrame, confidence: float) -> pd.DataFrame:
+    """Each segment's wavelet power by period, over the whole week, with its red-noise threshold."""
     weeks, periods = _weeks(hourly, "pi"), wavelets.WEEK_PERIODS
     power = wavelets.global_power(weeks, wavelets.WEEK_SCALES)
     baseline = wavelets.global_power(_weeks(hourly, "pi_shuffled"), wavelets.WEEK_SCALES)
@@ -119,6 +125,7 @@ def _spectra(hourly: pd.DataFrame, confidence: float) -> pd.DataFrame:
 
 
 def _local_spectrum(hourly: pd.DataFrame, confidence: float) -> pd.DataFrame:
+    """The wavelet power by period and hour of the week, from the timeline of all users."""
     if hourly.empty:
         return pd.DataFrame()
     week, periods = _weeks(hourly, "pi"), wavelets.WEEK_PERIODS

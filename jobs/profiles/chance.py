@@ -1,4 +1,4 @@
-"""Whether a profile is a trait of the person, and whether people have changed theirs."""
+"""Tests whether a profile is a lasting trait of a person, and whether people changed theirs."""
 
 import numpy as np
 from pyspark.sql import DataFrame
@@ -19,8 +19,8 @@ from habitus.udfs.shared.arrow import bounds_of, shared_codes
 
 GROUPS, MOVES = "profiles.groups", "profiles.moves"
 _GAP_THAT_MATTERS = 0.05
-# Other people would also give other groups. In simulation, that multiplies the variance of the
-# agreement by about this much.
+# Another sample of people would also give other groups. In simulation, that multiplies the variance
+# of the share whose odd and even weeks agree by about this much.
 _REFITTING = 2.25
 # Features depend on how long people are tracked, so spans that differ more are not compared.
 MAX_SPAN_RATIO = 1.5
@@ -28,9 +28,11 @@ _COLUMNS = ("time_us", "utc_offset_s", "place", "place_ids", "place_lat", "place
 
 
 def weigh_groups(users: DataFrame, groups: Groups, context: Context) -> Steadiness | None:
-    """How often the odd and even weeks of users who have features get the same profile.
+    """Test whether users' odd and even weeks get the same profile more often than by chance.
 
-    By chance, everyone keeps their visit times, and the places are permuted among them all.
+    For the chance level, everyone keeps their visit times, and the places are permuted among all
+    users. The evidence is recorded in the context. Returns how often the halves disagree, or None
+    if too few users can be tested.
     """
     settings, seed = context.settings[ProfileSettings], context.settings.seed
     needed = users.select("user_id", "visits", "locations", *_COLUMNS)
@@ -45,7 +47,8 @@ def weigh_groups(users: DataFrame, groups: Groups, context: Context) -> Steadine
     )
     if min(people, null_people) < MIN_PEOPLE:
         return None
-    # Cohen's kappa carries the null's agreement over to groups of the real sizes.
+    # The shuffled data gives groups of other sizes, and so another agreement by luck. Cohen's kappa
+    # converts its agreement to what it would be with the real sizes.
     kappa = max(null_same - null_luck, 0) / max(1 - null_luck, 1e-9)
     chance = by_luck + kappa * (1 - by_luck)
     errors = (share_of(chance, count / _REFITTING).error for count in (people, null_people))
@@ -62,10 +65,12 @@ def weigh_groups(users: DataFrame, groups: Groups, context: Context) -> Steadine
 
 
 def _agreement(found: Floats, wholes: Floats, groups: Groups) -> tuple[float, float, int]:
-    """The share whose halves agree, the share if halves were paired at random, and the people.
+    """The share of users whose halves agree, that share by random pairing, and the user count.
 
-    Half a history has other features than a whole one. So each value gives way to the value of the
-    same rank among the wholes, on which the groups were fitted.
+    `found` is (user, half, feature), where the halves are odd and even weeks. `wholes` holds the
+    standardised features of whole histories, on which the groups were fitted. Half a history has
+    systematically different features, so each value is replaced by the value at the same quantile
+    of `wholes` before its profile is chosen.
     """
     found = found[:, :, [FEATURES.index(name) for name in groups.scales]]
     found = found[~np.isnan(found).any(axis=(1, 2))]
@@ -82,7 +87,10 @@ def _agreement(found: Floats, wholes: Floats, groups: Groups) -> tuple[float, fl
 def weigh_moves(
     moves: DataFrame, before: Steadiness | None, after: Steadiness | None, context: Context
 ) -> None:
-    """The share who changed profile, against the share whose own odd and even weeks disagree."""
+    """Test whether more users changed profile than differ between their own odd and even weeks.
+
+    The test is skipped if the two spans of tracking differ by more than MAX_SPAN_RATIO.
+    """
     compared, moved = moves.agg(F.count("moved"), F.count_if("moved")).collect()[0]
     if not (compared and before and after):
         return

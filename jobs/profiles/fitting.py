@@ -19,16 +19,17 @@ from habitus.udfs.profiles.model import Groups, Scale, standardised
 
 
 def _moments(users: DataFrame, names: list[str]) -> tuple[int, dict[str, tuple[int, float, float]]]:
-    """The users; and each feature's count, mean and deviation."""
+    """The number of users, and each feature's count, mean and standard deviation."""
     parts = (F.struct(F.count(name), mean(name), steady(F.stddev_pop(name))) for name in names)
     total, *found = users.agg(F.count("*"), *parts).collect()[0]
     return total, {name: (n, m or 0, s or 0) for name, (n, m, s) in zip(names, found, strict=True)}
 
 
 def fit(users: DataFrame, histories: DataFrame, context: Context) -> Groups | None:
-    """Groups, on the features that most users have and differ in; None with too few users.
+    """Fit groups on the features that most users have and that vary; None with too few users.
 
-    They get names only if the users' trajectories, `histories`, show them to be above chance.
+    `users` holds the features, and `histories` the trajectories. The groups get names only if they
+    are above chance, or if `naming` is `paper`. Otherwise they are numbered.
     """
     settings, seed = context.settings[ProfileSettings], context.settings.seed
     total, overall = _moments(users, list(FEATURES))
@@ -73,7 +74,7 @@ def fit(users: DataFrame, histories: DataFrame, context: Context) -> Groups | No
 
 
 def saved(model: DataFrame, users: DataFrame) -> Groups:
-    """Groups from a `profile_model` table, if the users have the features that they need."""
+    """The groups in a `profile_model` table. It is an error if no user has a feature they need."""
     if not (row := model.first()):
         raise HabitusError(
             "There are no saved groups there; run `habitus profiles` on data with enough users "

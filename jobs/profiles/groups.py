@@ -19,6 +19,7 @@ _MIN_EQUAL_SIGNS = 2
 
 
 def signature(points: Floats, members: Flags, level: float) -> Ints:
+    """The signature of the cluster `members`, by Mann-Whitney tests at the p-value `level`."""
     inside, outside = points[members], points[~members]
     if not len(outside):
         return np.zeros(points.shape[1], np.int64)
@@ -28,7 +29,11 @@ def signature(points: Floats, members: Flags, level: float) -> Ints:
 
 
 def best_match(own: Ints, others: Sequence[Ints]) -> int | None:
-    """The earliest of those with no opposite sign and the most equal ones, if there are two."""
+    """The position of the signature in `others` that best matches `own`, or None.
+
+    A match has no opposite sign, and at least two equal non-zero signs. The best has the most equal
+    signs, and is the earliest on a tie.
+    """
     equal = [(own * other > 0).sum() * (own * other >= 0).all() for other in others]
     return int(np.argmax(equal)) if max(equal, default=0) >= _MIN_EQUAL_SIGNS else None
 
@@ -53,7 +58,12 @@ def _clusterings(
 def identify(
     points: Floats, scales: dict[str, Scale], settings: ProfileSettings, seed: int
 ) -> Groups:
-    """Found groups with one set of runs, then match a fresh set to them. They are only numbered."""
+    """Find the groups among the standardised `points`, and name them group_1, group_2, ...
+
+    In a first set of k-means runs, a cluster *founds* a group if its signature has at least two
+    non-zero signs and matches no earlier group's. The clusters of a second set are then matched to
+    those groups, or to `other`. The second set is kept, to vote on each user's profile.
+    """
     rng, founders = np.random.default_rng(seed), list[Ints]()
     # On a few thousand points, the threads of k-means would mostly wait for each other.
     with threadpool_limits(1):

@@ -1,4 +1,4 @@
-"""Graph-based mobility profiles: features, then groups, then each user's vote."""
+"""Mobility profiles: each user's graph features, then the groups, then each user's profile."""
 
 import pandas as pd
 from pyspark.sql import DataFrame
@@ -67,6 +67,7 @@ def summarize(features: DataFrame, inputs: Frames, context: Context) -> dict[str
 
 
 def location_graphs(users: DataFrame) -> DataFrame:
+    """The `location_graphs` table: each user's counts of moves from place to place."""
     return each_batch(
         users.select("user_id", "place", "place_ids"), udfs.edges, tables.GRAPHS.ddl()
     )
@@ -80,6 +81,7 @@ def _eligible(users: DataFrame, context: Context) -> DataFrame:
 
 
 def _stability(users: DataFrame, context: Context) -> DataFrame:
+    """The `profile_stability` table: the features over users' first so many weeks."""
     settings = context.settings[ProfileSettings]
     long_enough = F.datediff("last_day", "first_day") + 1 >= 7 * min(settings.stability_weeks)
     tracked = (
@@ -99,6 +101,7 @@ def _stability(users: DataFrame, context: Context) -> DataFrame:
 
 
 def _sizes(profiles: DataFrame, groups: Groups) -> pd.DataFrame:
+    """The `profile_groups` table."""
     counts = profiles.groupBy("profile").agg(
         F.count("*").alias("users"), mean("consistency").alias("consistency")
     )
@@ -118,6 +121,7 @@ def _sizes(profiles: DataFrame, groups: Groups) -> pd.DataFrame:
 
 
 def _distributions(profiled: DataFrame, context: Context) -> pd.DataFrame:
+    """The `profile_distributions` table, from rows with each user's profile and features."""
     most = context.settings[ProfileSettings].sample_users
     sample = seeded_sample(profiled, most, context.settings.seed).to_pandas()
     values = sample.melt("profile", list(udfs.FEATURES), "feature").dropna()
@@ -131,7 +135,11 @@ def _distributions(profiled: DataFrame, context: Context) -> pd.DataFrame:
 
 
 def _moves(profiles: DataFrame, context: Context) -> DataFrame:
-    """Where the saved tables come from a run that applied groups too, its baseline is passed on."""
+    """The `profile_moves` table: each user's profile when the groups were fitted, and now.
+
+    If the saved tables come from a run that itself applied saved groups, its `profile_before` is
+    used, and not its `profiles`.
+    """
     before = context.saved["profile_moves"].select("user_id", "profile_before")
     if before.isEmpty():
         before = context.saved["profiles"].select(

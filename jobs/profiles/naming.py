@@ -7,7 +7,7 @@ from habitus.native.shared.jit import Floats, Ints
 from habitus.udfs.profiles.features import FEATURES
 from habitus.udfs.profiles.model import OTHER, Groups, votes_of
 
-# In the order of FEATURES.
+# The signatures of the published profiles, in the order of FEATURES.
 NAMED = {
     "local routine": (-1, 1, -1, -1, -1, -1),
     "traveller": (1, 0, 1, 1, -1, 1),
@@ -33,7 +33,10 @@ def _signs(groups: Groups) -> dict[str, Ints]:
 
 
 def by_the_papers_rule(groups: Groups) -> list[str]:
-    """A name needs only two equal signs, and no opposite one."""
+    """Each group's name: the best unused published one with two equal signs and no opposite one.
+
+    A group that matches none keeps its number.
+    """
     unused, names = _signs(groups), []
     for own, numbered in zip(groups.signatures, groups.names, strict=False):
         match = best_match(np.array(own), list(unused.values()))
@@ -43,7 +46,11 @@ def by_the_papers_rule(groups: Groups) -> list[str]:
 
 
 def by_fit(groups: Groups, points: Floats, level: float) -> list[str]:
-    """A name has to fit both the cluster that founded a group and the users who end up in it."""
+    """Each group's name: a published one if it fits well, and otherwise a description in words.
+
+    A published name fits if at least two thirds of its signs, and no opposite one, are in both the
+    signature of the cluster that founded the group and that of the users who end up in it.
+    """
     unused, names = _signs(groups), list[str]()
     chosen = votes_of(points, groups).argmax(axis=1)
     for group, founder in enumerate(groups.signatures):
@@ -67,7 +74,7 @@ def _fit(own: Ints, name: str, signs: Ints) -> float:
 
 
 def _in_words(means: Floats, features: list[str], taken: list[str]) -> str:
-    """The two features furthest from everyone's mean, or as many more as tell it from others."""
+    """A name from the group's two most extreme features, or more if that name is `taken`."""
     order = np.argsort(-np.abs(means), kind="stable")
     words = [_WORDS[features[at]][int(means[at] > 0)] for at in order]
     names = (", ".join(words[:count]) for count in range(2, len(words) + 1))

@@ -1,4 +1,4 @@
-"""The kinds of people, by how they get about."""
+"""The report's section on the profiles: their sizes, and what sets them apart."""
 
 from collections.abc import Iterator
 

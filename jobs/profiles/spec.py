@@ -12,11 +12,11 @@ from habitus.pipeline.spec import Job, Reads
 
 class ProfileSettings(Section):
     min_visits: int = Field(default=20, ge=2)
-    """Users need this many visits."""
+    """A user needs at least this many visits to get a profile."""
     min_places: int = Field(default=3, ge=2)
-    """Users need this many places."""
+    """A user needs at least this many distinct places to get a profile."""
     min_users: int = Field(default=50, ge=2)
-    """With fewer users there are features and no groups."""
+    """With fewer users than this, features are computed but no groups are fitted."""
     outlier_deviations: float = Field(default=4, gt=0)
     """Users this many standard deviations from a feature's mean are set aside."""
     clusters: tuple[Annotated[int, Field(ge=2, le=100)], ...] = Field(
@@ -24,23 +24,23 @@ class ProfileSettings(Section):
     )
     """The numbers of clusters that k-means is run with."""
     repeats: int = Field(default=3, ge=1, le=100)
-    """Runs for each number of clusters."""
+    """How many times k-means is run for each number of clusters."""
     starts: int = Field(default=10, ge=1, le=100)
     """Each run is the best of this many k-means++ starts; with one, profiles depend on the seed."""
     significance: float = Field(default=0.05, gt=0, lt=1)
-    """The level at which a cluster differs from all other users in a feature."""
+    """The p-value below which a cluster counts as differing from all other users in a feature."""
     sample_users: int = Field(default=5000, ge=2, le=1_000_000)
     """Groups are fitted on a sample of this size where there are more users."""
     naming: Literal["strict", "paper"] = "strict"
-    """`paper` names any group by two equal signs, even if the groups are like chance."""
+    """`strict` names groups only if they are above chance. `paper` uses the paper's looser rule."""
     stability_weeks: tuple[Annotated[int, Field(ge=1, le=10_000)], ...] = Field(
         default=(4, 8, 12, 16, 20, 24, 28), min_length=1
     )
-    """The lengths of tracking at which the features are compared."""
+    """`profile_stability` gives the features over each user's first this many weeks."""
     groups_from: str | None = None
     """A lake, perhaps this one, whose saved groups are applied in place of fitting new ones."""
     groups_slice: str | None = None
-    """The slice of that lake in which they were fitted, if it was one."""
+    """The slice of the `groups_from` lake in which the groups were fitted, if any."""
 
 
 def _reads(settings: Settings) -> Reads:

@@ -1,1 +1,1 @@
-"""What the data holds and lacks, and whose records would mislead."""
+"""Data quality: what the data covers, its outages, and flags on users with suspect records."""

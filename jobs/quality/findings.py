@@ -1,4 +1,7 @@
-"""What would undermine the other results, in words, and then what the data covers."""
+"""The quality job's findings: outages and flagged users first, then what the data covers.
+
+`whole` is one input's row of `quality_summary`.
+"""
 
 from collections.abc import Iterator
 from datetime import timedelta
@@ -18,7 +21,7 @@ from habitus.pipeline.context import Context, Frames
 
 _LISTED = 5
 _PLURALS = {"visits": "visits", "encounters": "encounters", "usage": "usage records"}
-# The visits from which the analyses score a user, unless they are set otherwise.
+# The default `min_visits` of predictability and profiles: the visits that a user needs there.
 _SCORED_VISITS = 20
 
 
@@ -38,12 +41,14 @@ def _days(whole: Row) -> int:
 
 
 def _name(finding: str, whole: Row) -> str:
+    """The finding's full name, which ends with the input's name unless the input is `visits`."""
     return (
         f"quality.{finding}" if whole.input == VISITS.name else f"quality.{finding}_{whole.input}"
     )
 
 
 def _outages(whole: Row, outages: list[Row], context: Context) -> Iterator[Finding]:
+    """The finding that lists an input's outages. It also notes the longest stretch without one."""
     if not outages:
         return
     longest = sorted(outages, key=lambda row: (-row.days, row.first_day))[:_LISTED]
@@ -67,6 +72,7 @@ def _outages(whole: Row, outages: list[Row], context: Context) -> Iterator[Findi
 
 
 def _flags(users: DataFrame, context: Context) -> Iterator[Finding]:
+    """A finding for each flag that any user has. It also notes how to leave those users out."""
     settings, names = context.settings[QualitySettings], [flag.name for flag in FLAGS]
     is_scored = F.col("rows") >= _SCORED_VISITS
     tests = {"all": F.lit(True), "any": F.size("flags") > 0} | {name: F.col(name) for name in names}

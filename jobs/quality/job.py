@@ -23,7 +23,11 @@ _FILLED = {"coordinates_share": "lat", "end_share": "end_time", "activity_share"
 
 @dataclass(frozen=True)
 class Covered:
-    """One input: a row for each user, and the rows and users by day number."""
+    """What one input covers.
+
+    `users` has a row for each user. `days` has the counts of rows and users, indexed by local day
+    since 1970. `bulk` is the range of days without stray dates, such as those of an unset clock.
+    """
 
     users: DataFrame
     days: pd.DataFrame
@@ -31,7 +35,10 @@ class Covered:
 
 
 def per_user(inputs: Frames, context: Context) -> dict[str, Covered] | None:
-    """Each input that has rows, by name. The users have the flags of their moves."""
+    """The coverage of each input that has rows, by the input's name.
+
+    Its users already have the flags `bursts` and `impossible_speed`; `summarize` adds the others.
+    """
     found = {name: _cover(name, inputs, context) for name in EVENTS if name in inputs}
     return {name: covered for name, covered in found.items() if covered} or None
 
@@ -77,6 +84,7 @@ def summarize(found: dict[str, Covered], inputs: Frames, context: Context) -> di
 
 
 def _cover(name: str, inputs: Frames, context: Context) -> Covered | None:
+    """Count the rows of the input `name` by user and by day. None if it has no rows."""
     is_packed = name == VISITS.name and context.row_kind == "visits"
     if is_packed:
         clocks = inputs["trajectories"].select("time_us", "utc_offset_s")
@@ -99,7 +107,7 @@ def _cover(name: str, inputs: Frames, context: Context) -> Covered | None:
         F.count("*").alias("active_days"),
         (F.max(day) - F.min(day) + 1).alias("span_days"),
     )
-    if name == VISITS.name:  # Scans and fixes are flagged by the visits that they make.
+    if name == VISITS.name:  # Scans and GPS fixes are flagged by the visits derived from them.
         moves = _with_move_flags(inputs["trajectories"], context).drop("active_days", "span_days")
         return Covered(users.join(moves, "user_id", "left"), days, bulk)
     unknown = {"visits": F.lit(None).cast("int"), "bursts": F.lit(False)}
@@ -107,7 +115,11 @@ def _cover(name: str, inputs: Frames, context: Context) -> Covered | None:
 
 
 def _user_days(rows: DataFrame, user_columns: tuple[str, ...]) -> DataFrame:
-    """Each user's rows on each day; and as `first_named`, those in which they come first."""
+    """Each user's number of rows on each local day.
+
+    An encounter names two users, and counts in the `rows` of both. `first_named` counts it only for
+    the first, so that summing this column counts each row once.
+    """
     sides = (
         rows.select(F.col(name).alias("user_id"), local_day().alias("day"), F.lit(at).alias("side"))
         for at, name in enumerate(user_columns)
@@ -117,6 +129,7 @@ def _user_days(rows: DataFrame, user_columns: tuple[str, ...]) -> DataFrame:
 
 
 def _with_move_flags(users: DataFrame, context: Context) -> DataFrame:
+    """From trajectories, each user's coverage and the flags `bursts` and `impossible_speed`."""
     span_days = (F.datediff("last_day", "first_day") + 1).cast("int").alias("span_days")
     return each_batch(
         users.select("user_id", "visits", "active_days", span_days, *_MOVES),
@@ -129,6 +142,10 @@ def _with_move_flags(users: DataFrame, context: Context) -> DataFrame:
 def _with_flags(
     users: DataFrame, bulk: Bulk, usual_pace: float | None, settings: QualitySettings
 ) -> DataFrame:
+    """Add the flags `short_stay` and `too_active`, and `flags`, which lists the true flags.
+
+    `usual_pace` is the median user's visits per active day.
+    """
     pace = F.col("visits") / F.col("active_days")
     is_long = bulk.last_day - bulk.first_day + 1 >= settings.short_stay_data_days
     tests = {
@@ -150,6 +167,7 @@ def _commonest_offset(rows: DataFrame) -> int:
 
 
 def _filled_shares(visits: DataFrame | None) -> dict[str, float]:
+    """The shares of visits with coordinates, an end and an activity; NaN for other inputs."""
     if visits is None:
         return dict.fromkeys(_FILLED, float("nan"))
     total, *filled = visits.agg(F.count("*"), *map(F.count, _FILLED.values())).collect()[0]

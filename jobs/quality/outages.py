@@ -1,4 +1,4 @@
-"""Days on which far less was recorded than on that weekday in the weeks around."""
+"""Outages: days with far fewer rows than the same weekday has in the surrounding weeks."""
 
 import numpy as np
 import pandas as pd
@@ -6,14 +6,15 @@ import pandas as pd
 from habitus.jobs.quality.spec import QualitySettings
 from habitus.udfs.shared.strays import Bulk
 
-# In thin data a day is empty by chance, so fewer missing rows than these prove nothing.
+# In sparse data a day can be empty by chance, so a gap of fewer rows than this proves nothing.
 NOTABLE_ROWS = 10
 
 
 def every_day(counts: pd.DataFrame, bulk: Bulk, settings: QualitySettings) -> pd.DataFrame:
-    """From the rows and users by day number, those of each day of the bulk and each stray day.
+    """Fill in the empty days of `counts`, and add the columns usual_rows and outage.
 
-    The further columns are usual_rows and outage.
+    `counts` has rows and users by day number. Only days within the `bulk` are filled in and judged.
+    Stray days outside it are kept, and are never outages.
     """
     days = counts.reindex(range(bulk.first_day, bulk.last_day + 1), fill_value=0)
     weeks = range(-settings.outage_weeks, settings.outage_weeks + 1)

@@ -1,4 +1,4 @@
-"""How much was recorded on each day."""
+"""The report's section on how much was recorded on each day."""
 
 from collections.abc import Iterator
 

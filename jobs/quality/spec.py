@@ -12,27 +12,27 @@ class QualitySettings(Section):
     outage_share: float = Field(default=0.1, ge=0, le=1)
     """A day is an outage with under this share of the usual rows of its weekday."""
     outage_weeks: int = Field(default=4, ge=1, le=520)
-    """The usual rows are the median over this many weeks on each side."""
+    """A day's usual rows are the median of its weekday over this many weeks before and after."""
     short_stay_days: int = Field(default=14, ge=1)
-    """`short_stay`: a user is seen over this many days or fewer,"""
+    """A user who is seen over this many days or fewer is flagged `short_stay`."""
     short_stay_data_days: int = Field(default=56, ge=1)
-    """in data of this many days or more."""
+    """Users are flagged `short_stay` only if the data spans at least this many days."""
     burst_seconds: float = Field(default=60, ge=0, le=1e6)
-    """`bursts`: a visit follows the last within this time, at another place,"""
+    """A visit is in a burst if it follows one at another place within this many seconds."""
     burst_share: float = Field(default=0.5, ge=0, le=1)
-    """and more than this share of a user's visits do."""
+    """A user is flagged `bursts` if more than this share of their visits are in a burst."""
     impossible_speed_kmh: float = Field(default=1000, gt=0)
-    """`impossible_speed`: a move is faster than this,"""
+    """A move is impossible if it is faster than this, and longer than `impossible_distance_m`."""
     impossible_distance_m: float = Field(default=1000, ge=0)
-    """and longer than this,"""
+    """Only a move longer than this can count as impossible."""
     impossible_share: float = Field(default=0.05, ge=0, le=1)
-    """and so are more than this share of a user's moves,"""
+    """The flag `impossible_speed` needs more than this share of a user's moves to be impossible."""
     impossible_moves: int = Field(default=3, ge=1)
-    """and at least this many."""
+    """The flag `impossible_speed` also needs at least this many impossible moves."""
     too_active_ratio: float = Field(default=10, ge=1)
-    """`too_active`: a user has over this many times the median user's visits an active day,"""
+    """The flag `too_active` needs over this many times the median user's visits per active day."""
     too_active_visits: float = Field(default=50, ge=0)
-    """and at least this many."""
+    """The flag `too_active` also needs at least this many visits per active day."""
 
 
 def _reads(settings: Settings) -> Reads:

@@ -1,4 +1,4 @@
-"""Whether visits keep to the same times more than the daily cycle alone would have them."""
+"""Tests whether visits are more regular than random times with the same daily cycle."""
 
 import numpy as np
 from pyspark.sql import DataFrame
@@ -16,7 +16,7 @@ _GAP_THAT_MATTERS = 0.03
 
 
 def weigh_timing(users: DataFrame, periods: Periods, context: Context) -> None:
-    """Add the evidence, from the trajectories of the users who may have a chronology."""
+    """Run the test on a sample of the trajectories `users`; record the evidence in the context."""
     seed, settings = context.settings.seed, context.settings[RegularitySettings]
     if not (sample := sample_of_histories(users, seed)):
         return

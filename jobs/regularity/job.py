@@ -28,7 +28,7 @@ class Scored:
 
 
 def per_user(inputs: Frames, context: Context) -> Scored | None:
-    """None if the data holds no period."""
+    """Score each chronology that has enough visits. None if the data is too short for a period."""
     users, settings = inputs["trajectories"], context.settings[RegularitySettings]
     first, last = users.agg(F.min("first_day"), F.max("last_day")).collect()[0]
     periods = first and anchored_periods(first, last, settings, context, "regularity_anchor")

@@ -1,4 +1,4 @@
-"""Whether visits keep to a timetable."""
+"""The report's section on whether visits keep to a timetable."""
 
 from collections.abc import Iterable, Iterator
 

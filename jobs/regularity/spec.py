@@ -10,9 +10,9 @@ from habitus.pipeline.spec import Job, Reads
 
 class RegularitySettings(PeriodSettings):
     min_window_visits: int = Field(default=2, ge=1)
-    """A chronology is scored when every window holds this many visits."""
+    """A user's visits to a place in a period are scored if every window has at least this many."""
     very_regular: float = Field(default=0.2, ge=0)
-    """A chronology is very regular at or below this irregularity."""
+    """A user's visits to a place count as very regular at or below this irregularity."""
 
 
 def _reads(settings: Settings) -> Reads:

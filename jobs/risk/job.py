@@ -1,4 +1,8 @@
-"""Unicity: draw known points of a sample of users, and match them against everyone in one pass."""
+"""Unicity: the share of people whom a few known points tell apart from everyone else.
+
+A *point* is a place and a slot of time. Points are drawn at random for a sample of users, the
+*targets*, and are looked for in all other users' trajectories in one pass.
+"""
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
@@ -15,7 +19,7 @@ _NEEDED = ("user_id", "time_us", "utc_offset_s", "place", "place_ids", "place_la
 
 
 def per_user(inputs: Frames, context: Context) -> udfs.Targets | None:
-    """The known points of the sample."""
+    """Sample the targets, and draw their known points. None if there are no users."""
     seed, most = context.settings.seed, context.settings[RiskSettings].sample_users
     users = inputs["trajectories"].withColumn("draw", hash_of(F.lit(seed), "user_id"))
     if not len(draws := users.select("draw").orderBy("draw").limit(most + 1).toArrow()["draw"]):

@@ -1,4 +1,4 @@
-"""How few known visits single someone out."""
+"""The report's section on how few known visits single someone out."""
 
 from collections.abc import Iterator
 
@@ -17,7 +17,7 @@ HEADLINE = ("risk.unicity",)
 
 def charts(source: Source) -> Iterator[Chart]:
     shares = source.rows("unicity")
-    # A share that is not 0 may still stand on a few people.
+    # Leave out a share that stands for only a few people, however large the sample is.
     singled_out = (shares["unique_share"] * shares["users"]).astype(float).round()
     shares = shares[(singled_out == 0) | (singled_out >= source.min_people)]
     if len(hourly := shares[shares["hours"] == 1]):

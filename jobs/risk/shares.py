@@ -1,4 +1,4 @@
-"""The `unicity` table, from how far each target was matched."""
+"""The `unicity` table, from how many of each sampled user's known points another user has too."""
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +12,12 @@ from habitus.udfs.shared.arrow import numbers
 
 
 def unicity_of(targets: Targets, matches: pa.Table) -> pa.Table:
-    """`matches` may have several rows for a target, from different users."""
+    """The share of targets who are unique, for each length of slot and number of known points.
+
+    In `matches`, `row` numbers a pair of slot length and target, and `matched` is how many of the
+    target's first points some other user has. A `row` may repeat, and its largest value counts. A
+    target is unique with p points if that value is below p.
+    """
     matched, rows = np.zeros(targets.points.shape[:2], np.int32), []
     np.maximum.at(matched.reshape(-1), numbers(matches["row"]), numbers(matches["matched"]))
     for hours, known, longest in zip(HOURS, targets.points, matched, strict=True):

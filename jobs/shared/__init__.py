@@ -1,1 +1,1 @@
-"""What several analyses use: labels by keyword, and the parts of a report's section."""
+"""What several analyses use: statistics, samples, labels, and the parts of a report's section."""

@@ -1,4 +1,4 @@
-"""Types a column through a table of labels, asking once for each distinct value."""
+"""Derives a label from a column, such as a scene from a category, once per distinct value."""
 
 from collections.abc import Callable
 
@@ -21,7 +21,11 @@ def _labelled(counts: pa.RecordBatch, label: Callable[[str], str | None]) -> pa.
 def with_labels(
     rows: DataFrame, field: str, label: Callable[[str], str | None], result: str, context: Context
 ) -> DataFrame:
-    """Add the column `result`, null where `label` has none; note the commonest such values."""
+    """Add the column `result`: `label` applied to the column `field`, or null if it gives None.
+
+    The run's notes say what share of the rows got a label, and list the commonest values that did
+    not.
+    """
     counts = rows.groupBy(F.col(field).alias("value")).count().dropna()
     labels = context.cache(
         each_batch(counts, _labelled, "value string, count bigint, label string", label)

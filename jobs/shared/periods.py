@@ -1,4 +1,4 @@
-"""Periods that keep in step with those of a lake's earlier runs."""
+"""Cuts the data into periods whose boundaries stay where a lake's earlier runs put them."""
 
 from datetime import date
 
@@ -10,7 +10,11 @@ from habitus.pipeline.context import Context
 def anchored_periods(
     first: date, last: date, settings: PeriodSettings, context: Context, memory_key: str
 ) -> Periods | None:
-    """The periods of data from `first` to `last`, in step with earlier runs; or None."""
+    """The periods of the data from `first` to `last`, or None if it is too short for one.
+
+    The first run saves the day on which its periods start, the *anchor*, under `memory_key`. Later
+    runs align their periods with that day.
+    """
     saved = context.memory.get(memory_key)
     anchor = date.fromisoformat(saved) if saved else None
     # An anchor long before the data was set by a stray date, or by rows that have gone since.

@@ -10,27 +10,28 @@ from pyspark.sql import functions as F
 from habitus.engine.arrow_udfs import with_narrow_offsets
 from habitus.engine.columns import hash_of
 
-# A test of chance takes users until it has either of these,
+# The sample for a test of chance stops growing at this many users, or this many visits in all.
 _MAX_USERS, _MAX_VISITS = 20_000, 1_000_000
-# but this many at least. It takes no user whose history is longer than this.
+# The limit on visits never cuts a sample below _MIN_USERS. A user with more than _LONGEST visits is
+# never sampled.
 _MIN_USERS, _LONGEST = 100, 200_000
 
 
 @dataclass(frozen=True)
 class Sample:
-    """Rows in order of user id, and whether other users were left out."""
+    """The sampled users' rows in order of user id, and whether any user was left out."""
 
     users: pa.RecordBatch
     is_partial: bool
 
 
 def seeded_sample(users: DataFrame, most: int, seed: int) -> pa.Table:
-    """At most so many rows, in an order that depends on the seed alone."""
+    """At most `most` rows, chosen and ordered by a hash of the seed and the user id."""
     return users.orderBy(F.xxhash64(F.lit(seed), "user_id"), "user_id").limit(most).toArrow()
 
 
 def sample_of_histories(users: DataFrame, seed: int, most: int = _MAX_USERS) -> Sample | None:
-    """The users for a test of chance, from rows with user_id and visits. None if there are none."""
+    """A sample of users for a test of chance, from rows with user_id and visits; None if empty."""
     drawn = users.withColumn("draw", hash_of(F.lit(seed), "user_id"))
     first = drawn.select("draw", "visits").orderBy("draw").limit(most + 1).toArrow()
     visits = first["visits"].to_numpy()

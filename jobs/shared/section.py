@@ -1,7 +1,7 @@
 """What a job's section of the report may read, and what it gives back.
 
-A job's module `report` has the section's QUESTION, the TERMS that it explains, the names of the
-findings that may be its HEADLINE, best first, and `charts(source)`.
+Each job's `report` module defines QUESTION, which the section answers; TERMS, its glossary;
+HEADLINE, the names of the findings that may be its headline, best first; and `charts(source)`.
 """
 
 from dataclasses import dataclass, field
@@ -20,9 +20,10 @@ _MAX_ROWS = 20_000
 
 
 class Chart(NamedTuple):
-    """A figure with its name for files, a title that states what it shows, and how to read it.
+    """A figure of the report.
 
-    One that `is_detail` is folded away.
+    `name` is used in file names, `title` states what the figure shows, and `reading` says how to
+    read it. A chart that `is_detail` is folded away until the reader opens it.
     """
 
     name: str
@@ -34,7 +35,10 @@ class Chart(NamedTuple):
 
 @dataclass
 class Source:
-    """The rows of a lake's summaries that may be shared. A table that is not there has none."""
+    """Reads a lake's tables for the report, giving only the rows that are safe to share.
+
+    A missing table reads as empty.
+    """
 
     sharing: Sharing
     _is_usable: dict[str, bool] = field(default_factory=dict)
@@ -51,12 +55,13 @@ class Source:
         return any(f.finding == name and f.verdict == Verdict.ABOVE_CHANCE for f in self.findings)
 
     def has(self, name: str) -> bool:
+        """Whether the table can be read: it exists, is not outdated, and was not emptied."""
         if name not in self._is_usable:
             self._is_usable[name] = not self.sharing.obstacle(name)
         return self._is_usable[name]
 
     def rows(self, name: str, where: str = "true", limit: int = _MAX_ROWS) -> pd.DataFrame:
-        """The first rows in the table's declared order."""
+        """The first `limit` rows that meet the SQL condition, in the table's declared order."""
         declared = self.sharing.table(name).names
         if not self.has(name):
             return pd.DataFrame(columns=declared)
@@ -66,14 +71,19 @@ class Source:
     def pooled(
         self, name: str, key: str, columns: str, people: str, where: str = "true"
     ) -> pd.DataFrame:
-        """See `Sharing.pooled`. The key's column is `step`."""
+        """The table grouped by the SQL expression `key`, keeping groups with enough people.
+
+        The result has the key as `step`, the SQL aggregates `columns`, and `users`. `people` says
+        how to combine the rows' counts of users: `sum` if no user is in two rows, and otherwise
+        `max`.
+        """
         if not self.has(name):
             return pd.DataFrame()
         return _as_pandas(self.sharing.pooled(name, key, columns, people, where))
 
 
 def _as_pandas(table: pa.Table) -> pd.DataFrame:
-    """A missing text is None. pandas would make it NaN, which is true and prints as "nan"."""
+    """Convert with null strings as None. pandas would use NaN, which is truthy and prints "nan"."""
     rows = table.to_pandas()
     for name in (each.name for each in table.schema if pa.types.is_string(each.type)):
         rows[name] = pd.Series(table[name].to_pylist(), dtype=object)

@@ -8,17 +8,17 @@ from habitus.model.settings import MIN_PEOPLE
 from habitus.model.wording import people, percent
 from habitus.pipeline.context import Context
 
-# A float's last bits depend on the order in which it was added up.
+# Stored numbers are rounded, because a float's last bits depend on the order of summation.
 _DIGITS = 8
 
 
 def tested(
     name: str, context: Context, *, claim: str, figures: Callable[[Evidence], str], needs: str
 ) -> Finding:
-    """The finding of a test of chance, from its evidence in the context.
+    """The finding of a test of chance, from the evidence that the context holds under `name`.
 
-    `claim` is a clause such as "visits keep to the same times". `figures` words the evidence.
-    `needs` follows "10 people", and says who can be tested.
+    `claim` is a clause such as "visits keep to the same times". `figures` puts the evidence into
+    words. `needs` says who can be tested, and completes "that needs 10 people ...".
     """
     found = context.evidence.get(name)
     if not found or found.verdict == Verdict.TOO_LITTLE_DATA:
@@ -39,24 +39,27 @@ def tested(
 
 
 def descriptive(name: str, text: str, behind: int, value: float | Estimate) -> Finding:
-    """A count or a share that claims no structure, and stands on `behind` people."""
+    """A finding that states a figure with no test of chance. It is based on `behind` people."""
     numbers = value if isinstance(value, Estimate) else [value]
     rounded = (round(float(number), _DIGITS) for number in numbers)
     return Finding(name, text, Verdict.DESCRIPTIVE.value, int(behind), *rounded)
 
 
 def fewest(*counts: float) -> int:
-    """The people behind a sentence with several counts. A count of nobody tells of nobody."""
+    """The smallest count above 0, as the number of people behind a sentence with several counts.
+
+    A count of 0 is ignored, because it reveals nothing about anyone.
+    """
     return round(min(filter(None, counts), default=0))
 
 
 def share_of_them(found: Evidence) -> str:
-    """The share of the people who were tested, unless that would tell of a few."""
+    """The share of the tested people with its interval, or "fewer than 10" if they are so few."""
     if 0 < round(found.value * found.people) < MIN_PEOPLE:
         return f"fewer than {MIN_PEOPLE} of them"
     return with_interval(found, percent)
 
 
 def with_interval(found: Evidence | Estimate, write: Callable[[float], str], unit: str = "") -> str:
-    """As in "3.1 points (95% interval 2.8 to 3.4)"."""
+    """A value and its interval as text, such as "3.1 points (95% interval 2.8 to 3.4)"."""
     return f"{write(found.value)}{unit} (95% interval {write(found.low)} to {write(found.high)})"

@@ -19,18 +19,18 @@ class Estimate(NamedTuple):
 
     @property
     def error(self) -> float:
-        """Its standard error."""
+        """The standard error that the interval implies, under a normal approximation."""
         return (self.high - self.low) / (2 * Z_95)
 
 
 def around(value: float, error: float, people: int) -> Estimate:
-    """Student's interval, from a standard error."""
+    """The value with its 95% Student's t interval, from its standard error."""
     reach = float(stdtrit(max(people - 1, 1), 0.975)) * error
     return Estimate(value, value - reach, value + reach)
 
 
 def ratio_of(totals: Floats | Ints, counts: Floats | Ints | None = None) -> Estimate:
-    """The sum of each person's total over the sum of their counts, which are 1 unless given.
+    """sum(totals) / sum(counts), with one element a person. Without `counts`, the mean.
 
     The interval is the jackknife's, which leaves out one person at a time.
     """
@@ -41,7 +41,7 @@ def ratio_of(totals: Floats | Ints, counts: Floats | Ints | None = None) -> Esti
 
 
 def share_of(share: float, people: float) -> Estimate:
-    """Wilson's interval for a share of so many independent people."""
+    """The share with its 95% Wilson interval, for a sample of `people` independent people."""
     spread = Z_95**2 / people
     centre = (share + spread / 2) / (1 + spread)
     reach = np.sqrt(spread * (share * (1 - share) + spread / 4)) / (1 + spread)
@@ -55,10 +55,11 @@ def ranks_around_median(people: int) -> tuple[int, int]:
 
 
 def p_of_gain(total: Floats | float, squares: Floats | float) -> Floats:
-    """How often chance gives so large a sum of people's gains, if a loss is as likely as a gain.
+    """The one-sided p-value of a sum of people's gains, if a loss is as likely as a gain.
 
-    The sum is measured against the root of the summed squares, so a few people with large gains
-    cannot carry it, however heavy the tail.
+    A gain is one person's observed value less their baseline. `total` is the sum of the gains, and
+    `squares` the sum of their squares. The statistic is total / sqrt(squares), taken as standard
+    normal, so a few people with large gains cannot make it significant, however heavy the tail.
     """
     p_value: Floats = ndtr(-total / np.sqrt(np.maximum(squares, 1e-24)))
     return p_value
@@ -70,14 +71,15 @@ def p_of_gains(gains: Floats) -> float:
 
 
 def p_of_difference(difference: float, *errors: float) -> float:
-    """How often chance puts one estimate so far above another, from their standard errors."""
+    """The one-sided p-value of a difference between estimates with these standard errors."""
     return float(p_of_gain(difference, sum(error**2 for error in errors)))
 
 
 def adjusted(p_values: Floats, tests: Floats | Ints | None = None) -> Floats:
-    """Benjamini and Hochberg's adjustment. `tests` says how many tests gave each p-value.
+    """The p-values after Benjamini and Hochberg's adjustment for the false discovery rate.
 
-    Of the tests at or under some level after it, at most that share is expected to be false.
+    Of the tests whose adjusted value is at most q, at most a share q is expected to be false
+    discoveries. `tests` says how many tests share each p-value, by default one.
     """
     order = np.argsort(p_values)
     rank = np.cumsum(np.ones(len(order)) if tests is None else tests[order])

@@ -26,7 +26,10 @@ _THICKNESS, _GAP, _MARGIN = 0.09, 0.07, 0.03
 
 
 class Bar(NamedTuple):
-    """`mark` is a value to compare it with. A bar that `is_faint` is grey."""
+    """One bar, and the number of `people` that its value is based on.
+
+    `mark` is a value to compare with, drawn as a black tick. A bar that `is_faint` is grey.
+    """
 
     label: object
     value: float
@@ -47,9 +50,11 @@ def bars(
     mark: str = "",
     most: float = 0,
 ) -> Drawing:
-    """`what` says what a bar is of, `measure` what its length is, and `mark` what its mark is.
+    """Draw a bar chart.
 
-    The scale reaches `most` at least.
+    `what` heads the labels in the table of numbers, such as "Place". `measure` says what the
+    lengths show, and `mark` what the ticks show. `as_text` formats a value. The scale reaches at
+    least `most`.
     """
     rows, right = list(given), WIDTH - _MARGIN
     ends = np.array([[row.value, row.mark or 0] for row in rows] + [[most, 0]], float)

@@ -13,12 +13,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ft2font import FT2Font
 
-# These differ in lightness too, so they can be told apart in grey and with any colour blindness.
+# The colours also differ in lightness, so they can be told apart in greyscale and with any colour
+# blindness.
 BLUE, ORANGE, GREY, PALE, INK = "#1769AA", "#E07B00", "#B4B9BF", "#EEF1F4", "#202124"
 # Lengths are in inches, and sizes of text in points.
 WIDTH, LINE, TEXT, SMALL = 3.6, 0.165, 8.5, 7.5
 _FONT = "DejaVu Sans"
-# The first of these that is installed draws what DejaVu lacks.
+# The first of these fonts that is installed draws the characters that DejaVu lacks.
 _FOR_OTHER_SCRIPTS = (
     *("Noto Sans CJK SC", "Noto Sans CJK JP", "Source Han Sans SC", "PingFang SC"),
     *("Microsoft YaHei", "WenQuanYi Zen Hei", "Droid Sans Fallback", "Arial Unicode MS"),
@@ -26,7 +27,7 @@ _FOR_OTHER_SCRIPTS = (
 
 
 class Drawing(NamedTuple):
-    """A figure, and its numbers as a table of texts."""
+    """A figure, and the numbers that it shows as a table of formatted text."""
 
     figure: Figure
     header: Sequence[str]
@@ -41,6 +42,7 @@ def _families() -> list[str]:
 
 @contextmanager
 def styled() -> Iterator[None]:
+    """Apply the report's matplotlib style inside the block."""
     style: dict[Any, Any] = {
         "axes.spines.right": False,
         "axes.spines.top": False,
@@ -49,7 +51,7 @@ def styled() -> Iterator[None]:
         "savefig.dpi": 300,
         "svg.fonttype": "none",
         "text.color": INK,
-        "text.parse_math": False,  # A dollar sign in a label is a dollar sign.
+        "text.parse_math": False,  # A dollar sign in a label does not start a formula.
     }
     with mpl.rc_context(style), warnings.catch_warnings():
         # In SVG the reader's browser draws the text, with fonts that matplotlib may lack.
@@ -66,7 +68,7 @@ def sheet(height: float) -> tuple[Figure, Axes]:
 
 
 def write(axes: Axes, x: float, y: float, text: str, align: str = "left", **style: Any) -> None:
-    """One line of text, with its middle at `y`."""
+    """Draw one line of text, centred vertically on `y`."""
     style.setdefault("size", SMALL)
     axes.text(x, y + 0.037, text, ha=align, va="baseline", **style)
 
@@ -79,7 +81,7 @@ def _font() -> FT2Font:
 
 
 def is_plain(text: str) -> bool:
-    """Whether the figures' own font has all of its characters."""
+    """Whether the figures' main font, DejaVu Sans, has every character of the text."""
     return all(_font().get_char_index(ord(character)) for character in text)
 
 
@@ -91,16 +93,20 @@ def _em_width(character: str) -> float:
 
 
 def width_of(text: str, size: float = TEXT) -> float:
+    """The width in inches of the text at `size` points."""
     return sum(map(_em_width, text)) * size / 72
 
 
 def printable(value: object) -> str:
-    """A value from the data, without the characters that no font draws."""
+    """The value as text, without control characters, which no font draws."""
     return re.sub(r"[\x00-\x1f\x7f-\x9f\ufffe\uffff]", "", str(value))
 
 
 def wrapped(value: object, width: float, most_lines: int = 3, size: float = TEXT) -> list[str]:
-    """Lines that fit, broken at spaces where there are any. An ellipsis ends what is cut."""
+    """The text as lines of at most `width` inches, broken at spaces where there are any.
+
+    Text that needs more than `most_lines` is cut, and ends with an ellipsis.
+    """
     text, lines = printable(value)[:400], list[str]()
     while width_of(text, size) > width:
         fitting = (

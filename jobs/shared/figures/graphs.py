@@ -24,7 +24,10 @@ _NODE, _HEAD, _BEND = 0.085, 0.07, 0.09
 
 
 class Graph(NamedTuple):
-    """Edges between nodes numbered from 0, and the texts of its row in the table."""
+    """One graph to draw: edges between nodes numbered from 0, and a caption.
+
+    `numbers` are the cells of its row in the figure's table.
+    """
 
     edges: Sequence[tuple[int, int]]
     caption: str
@@ -37,7 +40,11 @@ def lettered(shape: str) -> list[tuple[int, int]]:
 
 
 def graphs(given: Sequence[Graph], header: Sequence[str], *, are_moves: bool = True) -> Drawing:
-    """Moves are arrows between lettered nodes. Other edges are plain lines between dots."""
+    """Draw the graphs in a grid.
+
+    If the edges `are_moves`, they are arrows between lettered nodes. Otherwise they are plain lines
+    between dots.
+    """
     cell = WIDTH / _ACROSS
     captions = [wrapped(graph.caption, cell - 0.08, 4, SMALL) for graph in given]
     height = _HEIGHT + LINE * max(map(len, captions)) + 0.08
@@ -53,7 +60,10 @@ def graphs(given: Sequence[Graph], header: Sequence[str], *, are_moves: bool = T
 
 
 def _draw(axes: Axes, at: np.ndarray, graph: Graph, *, are_moves: bool) -> None:
-    """Points are complex numbers. A move that is made again bends further out."""
+    """Draw one graph. `at` holds its nodes' positions as complex numbers, x + iy.
+
+    Each repeat of a move is bent further out, so that the arrows do not overlap.
+    """
     strokes, along = [], np.linspace(0, 1, 24)
     for number, (a, b) in enumerate(graph.edges):
         bend = are_moves * _BEND * (1 + 1.3 * list(graph.edges[:number]).count((a, b)))

@@ -29,23 +29,25 @@ Floats = NDArray[np.float64]
 
 DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _LEFT, _RIGHT, _ROW = 0.36, WIDTH - 0.12, 0.2
-# An extreme is named only among the slots that have this share of the busiest one's people.
+# A slot can be named as the peak or the trough only if it has at least this share of the people in
+# the busiest slot.
 _WELL_ATTENDED = 0.1
 
 
 def _shade(axes: Axes, x: Floats, y: Floats, shares: Floats) -> None:
-    """Shares from 0 to 1 as ever darker blue, and NaN as no colour."""
+    """Fill a grid's cells with blue, darker from share 0 to 1. A NaN is left white."""
     colours = mpl.colormaps["Blues"].with_extremes(bad="white")
     axes.pcolormesh(x, y, shares, cmap=colours, vmin=-0.15, vmax=1, edgecolors=PALE, linewidth=0.3)
 
 
 def slot_name(slot: int, hours: int = 1) -> str:
+    """A slot of the week in words, such as "Monday 08:00–09:00". Slots are `hours` long."""
     day, hour = divmod(slot * hours, 24)
     return DAYS[day] if hours == 24 else f"{DAYS[day]} {hour:02}:00–{hour + hours:02}:00"
 
 
 def extremes(slots: pd.DataFrame, column: str) -> tuple[pd.Series, pd.Series]:
-    """The rows with the highest and the lowest value, among those that many people are behind."""
+    """The rows with the highest and the lowest `column`, ignoring slots with few people."""
     known = slots.dropna(subset=column)
     known = known[known["users"] >= _WELL_ATTENDED * known["users"].max()]
     return known.loc[known[column].idxmax()], known.loc[known[column].idxmin()]
@@ -54,7 +56,11 @@ def extremes(slots: pd.DataFrame, column: str) -> tuple[pd.Series, pd.Series]:
 def week(
     slots: pd.DataFrame, column: str, measure: str, as_text: Callable[[float], str], hours: int = 1
 ) -> Drawing:
-    """From rows with slot, users and `column`. Its highest and lowest slots are named below it."""
+    """Draw a heat map of the week, and name its highest and lowest slots below it.
+
+    `slots` has the columns slot, users and `column`. Slots are `hours` long, and slot 0 starts on
+    Monday at 00:00. `measure` says what the values are, and `as_text` formats one.
+    """
     values = slots.set_index("slot")[column].reindex(range(168 // hours)).to_numpy(float)
     values, least, most = values.reshape(7, -1), np.nanmin(values), np.nanmax(values)
     ends = extremes(slots, column)
@@ -91,7 +97,11 @@ def week(
 def shaded_table(
     values: pd.DataFrame, what: str, as_texts: Sequence[Callable[[float], str]], *, by_column: bool
 ) -> Drawing:
-    """A row of cells under each label of the index. Shades compare a column, or else all cells."""
+    """Draw a table whose cells are darker for higher values, each row under its index label.
+
+    `what` heads the labels in the table of numbers, and `as_texts` formats each column. Shades are
+    relative to each column's highest value if `by_column`, and otherwise to the whole table's.
+    """
     x = np.linspace(0.03, WIDTH - 0.03, values.shape[1] + 1)
     heads = [wrapped(name, x[1] - x[0] - 0.02, size=SMALL) for name in values.columns]
     top, cells = LINE * max(map(len, heads)) + 0.04, values.to_numpy(float)

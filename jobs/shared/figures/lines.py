@@ -41,7 +41,11 @@ def lines(
     as_text: Callable[[float], str],
     flagged: str | None = None,
 ) -> Drawing:
-    """`series` names each column's line. The column `flagged` puts marks on the axis."""
+    """Draw a line chart of up to three columns of `rows`.
+
+    `series` maps each column to its name in the legend. `flagged` names a boolean column, whose
+    true rows get an orange mark on the horizontal axis.
+    """
     top = LINE * len(series) + 0.12
     figure, page = sheet(top + _HEIGHT + _BELOW)
     x = (
