@@ -28,7 +28,7 @@ from habitus.model.settings import Settings
 CONFIG_FILE = Path(os.environ["HABITUS_DAG"])
 CONFIG = tomllib.loads(CONFIG_FILE.read_text("utf-8"))
 PARALLEL_TASKS = CONFIG.get("parallel_tasks", 1)
-# Each ingest also looks at so many earlier days, for files that came late.
+# Each ingest also reads this many earlier days again, for files that came late.
 LATE_DAYS = CONFIG.get("late_days", 2)
 
 
@@ -36,7 +36,8 @@ def habitus(*arguments: str) -> str:
     """Run a command on the lake, with no shell, and return what it printed."""
     command = [*CONFIG["command"], *arguments, "--lake", CONFIG["lake"]]
     with CONFIG_FILE.open() as turn:
-        # A backfill has its own number of runs at once, whatever the DAG says.
+        # A backfill ignores the DAG's limit on concurrent runs, so commands take turns by locking
+        # the config file.
         fcntl.flock(turn, fcntl.LOCK_EX if PARALLEL_TASKS == 1 else fcntl.LOCK_SH)
         done = subprocess.run(command, stdout=subprocess.PIPE, text=True)
     print(done.stdout)
@@ -51,7 +52,10 @@ def habitus(*arguments: str) -> str:
 
 
 def day_of_run() -> date:
-    """The day that a manual run asks for, or else yesterday; or the day of a scheduled interval."""
+    """The day to ingest: the parameter `day` if it is set, or else the scheduled interval's day.
+
+    A manual run uses its logical date, or yesterday if it has none.
+    """
     context = get_current_context()
     run = context["dag_run"]
     if asked := context["params"].get("day"):
@@ -70,7 +74,7 @@ def counts(printed: str) -> dict[str, Any]:
 
 @task
 def ingest(kind: str) -> dict[str, Any]:
-    """The counts of the latest day that has files."""
+    """Ingest the run's day and the LATE_DAYS before it. Returns the last ingest's row counts."""
     last, printed = day_of_run(), []
     for day in (last - timedelta(back) for back in range(LATE_DAYS, -1, -1)):
         arguments = [argument.replace("{day}", str(day)) for argument in CONFIG["ingest"][kind]]
@@ -98,7 +102,7 @@ with DAG(
     # A plain cron string has no data interval in Airflow 3.
     schedule=CronDataIntervalTimetable(CONFIG.get("schedule", "0 0 * * *"), timezone="UTC"),
     start_date=datetime.combine(CONFIG["start_date"], time(), UTC),
-    # The days that were missed while it was paused are run when it is not.
+    # Days that were missed while the DAG was paused are run when it is resumed.
     catchup=True,
     max_active_runs=1,
     max_active_tasks=PARALLEL_TASKS,
@@ -117,7 +121,8 @@ with DAG(
     feeders = [job.name for job in JOBS.values() if job.narrows]
     for job in (job for job in JOBS.values() if not job.is_on_request):
         reads = job.reads(Settings())
-        # Its settings may have a job read another job's tables in place of an input that is absent.
+        # If a job's default input is not ingested, its settings may still have it read the
+        # trajectories instead, as `encounters.from_visits` does. So it is run after those.
         needed = [name for name in reads.tables or reads.if_present if name in tasks] or [
             name for name in feeders if name in tasks
         ]

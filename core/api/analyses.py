@@ -23,7 +23,7 @@ from habitus.pipeline.slicing import SlicedFeed
 
 
 def remembering(visits: Any, rows: str | None) -> dict[str, str]:
-    """What a lake would remember of these visits: the kind of their rows, if anything says."""
+    """The `Context.memory` for visits without a lake: the kind of their rows, if that is known."""
     kind = settled_kind(rows, []) if visits is None else kind_of(visits, rows)
     return {"rows": kind} if kind else {}
 
@@ -37,7 +37,11 @@ def fed_from(
     *,
     reused: bool = True,
 ) -> Iterator[Feed]:
-    """What jobs read, from a user's rows for each input table. The block is sized for them."""
+    """A `Feed` over the caller's tables, which `given` holds by input name, such as "visits".
+
+    The tables are checked first. Within the block, the number of shuffle partitions suits their
+    size.
+    """
     checked = {
         name: as_input(crossing.to_engine(given[name], table, timezone), table, timezone)
         for name, table in EVENTS.items()
@@ -71,7 +75,10 @@ def analyse(
     saved: Mapping[str, Any] | None = None,
     **settings: Any,
 ) -> Results:
-    """Run a job of the registry on rows for its input tables. The results are like the first."""
+    """Run a job on the caller's tables, which `given` holds by input name, such as "visits".
+
+    The results are tables of the same library as the first of these.
+    """
     given = {name: memory.collected(table) for name, table in given.items() if table is not None}
     if not given:
         raise HabitusError(f"habitus.{job} needs a table.")
@@ -118,12 +125,15 @@ def forecast(visits: Any, **options: Any) -> Results:
 
 
 def regularity(visits: Any, **options: Any) -> Results:
-    """The irregularity of each chronology, and its summaries. Options as for `motifs`."""
+    """The irregularity of each user at each place, and summaries. Options as for `motifs`."""
     return analyse("regularity", {"visits": visits}, **options)
 
 
 def encounters(encounters: Any, **options: Any) -> Results:
-    """PECs and RECs of a table of encounters, or of visits with `from_visits=True`."""
+    """Periodic encounter communities (PECs) and regular ones (RECs). Options as for `motifs`.
+
+    The table holds encounters, or visits with `from_visits=True`.
+    """
     names = "from_visits", "encounters.from_visits"
     from_visits = options.get(names[0], (options.get("settings") or {}).get(names[1]))
     return analyse("encounters", {"visits" if from_visits else "encounters": encounters}, **options)

@@ -1,4 +1,4 @@
-"""pandas, polars and Arrow tables to an engine's DataFrames, and its results back."""
+"""Converts pandas, polars and Arrow tables to an engine's DataFrames, and results back."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -20,7 +20,7 @@ from habitus.model.schema import Table
 from habitus.udfs.ingest.labels import as_text
 from habitus.udfs.shared.arrow import whole
 
-# The columns of results that hold the ids of each column of an input.
+# For each id column of an input, the columns of results that hold those ids.
 _IDS = {
     "user_id": ("user_id",),
     "user_a": ("user_id", "user_a", "user_b", "members"),
@@ -29,7 +29,10 @@ _IDS = {
 
 
 def to_engine(table: Any, declared: Table, timezone: str | None = None) -> DataFrame:
-    """Those columns of `declared` that a table has, with its times as instants and offsets."""
+    """A DataFrame of the `declared` columns that `table` has, with times as instants and offsets.
+
+    A Spark DataFrame is returned unchanged.
+    """
     if isinstance(table, DataFrame):
         return table
     present = memory.column_names(table)
@@ -47,6 +50,7 @@ def to_engine(table: Any, declared: Table, timezone: str | None = None) -> DataF
 
 
 def _as(column: pa.Array, field: pa.Field) -> pa.Array:
+    """Cast a column to the type of `field`. NaN becomes null in a column of floats."""
     if pa.types.is_dictionary(column.type):
         column = column.cast(column.type.value_type)
     try:
@@ -60,7 +64,7 @@ def _as(column: pa.Array, field: pa.Field) -> pa.Array:
 
 
 def has_gaps(table: Any, name: str) -> bool:
-    """Whether a column may lack a value."""
+    """Whether a column has nulls or is absent. For Spark it is always true, to spare a query."""
     library = memory.library_of(table)
     if library == "pyspark" or name not in memory.column_names(table):
         return True
@@ -71,9 +75,10 @@ def has_gaps(table: Any, name: str) -> bool:
 
 
 def back_to(table: Any, *, keeps_places: bool) -> Callable[[DataFrame], Any]:
-    """What makes a result the kind of table that `table` is, with whole numbers as ids if it has.
+    """A function that converts a result to the library of `table`, restoring integer ids.
 
-    `keeps_places` says that the places of the results are those of the table.
+    The engine holds all ids as text. `keeps_places` says that the results' places are the table's
+    own, and not made from coordinates, so that their ids can be restored too.
     """
     if isinstance(table, DataFrame):
         return lambda frame: frame
@@ -92,7 +97,7 @@ def back_to(table: Any, *, keeps_places: bool) -> Callable[[DataFrame], Any]:
         for at, field in enumerate(rows.schema):
             if kind := types.get(field.name):
                 own = pa.list_(kind) if pa.types.is_list(field.type) else kind
-                with suppress(pa.ArrowInvalid):  # Cells and zones have names.
+                with suppress(pa.ArrowInvalid):  # The ids of cells and zones stay text.
                     rows = rows.set_column(at, field.name, rows[at].cast(own))
         return memory.like(rows, example)
 
@@ -100,7 +105,10 @@ def back_to(table: Any, *, keeps_places: bool) -> Callable[[DataFrame], Any]:
 
 
 def attributes(table: Any) -> tuple[DataFrame, Table]:
-    """A table of users with the names that ingest would give its columns, and its declaration."""
+    """The caller's table of users as a DataFrame, and its declaration.
+
+    Columns are renamed as ingest would rename them.
+    """
     present = memory.column_names(table)
     require_columns(["user_id"], present)
     names = {attribute_name(str(name)): name for name in present if name != "user_id"}
@@ -120,7 +128,7 @@ def attributes(table: Any) -> tuple[DataFrame, Table]:
 
 
 def _plain(field: pa.Field) -> pa.Field:
-    """The field with the type that an attribute of its kind has."""
+    """The field with its type widened to one that attributes may have, or else to text."""
     kinds = {
         pa.types.is_integer: pa.int64(),
         pa.types.is_floating: pa.float64(),

@@ -1,4 +1,4 @@
-"""The forecast of any table. In memory it starts no engine."""
+"""Next-place forecasts from a table of visits. A table in memory needs no engine."""
 
 from collections.abc import Callable
 from typing import Any
@@ -24,6 +24,7 @@ def _forecast(
     result: Table,
     body: Callable[[udfs.Guessed], pa.RecordBatch],
 ) -> Any:
+    """Compute the table `result`: through the job on Spark, or by calling `body` in memory."""
     columns = dict(zip(("user_id", "time", "location_id"), names, strict=True))
     given = given_as(table, columns, rows, "utc_offset_s")
     settings = settings_for("predictability", keywords)
@@ -47,7 +48,7 @@ def forecast_accuracy(
     rows: str | None = None,
     **settings: Any,
 ) -> Any:
-    """Each user's accuracy, beside the two baselines and the bound `pi_lz`.
+    """Each user's forecast accuracy, with two baselines and the predictability bound `pi_lz`.
 
     Arguments are as for `irregularity`. Settings are those of `predictability`.
     """

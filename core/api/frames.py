@@ -26,13 +26,13 @@ class Checked(NamedTuple):
 
 
 def renamed(frame: DataFrame, names: Mapping[str, str]) -> DataFrame:
-    """Only the columns that `names` gives for each of the table's."""
+    """Select and rename columns. `names` maps each habitus name to the caller's column."""
     require_columns(names.values(), frame.columns)
     return frame.select([quoted(theirs).alias(ours) for ours, theirs in names.items()])
 
 
 def as_input(frame: DataFrame, table: Table, timezone: str | None) -> Checked:
-    """The table's columns, null where `frame` lacks an optional one."""
+    """Check `frame` and give it the columns of `table`, with nulls for absent optional ones."""
     require_columns((name for name in _REQUIRED if name in table.names), frame.columns)
     kinds = dict(frame.dtypes)
     times = [name for name in ("time", "end_time") if kinds.get(name, "void") != "void"]
@@ -54,7 +54,10 @@ def as_input(frame: DataFrame, table: Table, timezone: str | None) -> Checked:
 
 
 def _with_instants(frame: DataFrame, times: Mapping[str, str], timezone: str | None) -> DataFrame:
-    """The time columns, given with their types, as instants; and `utc_offset_s`."""
+    """Turn the time columns into instants, and add `utc_offset_s` if it is absent.
+
+    `times` maps each time column to its Spark type. A time with no zone is read as local.
+    """
     has_offset = "utc_offset_s" in frame.columns
     if has_offset and set(times.values()) == {"timestamp"}:
         return frame
@@ -73,7 +76,7 @@ def _with_instants(frame: DataFrame, times: Mapping[str, str], timezone: str | N
 
 
 def _checked(rows: DataFrame) -> Checked:
-    """What ingest guarantees: no row lacks a user or a time, and no coordinates are impossible."""
+    """Apply ingest's guarantees: refuse rows with no user or time; null impossible coordinates."""
     required = [name for name in (*_REQUIRED, "utc_offset_s") if name in rows.columns]
     placed = F.count("location_id" if "location_id" in rows.columns else "*")
     [(size, with_place, *present)] = rows.agg(

@@ -1,4 +1,4 @@
-"""What the rows of a user's table are, as the caller or the table itself says."""
+"""Finds whether the rows of the caller's table are visits, scans or GPS fixes."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ from habitus.model.row_kinds import ROW_KIND, settled_kind
 
 
 def kind_of(table: Any, stated: str | None) -> str | None:
-    """One of `visits`, `scans` and `fixes`; or None if nothing says."""
+    """`visits`, `scans` or `fixes`, as `stated` or else from the column `row_kind`; or None."""
     if stated or ROW_KIND not in memory.column_names(table):
         return settled_kind(stated, [])
     if memory.library_of(table) == "pyspark":

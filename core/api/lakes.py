@@ -45,7 +45,7 @@ class Runs(dict[str, Run]):
 
 
 class OpenLake:
-    """Each call sees the runs that had finished when it began."""
+    """A lake that `open_lake` has opened. Each call sees the runs that ended before it began."""
 
     def __init__(self, root: PathLike, spark: SparkSession) -> None:
         self.root, self.spark = root, spark
@@ -102,7 +102,7 @@ class OpenLake:
         `where`, `days`, `since` and `until` are the command's options, as is `as_`.
 
         A job whose inputs, settings and code are unchanged is not run again, unless by `force`. If
-        a job refuses, the others still run, and its error is then raised.
+        a job raises a `HabitusError`, the others still run, and that error is then raised.
         """
         chosen = make_settings(JOBS.sections, settings or {})
         selection = Selection(span_between(since, until), days, where)
@@ -150,7 +150,7 @@ class OpenLake:
     def publish(
         self, out: PathLike, min_people: int = MIN_PEOPLE, as_: str | None = None
     ) -> list[str]:
-        """Write every table that is about no single person; the result says what was done."""
+        """Write the tables that are safe to share to a folder. Returns a summary, as lines."""
         return publish.publish(self._now(), Path(out), min_people, slice_name(as_))
 
     def figures(
@@ -174,7 +174,7 @@ class OpenLake:
         return outcome.run
 
     def vacuum(self, keep_hours: int = KEEP_HOURS) -> list[str]:
-        """Join small files and delete those of old versions; the result says what was done."""
+        """Join small files and delete those of old versions. Returns a summary, as lines."""
         return upkeep.vacuum(self._now(), keep_hours)
 
     def _repr_html_(self) -> str:
@@ -186,6 +186,7 @@ class OpenLake:
         ) * bool(kept)
 
     def _now(self, *inputs: str) -> Lake:
+        """The lake in its present state. `inputs` are the paths that the call will read."""
         return Lake(self.root, JOBS.catalog, choose(None, self.spark, inputs, [self.root]))
 
 
@@ -197,6 +198,7 @@ def open_lake(
     It uses the given session, or else the one that exists. With none, it starts `engine`, which is
     "embedded" or "spark": by default embedded, unless HABITUS_ENGINE or a URI asks for Spark.
     """
-    # Later calls may bring any amount of data, so a new Spark is sized for the machine.
+    # Later calls may bring any amount of data. With `stored` cleared, a new Spark session is sized
+    # for the machine, and not for what the lake holds now.
     unsized = dataclasses.replace(choose(engine, spark, stored=[root]), stored=())
     return OpenLake(root, unsized.start().spark)

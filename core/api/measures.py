@@ -1,4 +1,7 @@
-"""Per-user measures of any table. In memory they start no engine, and run the same UDF bodies."""
+"""Per-user measures of a table of visits.
+
+A table in memory needs no engine: the jobs' UDF bodies are called on it directly.
+"""
 
 import warnings
 from typing import Any
@@ -44,9 +47,9 @@ def entropy(
 
     `table` is a pandas, polars, Arrow or Spark table of visits, in any order, and the result is of
     the same kind. `time` may be a timestamp or a number. `rows` is "scans" or "fixes" for a table
-    that holds those and does not say so. `shuffled=False` leaves out the last column, and its time.
-    Settings are those of `predictability`, such as `min_visits=20`, below which the LZ values are
-    null.
+    that holds those and does not say so. `pi_lz_shuffled` is the Lempel-Ziv predictability of the
+    same visits in random order; `shuffled=False` saves time by leaving it out. Settings are those
+    of `predictability`, such as `min_visits=20`, below which the Lempel-Ziv values are null.
     """
     given = given_as(table, {"user_id": user, "time": time, "location_id": location}, rows)
     chosen = settings_for("predictability", settings)

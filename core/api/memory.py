@@ -1,4 +1,4 @@
-"""pandas, polars and Arrow tables, to the rows that the UDF bodies take and back."""
+"""Converts pandas, polars and Arrow tables to the Arrow rows that UDF bodies take, and back."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -32,7 +32,7 @@ def library_of(table: Any) -> str:
 
 
 def collected(table: Any) -> Any:
-    """The table itself, unless it is a lazy one of polars."""
+    """Collect a polars LazyFrame. Any other table is returned unchanged."""
     return table.collect() if type(table).__name__ == "LazyFrame" else table
 
 
@@ -60,7 +60,11 @@ def _as_arrow(table: Any, name: str) -> pa.Array | pa.ChunkedArray:
 
 
 def columns_of(table: Any, names: Mapping[str, str]) -> pa.Table:
-    """The columns that `names` gives for each of ours, copied as little as possible."""
+    """Select and rename columns as an Arrow table, copying as little as possible.
+
+    `names` maps each habitus name to the caller's column. Dictionaries are decoded, and NaN becomes
+    null except in coordinates.
+    """
     require_columns(names.values(), column_names(table))
     columns = {ours: _as_arrow(table, theirs) for ours, theirs in names.items()}
     for name, column in columns.items():
@@ -84,7 +88,7 @@ def with_possible_positions(rows: pa.Table) -> pa.Table:
 
 
 def to_arrow(table: Any, names: Mapping[str, str]) -> pa.Table:
-    """`columns_of`, with plain types and possible positions."""
+    """Like `columns_of`, but with no Arrow view types, and NaN for impossible coordinates."""
     rows = with_possible_positions(columns_of(table, names))
     return rows.cast(pa.schema(field.with_type(without_views(field.type)) for field in rows.schema))
 
@@ -111,7 +115,10 @@ def _as_timestamps(time: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def in_order_only(rows: pa.Table) -> pa.Table:
-    """Add `time_us` for a measure that needs only the order, which any number or time gives."""
+    """Replace the times by an integer `time_us` in the same order, not always in microseconds.
+
+    This serves measures that need only the order of visits, so `time` may be any number or time.
+    """
     time = rows["time"]
     if pa.types.is_floating(time.type):
         time = pc.if_else(time.is_null(), None, pc.rank(time, tiebreaker="dense"))
@@ -122,7 +129,10 @@ def in_order_only(rows: pa.Table) -> pa.Table:
 
 
 def with_local_clock(rows: pa.Table, timezone: str | None) -> pa.Table:
-    """Add `time_us`, `utc_offset_s` and perhaps `end_us`. A time with no zone is local."""
+    """Replace the times by the instants `time_us` and perhaps `end_us`, with `utc_offset_s`.
+
+    A time with no zone is read as local.
+    """
     require_zone(timezone)
     has_offset, own_zone = "utc_offset_s" in rows.column_names, _as_timestamps(rows["time"]).type.tz
     is_utc = str(own_zone).removeprefix("Etc/") in ("UTC", "+00:00", "Z")

@@ -1,4 +1,4 @@
-"""The measures of movement of any table. In memory they start no engine.
+"""Measures of movement from a table of visits. A table in memory needs no engine.
 
 Each takes a pandas, polars, Arrow or Spark table of visits in any order, and returns the same kind.
 `rows` is "scans" or "fixes" for a table that holds those and does not say so. The local clock comes
@@ -51,7 +51,10 @@ def _measured(
     body: Callable[[pa.RecordBatch, MovementSettings], pa.RecordBatch],
     columns: list[str] | None = None,
 ) -> Any:
-    """Some columns of a table whose rows are each of one user, or all."""
+    """Compute `result`, a table whose rows each belong to one user: these `columns`, or all.
+
+    On Spark the job computes it. In memory, `body` is called on batches of trajectories.
+    """
     columns, settings = columns or result.names, settings_for("movement", keywords)
     if given.is_spark:
         return given.on_spark(timezone, settings, result, columns)
@@ -64,7 +67,7 @@ def _measured(
 
 
 def _added_up(rows: pa.Table, keys: list[str]) -> pa.Table:
-    """The other columns summed for each key, with the greatest of the first of them on top."""
+    """Group by `keys` and sum the other columns. Rows are sorted by the first sum, descending."""
     amounts = [name for name in rows.column_names if name not in keys]
     sums = rows.group_by(keys, use_threads=False).aggregate([(name, "sum") for name in amounts])
     sums = sums.rename_columns({f"{name}_sum": name for name in amounts})
@@ -83,7 +86,7 @@ def stays(
     rows: str | None = None,
     **settings: Any,
 ) -> Any:
-    """One row for each stay. Rows with coordinates alone are GPS fixes, unless `rows` says not."""
+    """One row for each stay. Rows with only coordinates are read as GPS fixes by default."""
     is_bare = not {location, "end_time", "direction"} & set(memory.column_names(table))
     rows = kind_of(table, rows) or ("fixes" if is_bare else None)
     given = given_as(table, _names(user, time, lat, lon, location), rows, *_ALL)
@@ -119,7 +122,7 @@ def homes(
     rows: str | None = None,
     **settings: Any,
 ) -> Any:
-    """Each user's home, the days that make it so, and its position."""
+    """Each user's home, its coordinates, and the number of nights or days that mark it as home."""
     given = given_as(table, _names(user, time, lat, lon, location), rows, *_ALL)
     return _measured(given, timezone, settings, tables.MOBILITY, anchors.homes, _HOME_COLUMNS)
 
@@ -182,7 +185,10 @@ def day_shapes(
     rows: str | None = None,
     **settings: Any,
 ) -> Any:
-    """Person-days by the graph of their moves, commonest first."""
+    """The number of person-days of each shape, commonest first.
+
+    A shape is the graph of one day's moves between places, such as `AB,BA` for there and back.
+    """
     given = given_as(table, _names(user, time, lat, lon, location), rows, *_CLOCK)
     chosen = settings_for("movement", settings)
     if given.is_spark:
@@ -230,7 +236,7 @@ def jump_lengths(
     rows: str | None = None,
     **settings: Any,
 ) -> Any:
-    """Each user's list `jumps_m` of the distances between their successive visits."""
+    """Each user's list `jumps_m` of the distances in metres between their successive visits."""
     given = given_as(table, _names(user, time, lat, lon), kind_of(table, rows) or "visits")
     chosen = settings_for("trajectories", settings)
     if given.is_spark:

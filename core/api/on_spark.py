@@ -1,4 +1,4 @@
-"""A measure of a Spark DataFrame, from the steps of the job that it belongs to."""
+"""Computes a measure of a Spark DataFrame by running only the part of a job that it needs."""
 
 from typing import Any
 
@@ -28,14 +28,15 @@ def on_spark(
     *,
     order_only: bool = False,
 ) -> DataFrame:
-    """These columns of `result`, which is a view, a summary or a job's per-user step.
+    """Compute these `columns` of `result`, which is a view, a summary or a job's per-user table.
 
-    Ids have the types that they came in.
+    `order_only` says that the measure needs no local clock. The ids of users, and those in
+    `location_id`, `home` and `work`, are cast back to the caller's types.
     """
     visits = renamed(given.table, {ours: theirs for ours, theirs in given.names.items() if theirs})
     kinds, row_kind = dict(visits.dtypes), given.row_kind
     if not kinds["time"].startswith(("timestamp", "date")):
-        row_kind = row_kind or "visits"  # Numbers do not say how dense the rows are.
+        row_kind = row_kind or "visits"  # Times with no unit cannot be tested for a GPS track.
     context = Context(settings, {"rows": row_kind} if row_kind else {})
     if order_only:
         visits = visits.withColumn("utc_offset_s", F.lit(0))
@@ -65,5 +66,6 @@ def on_spark(
 
 
 def _all_placed(visits: DataFrame, given: Given) -> bool:
+    """Whether every row keeps the caller's place id, so no place is made from coordinates."""
     has_ids = "location_id" in visits.columns and given.row_kind != "fixes"
     return has_ids and visits.where("location_id IS NULL").isEmpty()

@@ -13,7 +13,7 @@ Day = date | str | None
 
 
 def settings_for(job: str, keywords: Mapping[str, Any]) -> Settings:
-    """`min_days=3` is the job's own setting; `settings={...}` takes any, by full name."""
+    """Settings from keywords: `min_days=3` is the job's own; `settings={...}` takes full names."""
     own = {
         key if key == "seed" else f"{job}.{key}": value
         for key, value in keywords.items()

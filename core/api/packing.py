@@ -1,4 +1,4 @@
-"""A user's table of visits as trajectories, with only the columns that a measure needs."""
+"""Turns the caller's table of visits into trajectories, with only the columns a measure needs."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -21,12 +21,13 @@ from habitus.udfs.trajectories.ordering import Visits, ordered
 from habitus.udfs.trajectories.packing import batch_places, positions, sequences
 from habitus.udfs.trajectories.stays import as_visits
 
+# In `Given.names`, marks a column that the caller's table lacks.
 _NO_COLUMN = ""
 
 
 @dataclass(frozen=True)
 class Given:
-    """A user's table, its name for each of the columns of `visits`, and the kind of its rows."""
+    """The caller's table, its name for each column of `visits`, and the kind of its rows."""
 
     table: Any
     names: Mapping[str, str]
@@ -44,7 +45,7 @@ class Given:
         return self.row_kind in ("scans", "fixes")
 
     def like(self, pieces: list[pa.RecordBatch]) -> Any:
-        """The pieces' results as one table of the user's kind."""
+        """Join the pieces' results into one table of the caller's library, such as pandas."""
         return memory.like(joined(pieces), self.table)
 
     def on_spark(self, *arguments: Any, **options: Any) -> Any:
@@ -55,17 +56,25 @@ class Given:
 
 
 def joined(pieces: list[pa.RecordBatch]) -> pa.Table:
-    """If one piece has places that were made of coordinates, all ids of places become text."""
+    """Concatenate the pieces' results. A column that is text in any piece becomes text in all.
+
+    That happens to place ids where only some pieces have places that were made from coordinates.
+    """
     texts = {f.name for piece in pieces for f in piece.schema if pa.types.is_string(f.type)}
     schema = pa.schema(f.with_type(pa.string()) if f.name in texts else f for f in pieces[0].schema)
     return pa.Table.from_batches([piece.cast(schema) for piece in pieces])
 
 
 def given_as(table: Any, names: Mapping[str, str], rows: str | None, *wanted: str) -> Given:
-    """`names` are the caller's. `wanted` and what makes visits of rows are used where present.
+    """Work out which columns of the caller's table a measure will read.
 
-    A place or a coordinate under its usual name may be absent, if the other is there. A measure
-    that names no place takes one only to join scans.
+    `names` maps habitus's column names to the caller's, and `rows` is the kind of rows, if stated.
+    `wanted` are optional columns, which are read if present, as are `direction` and, where it
+    affects the visits, `end_time`. "lat" in `wanted` asks for coordinates even if every row has a
+    place.
+
+    The table may lack either `location_id` or the coordinates, unless the caller named other
+    columns for them. If `names` has no place, one is read only to merge scans into visits.
     """
     present, row_kind = set(memory.column_names(table)), kind_of(table, rows)
     names = {"lat": "lat", "lon": "lon"} | dict(names)
@@ -84,7 +93,7 @@ def given_as(table: Any, names: Mapping[str, str], rows: str | None, *wanted: st
 
 
 def _rows_of(given: Given) -> pa.Table:
-    """Coordinates are left out if every row has a place, unless they are wanted."""
+    """The columns to read, as Arrow. Unwanted coordinates are dropped if every row has a place."""
     names = {ours: theirs for ours, theirs in given.names.items() if theirs != _NO_COLUMN}
     rows = memory.columns_of(given.table, names)
     if given.names.get("location_id") == _NO_COLUMN:
@@ -95,7 +104,10 @@ def _rows_of(given: Given) -> pa.Table:
 
 
 class _Crowding(NamedTuple):
-    """Rows with only coordinates, and those of them in hours in which their user has many."""
+    """The counts by which `refuse_a_track` recognises GPS fixes.
+
+    `unplaced` rows have only coordinates, and `crowded` of those fall in their user's busy hours.
+    """
 
     unplaced: int = 0
     crowded: int = 0
@@ -109,9 +121,10 @@ def each_visits[Result](
     on_clock: bool = False,
     timezone: str | None = None,
 ) -> list[Result]:
-    """Call `work` on the ordered visits of some of the users at a time, on all cores.
+    """Call `work` on the ordered visits of a group of users at a time, on all cores.
 
-    Unless they are needed `on_clock`, visits have no offsets, and times may be any numbers.
+    Returns each group's result. `on_clock` says that `work` needs local time. Without it, the
+    visits may have no UTC offsets, and their times may be any numbers in the right order.
     """
     rows = _rows_of(given)
     has_instants = pa.types.is_temporal(rows["time"].type)
@@ -147,6 +160,7 @@ def with_positions(visits: Visits) -> pa.RecordBatch:
 
 
 def _with_numbered_directions(rows: pa.Table) -> pa.Table:
+    """Replace the words in `direction` by their `DIRECTION_NUMBERS`, and any other value by 0."""
     if "direction" not in rows.column_names:
         return rows
     code, words = encode(rows["direction"])

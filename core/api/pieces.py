@@ -1,6 +1,6 @@
 """Cuts a table in memory into pieces of whole users, which the cores work on side by side.
 
-A piece is small enough for the processor's cache to hold what is made of it.
+Pieces are kept small, so that the arrays computed from one fit in the processor's cache.
 """
 
 from collections.abc import Callable, Iterable
@@ -16,6 +16,8 @@ from habitus.engine.machine import cores
 from habitus.native.shared.arrays import is_sorted
 from habitus.udfs.shared.arrow import encode, numbers, whole
 
+# A table under _SHARED_FROM_ROWS rows stays on one core. Larger ones are cut into pieces of about
+# _PIECE_ROWS rows or fewer. _MAX_PIECES lets a piece's number fit in a byte.
 _SHARED_FROM_ROWS, _PIECE_ROWS, _MAX_PIECES = 2**17, 2**19, 128
 
 
@@ -30,7 +32,7 @@ def on_all_cores[Item, Result](
 
 
 def _coded(texts: pa.ChunkedArray) -> pa.DictionaryArray:
-    """Each core encodes a part, and their dictionaries are then joined."""
+    """Dictionary-encode a text column: each core encodes a part, and the parts are then unified."""
     size = max(-(-len(texts) // cores()), _SHARED_FROM_ROWS)
 
     def encoded(start: int) -> pa.DictionaryArray:
@@ -46,7 +48,10 @@ def _is_text(kind: pa.DataType) -> bool:
 
 
 def each_piece[Result](rows: pa.Table, work: Callable[[pa.Table], Result]) -> list[Result]:
-    """Call `work` on pieces that each hold all the rows of their users, with texts encoded."""
+    """Call `work` in parallel on pieces of `rows`, and return its results.
+
+    All the rows of a user are in one piece, and text columns are dictionary-encoded.
+    """
     columns = {
         name: _coded(rows[name]) if _is_text(rows[name].type) else whole(rows[name])
         for name in rows.column_names

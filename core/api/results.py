@@ -68,5 +68,5 @@ class Results(Mapping[str, Any]):
         return [*said, *self._context.notes, *self._context.private_notes]
 
     def unpersist(self) -> None:
-        """Free the intermediate results that the tables share. They stay usable."""
+        """Free the cached intermediate results that the tables share. The tables stay usable."""
         self._context.release()

@@ -1,4 +1,4 @@
-"""The unicity of any table. In memory it starts no engine."""
+"""Unicity: how easily a few known visits identify a person. A table in memory needs no engine."""
 
 from typing import Any
 
@@ -29,7 +29,7 @@ def unicity(
     """The share of people whom 1 to 5 known visits single out, by how exactly their time is known.
 
     Arguments are as for `irregularity`. Settings are those of `risk`. Where there are more users
-    than `sample_users`, the sample is another than the job's.
+    than `sample_users`, a table in memory is sampled differently from the `risk` job.
     """
     names = {"user_id": user, "time": time, "location_id": location}
     given, chosen = given_as(table, names, rows, "utc_offset_s"), settings_for("risk", settings)

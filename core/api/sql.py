@@ -25,8 +25,10 @@ def register_udfs(
 ) -> dict[str, Callable[..., Column]]:
     """Register the column functions for SQL, and return them by name for use on DataFrames.
 
-    - `habitus_entropy(places)`: `habitus.entropy` without its shuffle, as a struct, from places
-    - `habitus_fano(entropy, places)`: the predictability for an entropy in bits
+    - `habitus_entropy(places)`: a struct like `habitus.entropy(shuffled=False)`, from places in
+      the order of their visits
+    - `habitus_fano(entropy, places)`: the predictability for an entropy in bits and a number of
+      distinct places
     - `habitus_irregularity(seconds, window_s, windows)`: from local seconds since a period began
     - `habitus_radius_of_gyration(lats, lons)`: in metres
 

@@ -1,7 +1,7 @@
 """Shortens a first demo, which is mostly numba compiling on one core.
 
-A second process runs the last jobs on a few synthetic people, and so leaves their kernels in the
-cache while the demo is still compiling those of the first.
+A second process runs the demo's last jobs on a few synthetic people. That puts their kernels in
+numba's disk cache while the demo is still compiling the kernels of its first jobs.
 """
 
 import subprocess
@@ -15,7 +15,10 @@ from habitus.engine.machine import cores
 
 @contextmanager
 def compiling_ahead(engine: Choice) -> Iterator[None]:
-    """Within the block, if no kernel has been compiled yet and a core is free to do it."""
+    """Run that second process during the block, if it would help.
+
+    It helps on the embedded engine, with two cores or more, when no kernel has been compiled yet.
+    """
     from habitus.native.shared.jit import is_cache_empty
 
     if engine.name != EMBEDDED or cores() < 2 or not is_cache_empty():

@@ -56,7 +56,10 @@ def run_and_print(
 
 
 def job_command(*names: str) -> Callable[..., None]:
-    """The command for one job, or with no name for all. That of `compare` has `--by`."""
+    """Build the command for the named job, or with no name the command `run`.
+
+    Only `run` has the argument JOB, and only `compare` has `--by`.
+    """
 
     def command(
         lake: LakePath,

@@ -101,7 +101,7 @@ MinPeople = Annotated[int, typer.Option(min=1, help="Leave out what stands on fe
 
 
 def open_lake(path: str, engine: EngineName | None, *inputs: str, must_exist: bool = True) -> Lake:
-    """The lake, with an engine that suits it and the inputs. That starts when it is needed."""
+    """The lake, with an engine that suits it and the `inputs`. The engine starts on first use."""
     local = on_this_disk(path)
     if local and local.is_file():
         raise HabitusError(f"{path} is a file; give --lake a folder.")

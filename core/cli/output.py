@@ -40,7 +40,7 @@ def _text(value: str, style: str = "") -> Text:
 
 
 def say_run(title: str, run: Run) -> None:
-    """What a run did and found."""
+    """Print what a run did and found, or with `--json` collect the run for `finish`."""
     if collected is None:
         say(title, run.summary + run.private_notes)
     else:
@@ -51,7 +51,7 @@ def say_run(title: str, run: Run) -> None:
 
 
 def finish(error: str | None) -> None:
-    """End a command: with its error if it has one, and with the object that `--json` asked for."""
+    """End a command: print its error, if any, and the object that `--json` asked for."""
     global collected
     if error:
         _console(stderr=True).print(Text("Error: ", "bold red") + _text(error), soft_wrap=True)
@@ -61,7 +61,7 @@ def finish(error: str | None) -> None:
 
 
 def say(title: str, lines: Iterable[str] = ()) -> None:
-    """A heading and its sentences. With `--json`, standard output is kept for that."""
+    """Print a heading and its sentences. With `--json`, they go to standard error."""
     console = _console(stderr=collected is not None)
     console.print(_text(title, "bold"))
     for line in lines:
@@ -97,7 +97,7 @@ def print_table(header: Sequence[str], rows: Iterable[Iterable[object]]) -> None
 
 @contextmanager
 def progress() -> Iterator[None]:
-    """Show the steps that the block logs: as a spinner on a terminal, and else one a line."""
+    """Show the steps that the block logs: in a spinner on a terminal, or else one per line."""
     console, log = _console(stderr=True), logging.getLogger("habitus")
     columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn()
     spinner = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)

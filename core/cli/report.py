@@ -30,6 +30,7 @@ def write(
     form: Form = Form.svg,
     scope: str | None = None,
 ) -> None:
+    """Write the report, and its figures if a folder is given, and print its headlines."""
     from habitus.report import page
 
     with output.progress():

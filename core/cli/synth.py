@@ -66,7 +66,7 @@ def demo(
     seed: Seed = 0,
     engine: EngineOption = None,
 ) -> None:
-    """Take a synthetic city through every job, to a report."""
+    """Generate a synthetic city, run every job on it, and write a report."""
     from habitus.ingest.load import ingest
     from habitus.synth import generate
     from habitus.synth.districts import write_districts

@@ -110,7 +110,7 @@ def publish(
     scope: SliceName = None,
     engine: EngineOption = None,
 ) -> None:
-    """Write every table that is about no single person, with a data dictionary."""
+    """Write the summary tables that are safe to share to a folder, with a data dictionary."""
     with output.progress():
         opened = open_lake(lake, engine)
 

@@ -18,7 +18,7 @@ def forget(
     engine: EngineOption = None,
     json: Json = False,
 ) -> None:
-    """Remove people from every table and from old versions, and leave their rows out of ingests."""
+    """Remove people from every table and old version, and keep them out of later ingests."""
     with output.progress():
         opened = open_lake(lake, engine)
 
@@ -42,7 +42,7 @@ def vacuum(
     ] = KEEP_HOURS,
     engine: EngineOption = None,
 ) -> None:
-    """Join small files, and delete those of versions that have been replaced."""
+    """Join small files, and delete the files of old table versions."""
     with output.progress():
         opened = open_lake(lake, engine)
 

@@ -15,8 +15,8 @@ from habitus.model.selection import in_slice, slice_of
 class Catalog(Mapping[str, Table]):
     """The lake's own tables and the jobs' results, by name.
 
-    Each slice has its own results and findings, with names such as `students.motifs`. Views can be
-    looked up too, but are not listed, as they are not stored.
+    Each slice has its own results and findings, with names such as `students.motifs`. Views (tables
+    that are computed on request) can be looked up too, but iteration skips them.
     """
 
     def __init__(
@@ -26,10 +26,13 @@ class Catalog(Mapping[str, Table]):
         slices: Iterable[str] = (),
         attributes: Mapping[str, str] | None = None,
     ) -> None:
-        """`jobs` has each job's tables by its name, and `attributes` the types of `users`."""
+        """`jobs` and `job_views` map each job's name to its stored tables and to its views.
+
+        `attributes` maps each attribute column of `users` to its type.
+        """
         self.jobs, self.job_views, self.slices = jobs, job_views, list(slices)
         scopes = None, *self.slices
-        # The same as `jobs`, with those of the slices too.
+        # Like `jobs`, but also with each job in each slice, such as `students.motifs`.
         self.results = {
             in_slice(scope, job): tuple(_renamed(table, scope) for table in tables)
             for scope in scopes
@@ -55,14 +58,14 @@ class Catalog(Mapping[str, Table]):
         return len(self._tables)
 
     def named(self, name: str, scope: str | None = None) -> Table:
-        """The table that a user has named, in the slice `scope` if they named one."""
+        """The table that a user has named, in the slice `scope`. An unknown name is an error."""
         self.require_slice(scope)
         if in_slice(scope, name) not in self:
             raise unknown(f"table{' of a slice called' * bool(scope)}", name, self.names_in(scope))
         return self[in_slice(scope, name)]
 
     def names_in(self, scope: str | None) -> list[str]:
-        """The tables of a slice, or those that are of none, without the slice's name."""
+        """The tables and views of a slice, without its prefix; for None, those outside slices."""
         return [name for own, name in map(slice_of, [*self, *self.views]) if own == scope]
 
     def require_slice(self, scope: str | None) -> None:
@@ -72,7 +75,7 @@ class Catalog(Mapping[str, Table]):
             raise unknown("slice", scope, self.slices)
 
     def job_of(self, name: str) -> str | None:
-        """The job that writes a table, by its name in the table's slice."""
+        """The job that writes a table, such as `students.motifs`; None if no one job does."""
         return self._writers.get(name)
 
     def command_for(self, name: str) -> str:

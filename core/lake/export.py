@@ -1,4 +1,4 @@
-"""Writes a table to one local file, a few rows at a time."""
+"""Writes a table to one local file, in batches so that it need not fit in memory."""
 
 import tempfile
 from collections.abc import Iterator
@@ -18,21 +18,24 @@ from habitus.lake.queries import Queried
 from habitus.model.errors import HabitusError
 from habitus.model.inputs import INPUTS
 
-# Spreadsheets run a cell that starts like this, unless it is a plain number.
+# Spreadsheets evaluate a cell that starts like this as a formula, unless it is a plain number.
 _FORMULA = r"^([\t\r\n]|\s*[=+\-@])"
 _PLAIN_NUMBER = r"^-\d+(\.\d+)?$"
 _BYTES_AT_ONCE = 32 * 2**20
 
 
 def export(lake: Lake, found: Queried, sql: str, out: Path) -> int:
-    """Write a query as CSV, Parquet or GeoJSON, whole or not at all. The result is its rows."""
+    """Write a query's rows as CSV, Parquet or GeoJSON, atomically, and return their number."""
     # A row of a result may hold all of a user's visits, so the inputs' size counts too.
     size = max(map(lake.count, (found.table.name, *INPUTS)))
     return write_pieces(found.store.stream(found.table.name, sql, size), out, found.table.positions)
 
 
 def write_pieces(pieces: Iterator[pa.Table], out: Path, positions: tuple[str, ...] = ()) -> int:
-    """In the format that the file's name ends with. The result is the number of rows."""
+    """Write Arrow tables to one file in the format of its suffix, and return the number of rows.
+
+    There must be at least one piece. `positions` is `Table.positions`, which GeoJSON needs.
+    """
     writers = {
         ".csv": pyarrow.csv.CSVWriter,
         ".parquet": pyarrow.parquet.ParquetWriter,
@@ -65,7 +68,7 @@ def replacing(out: Path) -> Iterator[BinaryIO]:
 
 
 def _gathered(pieces: Iterator[pa.Table]) -> Iterator[pa.Table]:
-    """Larger pieces, as each is a row group of Parquet."""
+    """Join small pieces into ones of about 32 MiB, as each becomes a Parquet row group."""
     waiting, size = [], 0
     for rows in pieces:
         waiting.append(rows)
@@ -78,7 +81,10 @@ def _gathered(pieces: Iterator[pa.Table]) -> Iterator[pa.Table]:
 
 
 def _for_spreadsheets(rows: pa.Table) -> pa.Table:
-    """Instants in UTC, arrays and maps as JSON, and text that could run behind an apostrophe."""
+    """Prepare rows for CSV: instants in UTC, and arrays, maps and structs as JSON.
+
+    Text that a spreadsheet would evaluate as a formula gets a leading apostrophe.
+    """
     columns = []
     for column in rows.columns:
         if pa.types.is_timestamp(column.type):

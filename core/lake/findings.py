@@ -16,7 +16,10 @@ _NUMBERS = [column.name for column in FINDINGS.columns if column.type == "double
 
 
 def stored_findings(lake: Lake, scope: str | None) -> list[Finding]:
-    """Those of a slice, or of none, in order. A table that is damaged or edited has none."""
+    """The findings of the slice `scope`, or for None of the lake itself, in their stored order.
+
+    The list is empty if the table is missing, has lost files, or was edited by another program.
+    """
     name = in_slice(scope, FINDINGS.name)
     if not lake.has(name) or lake.changed_from_outside(name) is not None:
         return []
@@ -27,7 +30,7 @@ def stored_findings(lake: Lake, scope: str | None) -> list[Finding]:
 
 
 def findings_of(lake: Lake, job: str) -> list[Finding]:
-    """`job` is a name such as `motifs` or `students.motifs`."""
+    """The stored findings of one job, named as in `motifs` or `students.motifs`."""
     scope, own = slice_of(job)
     return [finding for finding in stored_findings(lake, scope) if finding.job == own]
 
@@ -35,13 +38,14 @@ def findings_of(lake: Lake, job: str) -> list[Finding]:
 def replacing_findings(
     lake: Lake, scope: str | None, jobs: Collection[str], new: Sequence[Finding]
 ) -> DataFrame:
-    """A slice's whole table, with `new` in place of what those of these jobs found before."""
+    """A slice's whole `findings` table, with the rows of `jobs` replaced by `new`."""
     kept = [each for each in stored_findings(lake, scope) if in_slice(scope, each.job) not in jobs]
     order = list(lake.catalog.jobs)
     return as_frame(lake.spark, sorted([*kept, *new], key=lambda each: order.index(each.job)))
 
 
 def as_frame(spark: SparkSession, findings: Sequence[Finding]) -> DataFrame:
+    """Findings as a DataFrame with the columns of `findings`, numbered in the given order."""
     import pandas as pd
 
     from habitus.engine.frames import conform, local_frame

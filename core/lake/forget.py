@@ -1,4 +1,4 @@
-"""Removes people from a lake, by what each table declares that it says about people."""
+"""Removes people from a lake. Each table's `People` declaration says which columns to search."""
 
 import json
 import logging
@@ -33,28 +33,33 @@ _LIFT = "lift"
 
 
 class Outcome(NamedTuple):
-    """The run, if anything was done; and the error for the ids that matched nothing, if any."""
+    """The run, if anything was done; and an error that lists the ids that matched nothing."""
 
     run: Run | None
     unmatched: HabitusError | None
 
 
 class _Found(NamedTuple):
-    """The people whom a table names, and its rows without them if those differ."""
+    """The result of searching one table.
+
+    `digests` are the people who were found in it. `kept` is the rows that are to replace the
+    table's, or None if it needs no rewriting.
+    """
 
     digests: set[str]
     kept: DataFrame | None
 
 
 def forget(lake: Lake, users: Sequence[str]) -> Outcome:
-    """Rewrite each table that may tell of the users, then delete all older files."""
+    """Rewrite each table that may hold data about the users, then delete all older files."""
     lake.require_runs()
     with lake.writing(), ExitStack() as held:
         held.enter_context(sized_for(lake.spark, sum(map(lake.count, INPUTS))))
         forgotten, ids = Forgotten.of(lake), [as_stored(lake, user) for user in users]
         people = Digests(forgotten.salt, frozenset(map(forgotten.people.of, ids)), ids)
         stored = [name for name in lake.catalog if lake.state(name) and lake.is_own(name)]
-        # What cannot be read, or was never in force, cannot be searched.
+        # A table that no run committed, or a result that has lost files, cannot be searched. It is
+        # emptied instead.
         unusable = [name for name in stored if _is_unusable(lake, name)]
         naming = [n for n in stored if lake.catalog[n].people.named_in and n not in unusable]
         found = side_by_side(lambda name: _search(lake, name, people, held), naming)
@@ -64,7 +69,7 @@ def forget(lake: Lake, users: Sequence[str]) -> Outcome:
             user for user, own in zip(users, ids, strict=True) if people.of(own) not in matched
         ]
         run = _rewrite(lake, found, unusable, forgotten.to_remember(matched)) if matched else None
-        if not run:  # Their rows may have been replaced, or staged by a command that died.
+        if not run:  # Their rows may still be in old versions, or staged by a dead command.
             lake.delete_old_files()
             lake.remove_dead_staging()
     return Outcome(run, _error("The lake has no rows of", unmatched))
@@ -119,7 +124,11 @@ def _search(lake: Lake, name: str, people: Digests, held: ExitStack) -> _Found:
 
 
 def _search_rejects(rejects: DataFrame) -> _Found:
-    """A row that may be anyone's keeps only its reason, and no path that holds their id stays."""
+    """Drop the people's rejected rows, and blank what else could identify them.
+
+    `rejects` has the columns that `searched` adds. A row whose owner is unknown loses its `raw` and
+    `source`. Any other row loses its `source` if that path contains one of the ids.
+    """
     digests = {digest for (digest,) in rejects.select(F.explode("named")).distinct().collect()}
     kept = rejects.where(F.size("named") == 0).withColumns(
         {
@@ -133,6 +142,11 @@ def _search_rejects(rejects: DataFrame) -> _Found:
 def _rewrite(
     lake: Lake, found: dict[str, _Found], unusable: list[str], remembered: dict[str, str]
 ) -> Run:
+    """Commit the run of `forget`, and return it.
+
+    The run removes the people's rows, empties the `unusable` tables and the summaries that may hold
+    the people's labels, drops the affected jobs' findings, and scrubs the earlier runs.
+    """
     catalog, losing = lake.catalog, [name for name, each in found.items() if each.digests]
     jobs = [job for job in catalog.results if _may_tell_of_them(lake, job, losing)]
     emptied = [
@@ -168,23 +182,31 @@ def _rewrite(
 
 
 def _may_tell_of_them(lake: Lake, job: str, losing: Collection[str]) -> bool:
-    """Whether a job's results rest on their rows, or on rows that can no longer be searched."""
+    """Whether a job's results may hold data about the people who are being forgotten.
+
+    They may if the job read or wrote one of the tables that are `losing` rows, or if its input has
+    changed since, so that the rows that it read can no longer be searched.
+    """
     if not (run := lake.last_run(job)):
         return False
     own = [table.name for table in lake.catalog.results[job]]
-    if run.selection.where:  # It may hold their id, or an attribute that is theirs alone.
+    if run.selection.where:  # The condition may hold their id, or an attribute only they have.
         return True
     return lake.is_outdated(run) or any(name in losing for name in (*run.versions_read, *own))
 
 
 def _scrubbed(run: Run) -> Run:
-    """A run without its words, which may be a person's place, label, host or file name."""
+    """A copy of a run without its free text, which may be a person's place, label, host or file.
+
+    Its fingerprint is blanked too. So its job runs again, and readers can tell that it was
+    scrubbed.
+    """
     if run.job in (FORGET, _LIFT):
         return run
     settings = json.loads(run.settings)
     days = {key: settings[key] for key in ("since", "until", "days") if key in settings}
     kept = _numbers(settings) | days | ({"where": ERASED} if "where" in settings else {})
-    # The first day of an ingest of one person's file is that person's.
+    # If an ingest held one person's file, its first day is a fact about that person.
     remembered = {key: value for key, value in run.remembered.items() if key != FIRST_INSTANT}
     return replace(
         run, settings=json.dumps(kept), remembered=remembered, summary=[], fingerprint=""
@@ -192,7 +214,7 @@ def _scrubbed(run: Run) -> Run:
 
 
 def _numbers(settings: dict[str, Any]) -> dict[str, Any]:
-    """The numbers and switches among the settings and among those of each job."""
+    """Only the numeric and boolean settings, both at the top level and in each job's section."""
 
     def plain(values: dict[str, Any]) -> dict[str, Any]:
         return {key: value for key, value in values.items() if isinstance(value, int | float)}

@@ -19,7 +19,11 @@ _FORGOTTEN, _LIFTED = "forgotten", "lifted"
 
 @dataclass(frozen=True)
 class Forgotten:
-    """The digests of those who are forgotten, and of those for whom a run has lifted that."""
+    """The lake's salt, and the digests of the ids of the people who are now forgotten.
+
+    `lifted_by_run` maps the digest of each person who was let in again by `forget --lift` to the
+    number of the run that did so.
+    """
 
     salt: str
     digests: frozenset[str]
@@ -44,13 +48,16 @@ class Forgotten:
         return Digests(self.salt, self.digests)
 
     def to_remember(self, digests: Iterable[str], *, lifted: bool = False) -> dict[str, str]:
-        """What a run remembers, to forget these people or to lift that."""
+        """The entries for `Run.remembered` that mark these people as forgotten, or as lifted."""
         value = _LIFTED if lifted else _FORGOTTEN
         return {_SALT: self.salt} | {_PERSON + digest: value for digest in digests}
 
 
 def users_among(rows: DataFrame, columns: Iterable[str], people: Digests) -> list[str]:
-    """The ids in these columns, of text or of arrays, that are among `people`, as they stand."""
+    """The ids in these columns that belong to `people`, spelled as they are in `rows`.
+
+    Each column holds one id or an array of ids.
+    """
     kinds = dict(rows.dtypes)
     ids = (
         rows.select((F.col(name) if kinds[name] == "string" else F.explode(name)).alias("user"))
@@ -61,6 +68,6 @@ def users_among(rows: DataFrame, columns: Iterable[str], people: Digests) -> lis
 
 
 def searched(rejects: DataFrame, people: Digests) -> DataFrame:
-    """Rejected rows with the columns of `search_rejects`."""
+    """The rejected rows, plus `named`, `unowned` and `in_source`: see `search_rejects`."""
     schema = f"{REJECTS.ddl()}, named array<string>, unowned boolean, in_source boolean"
     return each_batch(rejects.select(*REJECTS.names), search_rejects, schema, people)

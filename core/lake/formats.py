@@ -1,7 +1,8 @@
 """Reads the runs of a lake of any released format.
 
 In format 1 a command wrote its tables first and its row in `runs` last, and readers used the
-versions named there. So a command that died could leave a table's newest version out of force.
+versions named there. So a command that died could leave a table with a newest version that no run
+records, and that readers must not use.
 """
 
 from habitus.engine.delta.store import Store
@@ -29,13 +30,17 @@ def read_runs(store: Store) -> list[Run]:
 
 
 def moved_by_dead_runs(store: Store, runs: list[Run]) -> dict[str, int]:
-    """In a lake of format 1, the version in force of each table that a dead command changed."""
+    """In a lake of format 1, find the tables that a command changed before it died.
+
+    Returns the version that `runs` records for each, which is the version that readers should see.
+    """
     if runs[-1].format_version > 1:
         return {}
     in_force: dict[str, int] = {}
     for run in runs:
         for name, version in run.versions_written.items():
-            # Each version of these held the earlier ones, whichever of two ingests finished first.
+            # Ingest only added to these tables, so the highest version is the right one, whichever
+            # of two concurrent ingests finished first.
             grows = name in INPUTS or name == REJECTS.name
             in_force[name] = max(version, in_force.get(name, 0)) if grows else version
     recorded = {None, *(run.run_id for run in runs)}
@@ -49,9 +54,10 @@ def moved_by_dead_runs(store: Store, runs: list[Run]) -> dict[str, int]:
 
 
 def undo_dead_runs(store: Store, runs: list[Run]) -> None:
-    """Make those versions the newest again. Each step leaves a whole lake of format 1.
+    """Restore each table that `moved_by_dead_runs` finds to its recorded version.
 
-    Where another program has deleted a version's files, the newest one is all that there is.
+    The lake is a valid one of format 1 after each step. If another program has deleted the files of
+    the recorded version, the table keeps its newest version.
     """
     for name, version in moved_by_dead_runs(store, runs).items():
         store.restore(name, version)

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 
 def as_json(values: pa.Array) -> pa.Array:
-    """The JSON of each value, or null."""
+    """Each value as JSON text. A null stays a null, and does not become the text "null"."""
     kind = values.type
 
     def listed(items: pa.Array) -> pa.Array:
@@ -35,7 +35,7 @@ def as_json(values: pa.Array) -> pa.Array:
 
 
 def _joined(*parts: pa.Array | str) -> pa.Array:
-    """Null wherever a part is."""
+    """Concatenate the parts row by row. The result is null wherever any part is null."""
     return pc.binary_join_element_wise(*parts, "")
 
 

@@ -1,4 +1,4 @@
-"""The key of a lake with pseudonyms. The lake remembers a check value of it, and never the key."""
+"""The secret key that turns ids into pseudonyms. A lake stores only a check value of the key."""
 
 import hmac
 import os
@@ -11,18 +11,22 @@ from habitus.model.inputs import INPUTS
 from habitus.udfs.ingest.pseudonyms import Key, is_pseudonym
 
 KEY_VARIABLE = "HABITUS_KEY"
-# Under which the lake remembers a salt and the check value.
+# The entry of `Run.remembered` that holds the result of `check_value`.
 PSEUDONYMS = "pseudonyms"
 SAFE_KEY_BYTES = 16
 
 
 def check_value(key: Key, salt: str | None = None) -> str:
+    """A salt and the key's scrypt hash, as "salt hash", to recognise the key without storing it."""
     salt = salt or secrets.token_hex(16)
     return f"{salt} {scrypt(key.secret, salt=salt.encode(), n=2**13, r=8, p=1, dklen=16).hex()}"
 
 
 def key_for(lake: Lake, *, is_wanted: bool) -> Key | None:
-    """The key under which ids enter this lake; None if they enter as they are."""
+    """The key that turns ids into this lake's pseudonyms; None if ids are stored as they are.
+
+    `is_wanted` says that the user asked for pseudonyms. A lake that has them always needs its key.
+    """
     remembered = lake.memory().get(PSEUDONYMS)
     if not (remembered or is_wanted):
         return None

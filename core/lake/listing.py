@@ -1,4 +1,4 @@
-"""What a lake holds, in words."""
+"""Describes a lake's tables, for `habitus show` and for notebooks."""
 
 from habitus.lake.lake import Lake
 from habitus.model.selection import in_slice
@@ -7,7 +7,7 @@ TABLE_HEADER = ("table", "rows", "what it holds")
 
 
 def tables_in(lake: Lake, scope: str | None) -> list[tuple[str, str, str]]:
-    """The tables of a slice, or those that are of none."""
+    """The name, row count and description of each table of a slice; for None, outside slices."""
     lake.catalog.require_slice(scope)
     names = {own: in_slice(scope, own) for own in lake.catalog.names_in(scope)}
     return [
@@ -25,7 +25,7 @@ def tables_in(lake: Lake, scope: str | None) -> list[tuple[str, str, str]]:
 
 
 def caveats(lake: Lake, name: str, *, with_selection: bool = True) -> list[str]:
-    """How a result differs from one of all the data as it is now."""
+    """Sentences that warn if a result covers only some data, is out of date, or was emptied."""
     job = lake.catalog.job_of(name)
     if not (run := job and lake.last_run(job)):
         return []

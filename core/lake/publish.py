@@ -1,4 +1,4 @@
-"""Writes every table that is about no single person into a folder, with what explains them."""
+"""`habitus publish`: writes the shareable tables to a folder, with a data dictionary."""
 
 import json
 import logging
@@ -24,7 +24,7 @@ _FORMS = (".csv", ".parquet")
 
 
 class Published(NamedTuple):
-    """A table's rows that were written, and those that stand on too few people."""
+    """For one table: the number of rows written, the number withheld, and the columns written."""
 
     rows: int
     left_out: int
@@ -32,7 +32,7 @@ class Published(NamedTuple):
 
 
 def publish(lake: Lake, out: Path, min_people: int, scope: str | None) -> list[str]:
-    """Fill a new folder, or replace an earlier publication. The result says what was done."""
+    """Fill a new folder, or replace an earlier publication. Returns the lines to print."""
     lake.require_runs()
     lake.catalog.require_slice(scope)
     sharing, earlier = Sharing(lake, min_people, scope), _earlier_files(out)
@@ -74,7 +74,10 @@ def publish(lake: Lake, out: Path, min_people: int, scope: str | None) -> list[s
 
 
 def _obstacle(sharing: Sharing, name: str) -> str | None:
-    """A summary that still counts a forgotten person is not published either."""
+    """Why a table cannot be published now, or None if it can.
+
+    Besides the reasons of `Sharing.obstacle`, a summary may still count a forgotten person.
+    """
     lake, stored = sharing.lake, sharing.table(name).name
     run = lake.last_run(str(lake.catalog.job_of(stored)))
     is_scrubbed = bool(run and not run.fingerprint)
@@ -82,7 +85,7 @@ def _obstacle(sharing: Sharing, name: str) -> str | None:
 
 
 def _earlier_files(out: Path) -> list[Path]:
-    """The files of the publication that a folder holds. One that holds anything else is refused."""
+    """The files of an earlier publication in `out`. A folder with other files is an error."""
     present = [path for path in out.glob("*") if not path.name.startswith(".")]
     try:
         tables = json.loads((out / _MANIFEST).read_bytes())["tables"] if present else []
@@ -111,6 +114,7 @@ def _write(sharing: Sharing, name: str, folder: Path) -> Published:
 
 
 def _describe(sharing: Sharing, written: dict[str, Published], folder: Path) -> None:
+    """Write the data dictionary, and the manifest of tables and settings, into `folder`."""
     lake, tables = sharing.lake, {name: sharing.table(name) for name in written}
     dictionary = [
         {"table": name, "column": column.name, "type": column.type, "meaning": column.comment}

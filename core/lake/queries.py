@@ -11,7 +11,7 @@ from habitus.model.schema import Table
 def in_order(table: Table, where: str = "true", first: Sequence[str] = ()) -> str:
     """The SQL for a table's rows, sorted by the keys `first` and then in its declared order.
 
-    A key is a column's name, or `-name` for falling values.
+    A key is a column's name, or `-name` for descending order.
     """
     keys = [
         f"`{key[1:]}` DESC NULLS LAST" if key[0] == "-" else f"`{key}` ASC NULLS {nulls}"
@@ -24,7 +24,7 @@ def in_order(table: Table, where: str = "true", first: Sequence[str] = ()) -> st
 
 @dataclass(frozen=True)
 class Queried:
-    """A table, the store that holds it, and the columns that it has there."""
+    """A table that is ready for SQL: its declaration, its store, and the columns it has there."""
 
     table: Table
     store: Store
@@ -43,7 +43,7 @@ class Queried:
         return predicate(where, self.types, for_spark=self.store.speaks_spark).sql
 
     def chosen_rows(self, where: str | None, sort: Sequence[str]) -> str:
-        """The store's SQL for those rows, in order. `sort` has items such as `days` and `-days`."""
+        """The store's SQL for the rows that fit `where`, sorted by keys such as `days`, `-days`."""
         keys = [_key(key, self.table, self.types) for item in sort for key in item.split(",")]
         return in_order(self.table, self.condition(where), keys)
 
@@ -53,6 +53,7 @@ class Queried:
 
 
 def _key(typed: str, table: Table, types: dict[str, str]) -> str:
+    """Check a `--sort` key, such as `days desc`, and return it as `days` or `-days`."""
     name, _, way = typed.strip().lower().replace(":", " ").partition(" ")
     is_falling, name = name.startswith("-") or way.strip() == "desc", name.removeprefix("-")
     if name not in types or way.strip() not in ("", "asc", "desc"):

@@ -1,4 +1,4 @@
-"""The `runs` table: what each command did. A command has happened once its row is there."""
+"""The `runs` table: what each command did. A command takes effect when its row is committed."""
 
 import json
 import uuid
@@ -15,7 +15,8 @@ FORMAT_VERSION = 2
 FORGET, DROP = "forget", "drop"
 # How long `vacuum` leaves old versions by default, for readers and writers still at work.
 KEEP_HOURS = 24
-# What an ingest remembers as the start of the first day, in UTC, on which it brought rows.
+# The key in `Run.remembered` for the start of the first UTC day for which an ingest added rows, in
+# microseconds since 1970.
 FIRST_INSTANT = "first_us"
 
 RUNS = Table(
@@ -74,11 +75,11 @@ class Run:
     format_version: int = FORMAT_VERSION
     number: int = 0
     changes: dict[str, str] = field(default_factory=dict)
-    # Lines that are printed with the summary and never stored, as they may tell of one person.
+    # Lines that are printed with the summary and never stored, as they may be about one person.
     private_notes: list[str] = field(default_factory=list)
     # A job's rows of `findings`. Their sentences open the summary.
     findings: list[Finding] = field(default_factory=list)
-    # Whether the same run had happened already, so that nothing was done.
+    # Whether an identical run had already been done, so that this one was skipped.
     unchanged: bool = False
 
     def finish(self) -> None:
@@ -95,7 +96,7 @@ class Run:
 
     @property
     def notes(self) -> list[str]:
-        """What it says besides its findings."""
+        """The run's messages other than its findings, including the private ones."""
         return self.summary[len(self.findings) :] + self.private_notes
 
     def _repr_html_(self) -> str:

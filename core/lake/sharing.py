@@ -1,7 +1,7 @@
 """The one rule for what may leave the lake, which the report and `publish` both follow.
 
-A table is private unless it counts the people behind each row. Of those that do, a row is shared if
-it stands on enough people and names no private home.
+A table is private unless it has no user ids and counts the people behind each row. A row of such a
+table is shared if its count is at least `min_people` and it names no private home.
 """
 
 import json
@@ -44,14 +44,18 @@ class Sharing:
         return "`forget` has emptied it" if self.lake.is_emptied(table.name) else None
 
     def sql(self, name: str, where: str = "true") -> str:
-        """The query for the rows that stand on enough people. Its result still needs `screened`."""
+        """The query for the rows that count enough people. Pass its result to `screened`."""
         table = self.table(name)
         if not table.people.is_shareable:
             raise ValueError(f"{name} is private")
         return in_order(table, f"`{table.people.counted_in}` >= {self.min_people:d} AND ({where})")
 
     def screened(self, name: str, rows: pa.Table) -> pa.Table:
-        """Without the rows that name a private home, and the values that stand on few people."""
+        """Remove what `sql` cannot: rows that name a private home, and columns that are withheld.
+
+        A value with its own count of people (`People.also_counted`) becomes null if that is too
+        low.
+        """
         people = self.table(name).people
         for label in people.labels:
             if label in rows.column_names and pa.types.is_string(rows[label].type):
@@ -66,9 +70,11 @@ class Sharing:
         return self.screened(name, self.lake.store.query(self.table(name).name, sql))
 
     def pooled(self, name: str, key: str, columns: str, people: str, where: str) -> pa.Table:
-        """Rows that were joined by the SQL `key`, where they then stand on enough people.
+        """Group rows by the SQL expression `key`, and keep the groups that count enough people.
 
-        `people` is `sum` if nobody is behind two of the rows that are joined, and else `max`.
+        The result has `key` as `step`, the SQL aggregates `columns`, and `users`. `people` is the
+        aggregate for `users`: `sum` if nobody is counted in two rows of a group, and otherwise
+        `max`, which gives a lower bound.
         """
         table = self.table(name)
         if not table.people.is_shareable or table.people.labels:
@@ -82,6 +88,7 @@ class Sharing:
 
     @cached_property
     def _hidden_places(self) -> pa.Array:
+        """The ids of the private homes that have fewer than `min_people` residents."""
         found = []
         for table in map(self.table, self.lake.catalog.names_in(self.scope)):
             if table.people.hides_labels and self.lake.has(table.name):
@@ -91,7 +98,7 @@ class Sharing:
 
 
 def shareable_settings(run: Run) -> dict[str, Any]:
-    """A job's settings by their full names, bar free text, which may name someone or a path."""
+    """A run's settings by their full names, except free text, which may name a person or a path."""
 
     def is_plain(value: object) -> bool:
         if isinstance(value, list):

@@ -8,13 +8,13 @@ SLICE_HEADER = ("slice", "covers", "jobs")
 
 
 def runs_in(lake: Lake, scope: str | None) -> list[Run]:
-    """The last run of each job that has run in a slice, or with None outside all."""
+    """The last run of each job in the slice `scope`; for None, of each job outside slices."""
     found = (lake.last_run(in_slice(scope, job)) for job in lake.catalog.jobs)
     return [run for run in found if run]
 
 
 def selection_of(lake: Lake, scope: str) -> Selection | None:
-    """What a slice covers. All its runs agree on that. None if it has had no run."""
+    """The people and days that a slice covers, which all its runs share; None if it has no run."""
     return next((run.selection for run in runs_in(lake, scope)), None)
 
 
@@ -43,7 +43,7 @@ def drop(lake: Lake, scope: str) -> Run:
 
 
 def drop_with(run: Run, lake: Lake, scope: str) -> None:
-    """Have a run delete each table of a slice that it does not go on to write."""
+    """Make `run` delete a slice's tables when it commits, except any that it then stages anew."""
     names = [in_slice(scope, name) for name in lake.catalog.names_in(scope)]
     run.changes |= {name: DROP for name in names if lake.state(name) and lake.is_own(name)}
     run.remembered[DROP] = scope

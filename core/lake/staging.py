@@ -17,14 +17,17 @@ _STAGING = "_staging"
 
 
 class Change(NamedTuple):
-    """Rows with a table's columns, and how they join it: see `engine.delta.store`."""
+    """New rows for a table, and how to write them.
+
+    `how` is APPEND, OVERWRITE or a result of `replacing`, all from `engine.delta.store`.
+    """
 
     rows: DataFrame
     how: str = OVERWRITE
 
 
 def folder_of(run: Run) -> str:
-    """It holds a folder for each table."""
+    """The run's staging folder, relative to the lake. It holds a folder for each table."""
     return f"{_STAGING}/{run.number}-{run.run_id}"
 
 
@@ -33,7 +36,7 @@ def is_staged(store: Store, run: Run) -> bool:
 
 
 def remove_staged(store: Store, up_to_number: float) -> None:
-    """Remove what runs have staged, whether they were committed or died."""
+    """Delete the staging folders of the runs up to this number, whether committed or dead."""
     for name in store.subfolders(_STAGING):
         number = name.partition("-")[0]
         if number.isdecimal() and int(number) <= up_to_number:

@@ -1,1 +1,1 @@
-"""The words that all layers share: tables, settings, units, spans and errors."""
+"""Definitions that all layers share: table schemas, settings, units, date ranges and errors."""

@@ -1,4 +1,4 @@
-"""The version of the code itself, for what is cached by it."""
+"""Digests of habitus's source code, so that a cached result is dropped when its code changes."""
 
 import hashlib
 import re
@@ -31,7 +31,10 @@ def package_digest(package: str) -> str:
 
 
 def code_digest(*modules: str) -> str:
-    """A digest of these modules and of all of habitus's that they import. None is imported."""
+    """A digest of these modules and of every habitus module that they import, at any depth.
+
+    The imports are found by reading the source text, so no module is executed.
+    """
     found, pending = set[str](), list(modules)
     while pending:
         if (module := pending.pop()) not in found:
@@ -42,6 +45,7 @@ def code_digest(*modules: str) -> str:
 
 @cache
 def _imported_by(module: str) -> list[str]:
+    """The habitus modules that `module` imports with `from ... import`, by their full names."""
     imported = []
     for origin, names in _IMPORT.findall(_source(module)):
         imported += [origin] if _source(origin) else re.findall(r"(?<!as )\b\w+", names)
@@ -51,12 +55,12 @@ def _imported_by(module: str) -> list[str]:
 
 @cache
 def _source(module: str) -> str:
-    """The text of a module; none for a package, or for a name that is no module."""
+    """A module's source text; "" for a package, or for a name that is not a module."""
     _, *path = module.split(".")
     if not path:
         return ""
     root = files("habitus")
-    if path[0] in ("jobs", "udfs", "native"):  # A checkout keeps these beside the rest.
+    if path[0] in ("jobs", "udfs", "native"):  # In a checkout, these are outside core/.
         root = files(f"habitus.{path.pop(0)}")
     file = root.joinpath("/".join(path) + ".py")
     return file.read_text("utf-8") if file.is_file() else ""

@@ -1,4 +1,4 @@
-"""The one exception that a user's mistake raises."""
+"""The exceptions that a user's mistake raises: `HabitusError` and its subclasses."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -13,7 +13,10 @@ class HabitusError(Exception):
 
 
 def unknown(what: str, name: str, known: Iterable[str], if_none: str = "") -> HabitusError:
-    """The error for a name that does not exist, suggesting the nearest one that does."""
+    """The error for a name that does not exist, suggesting the nearest of the `known` names.
+
+    `what` is the kind of thing, such as "column". `if_none` is the advice when `known` is empty.
+    """
     choices = sorted(known)
     ending = [choice for choice in choices if choice.lower().endswith(name.lower())]
     nearest = ending or get_close_matches(name, choices, n=1)
@@ -27,7 +30,7 @@ def unknown(what: str, name: str, known: Iterable[str], if_none: str = "") -> Ha
 
 
 class NoInputError(HabitusError):
-    """There is nothing to work on, which a scheduler may take for a quiet day."""
+    """There is no input to work on. Its own exit code lets a scheduler skip the task."""
 
     exit_code = 66
 
@@ -41,7 +44,7 @@ def missing_lake(path: str) -> NoInputError:
 
 
 class BusyLakeError(HabitusError):
-    """Another writer got there first. Nothing is lost, and the same command can be run again."""
+    """Another writer changed the lake first. Nothing is lost, and the command can be rerun."""
 
     exit_code = 75
 

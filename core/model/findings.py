@@ -1,4 +1,4 @@
-"""A finding: one sentence, with its value, its interval, what chance gives, and a verdict."""
+"""A finding is one sentence about the data, with its value, interval, chance level and verdict."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -6,7 +6,7 @@ from enum import StrEnum
 from habitus.model.schema import Column, People, Table
 from habitus.model.settings import MIN_PEOPLE
 
-# How often noise may pass a test of chance.
+# The significance level: how often data with no real pattern may pass a test of chance.
 LEVEL = 0.01
 
 FINDINGS = Table(
@@ -39,7 +39,10 @@ class Verdict(StrEnum):
 
 @dataclass(frozen=True)
 class Evidence:
-    """The outcome of a test of chance."""
+    """The outcome of a test of chance, which compares a measured value with what chance gives.
+
+    `low` and `high` are the 95% interval of `value`, and `chance` is the value expected by chance.
+    """
 
     value: float
     low: float
@@ -47,7 +50,7 @@ class Evidence:
     chance: float
     people: int
     p_value: float
-    # Whether the value is far enough from chance to matter, however sure the difference is.
+    # Whether the effect is large enough to matter, which a small p-value alone does not show.
     matters: bool
     # Whether the people are a seeded sample of those who could have been tested.
     sampled: bool = False
@@ -82,5 +85,5 @@ class Finding:
 
     @property
     def is_headline(self) -> bool:
-        """Whether it says what is so, and not what could not be shown."""
+        """Whether it is a positive result (above chance, or descriptive), fit for a headline."""
         return self.verdict in (Verdict.ABOVE_CHANCE, Verdict.DESCRIPTIVE)

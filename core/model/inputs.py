@@ -6,7 +6,7 @@ from dataclasses import replace
 from habitus.model.schema import BY_USER, NOBODY, USER_ID, Column, People, Table
 from habitus.model.units import HOUR_US
 
-# An entry and the user's next tap are a trip if that is an exit within this time.
+# An entry tap and the user's next tap form a trip if that tap is an exit within this time.
 MAX_TRIP_US = 4 * HOUR_US
 ENTRY, EXIT = "entry", "exit"
 # A visit's direction as a number; 0 is none. At one instant and place, the exit comes first.
@@ -103,10 +103,11 @@ USERS = Table(
     ("user_id",),
     BY_USER,
 )
-# Under which a lake remembers the name and the type of each attribute, as JSON.
+# The key in `Run.remembered` whose value is the name and type of each attribute, as JSON.
 ATTRIBUTES = "attributes"
 
-# What an ingest of synthetic rows remembers, and the file by which their folder tells of them.
+# The key in `Run.remembered` that marks an ingest of synthetic rows, and the name of the marker
+# file that `habitus synth` leaves in its output folder.
 SYNTHETIC, SYNTHETIC_MARK = "synthetic", "_SYNTHETIC"
 
 # The inputs whose rows have a time.
@@ -115,7 +116,7 @@ INPUTS = EVENTS | {USERS.name: USERS}
 
 
 def with_attributes(types: Mapping[str, str]) -> Table:
-    """The table `users` with these attributes."""
+    """The declaration of `users` with a column for each attribute, given as name and Spark type."""
     columns = (Column(name, kind, "An attribute") for name, kind in types.items())
     people = replace(USERS.people, labels=tuple(types))
     return replace(USERS, columns=(USER_ID, *columns), people=people)

@@ -1,4 +1,4 @@
-"""From a host, an app or a place's description to a label, by the keywords that it holds."""
+"""Labels a host name, an app or a place's description by the keywords that it contains."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -22,7 +22,7 @@ _PACKAGE = re.compile(
 
 
 class _Keywords:
-    """The rule that the built-in tables give in their headers."""
+    """Labels a text by its keywords, following the rule that `load_keywords` describes."""
 
     def __init__(self, labels: Mapping[str, str]) -> None:
         by_words = {_words(keyword): label for keyword, label in labels.items()}
@@ -39,9 +39,9 @@ class _Keywords:
 def load_keywords(name_or_path: str) -> Callable[[str], str | None]:
     """A picklable labeller from `services`, `scenes`, or a UTF-8 file of keyword and label.
 
-    Keywords match whole words, or anywhere in scripts without spaces. In a host or URL the one
-    that starts first wins, in anything else the one that ends last; of those, the longest.
-    The labeller returns None where no keyword matches or the winner's label is blank.
+    Keywords match whole words, or anywhere in scripts without spaces. In a host or URL, the
+    keyword that starts first wins. In any other text, the keyword that ends last wins. Ties go to
+    the longest. The labeller returns None where no keyword matches or the winner's label is blank.
     """
     if name_or_path in BUILT_IN:
         table = read_built_in(name_or_path)

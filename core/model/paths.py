@@ -12,7 +12,7 @@ from habitus.model.errors import HabitusError
 PathLike = str | os.PathLike[str]
 BUCKET_SCHEME = "s3://"
 
-# What programs leave beside data files. No user would miss them.
+# Marker, metadata and temporary files that programs leave beside data files. They hold no data.
 _BY_PRODUCT = re.compile(
     r"_(SUCCESS|SYNTHETIC|(common_)?metadata|(started|committed)_.*|delta_log|temporary)|__MACOSX"
     r"|\.(.*\.crc|_.*|DS_Store|git.*|ipynb_checkpoints|~lock\..*)"
@@ -25,7 +25,7 @@ def is_uri(path: str) -> bool:
 
 
 def is_remote(path: PathLike) -> bool:
-    """Whether it is the URI of a store other than a local disk."""
+    """Whether `path` is the URI of a store other than a local disk."""
     return is_uri(without_file_scheme(os.fspath(path)))
 
 
@@ -38,7 +38,7 @@ def without_file_scheme(path: str) -> str:
 
 
 def absolute(path: PathLike) -> str:
-    """A URI as it is; a plain path from the root, as the JVM's working folder may be another."""
+    """A plain path made absolute, as the JVM may have another working folder. A URI stays a URI."""
     text = os.fspath(path)
     return text.rstrip("/") if is_uri(text) else str(Path(text).expanduser().absolute())
 
@@ -67,7 +67,7 @@ def literal(path: str) -> str:
 
 
 def as_uri(path: str) -> str:
-    """An absolute path on this disk or in a bucket, in the form that Sail and delta-rs take."""
+    """The URI that Sail and delta-rs take for an absolute path on this disk or in an S3 bucket."""
     if not is_in_bucket(path):
         return Path(without_file_scheme(path)).as_uri()
     # Sail finds no table under a name that a URI would have to escape.
@@ -85,13 +85,13 @@ def readable(uri: str) -> str:
 
 
 def make_private(folder: Path) -> None:
-    """Create a folder that only its owner can enter, or make an empty one so.
+    """Create a folder that only its owner can enter, or restrict an existing empty folder.
 
-    One that has been set up for a group, with the setgid bit, is left as it is.
+    A folder that has been set up for a group, with the setgid bit, is left as it is.
     """
     folder.parent.mkdir(parents=True, exist_ok=True)
     folder.mkdir(0o700, exist_ok=True)
     status = folder.stat()
     if not (status.st_mode & stat.S_ISGID or any(folder.iterdir())):
-        with suppress(PermissionError):  # It is another account's.
+        with suppress(PermissionError):  # The folder belongs to another account.
             folder.chmod(0o700)

@@ -1,4 +1,4 @@
-"""Cuts a span of days into the periods whose windows are compared."""
+"""Cuts a range of days into periods. Regularity compares the windows (say, weeks) of a period."""
 
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -30,17 +30,17 @@ class Periods:
 
     @property
     def days(self) -> int:
-        """The length of one period."""
+        """The length of one period, in days."""
         return self.windows * self.window_days
 
     @property
     def day_numbers(self) -> range:
-        """The days of all the periods, counted from 1970."""
+        """The days of all the periods, as days since 1970-01-01."""
         first = (self.start - EPOCH).days
         return range(first, first + self.count * self.days)
 
     def describe(self, first: date, last: date) -> str:
-        """What the periods cover of data from `first` to `last`."""
+        """A sentence on how the periods cover data from `first` to `last`, or why none fits."""
         if not self.count:
             return (
                 f"Regularity needs two whole windows of {counted(self.window_days, 'day')} "
@@ -58,10 +58,12 @@ class Periods:
 def cut_periods(
     first: date, last: date, settings: PeriodSettings, anchor: date | None = None
 ) -> Periods:
-    """The whole periods in data from `first` to `last`; with none, one shorter period if it fits.
+    """The whole periods in data from `first` to `last`.
 
-    An `anchor` is where earlier periods began. Data that arrives later with earlier dates adds
-    whole periods before it, and never moves it.
+    If no whole period fits but two windows do, the result is one shorter period.
+
+    `anchor` is the day on which an earlier run's periods began. Older data that arrives later adds
+    whole periods before the anchor, so the existing periods keep their boundaries.
     """
     start = settings.start or first
     if anchor and not settings.start:

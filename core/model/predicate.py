@@ -1,7 +1,7 @@
-"""`--where`: a condition on some declared columns, and nothing else.
+"""Checks a `--where` condition against a table's columns, and turns it into safe SQL.
 
-sqlglot parses it. No part of what the user typed reaches an engine: the SQL is written anew from
-the parts that are allowed, once their types have been checked.
+sqlglot parses the condition. The user's text is never passed to an engine: new SQL is written from
+the allowed parts of the syntax tree, once their types have been checked.
 """
 
 import logging
@@ -51,7 +51,7 @@ _FUNCTIONS: dict[type, tuple[str, str, str]] = {
     exp.Abs: ("abs", _NUMBER, _NUMBER),
 }
 
-# It would warn of each statement that it takes for a command.
+# sqlglot would log a warning for each statement that it can parse only as a generic command.
 logging.getLogger("sqlglot").setLevel(logging.ERROR)
 
 
@@ -63,7 +63,10 @@ class Predicate(NamedTuple):
 
 
 def predicate(typed: str, columns: Mapping[str, str], *, for_spark: bool = True) -> Predicate:
-    """`columns` has each one's Spark type. The SQL is Spark's, or else DataFusion's."""
+    """Check the condition that a user `typed`, and write it as Spark's SQL, or else DataFusion's.
+
+    `columns` maps the name of each column that may be used to its Spark type.
+    """
     writer = _Writer(columns, for_spark)
     try:
         sql = writer.of_kind(_parsed(typed), _FLAG)
@@ -79,7 +82,7 @@ def predicate(typed: str, columns: Mapping[str, str], *, for_spark: bool = True)
 
 
 class _MistakeError(Exception):
-    """Its text follows "--where cannot be used, as"."""
+    """A fault in the condition. Its message completes "--where cannot be used, as ..."."""
 
 
 def _parsed(typed: str) -> exp.Expr:
@@ -97,19 +100,24 @@ def _parsed(typed: str) -> exp.Expr:
 
 
 class _Value(NamedTuple):
+    """An expression as SQL, and its kind, such as `_NUMBER` or `_TEXT`."""
+
     sql: str
     kind: str
-    # Its text, if it is a constant, which then takes the kind of what it is compared with.
+    # The text of a constant, which can be converted to the kind of what it is compared with.
     constant: str | None = None
 
 
 @dataclass
 class _Writer:
+    """Writes SQL from a sqlglot tree, checking types. `used` collects the columns that it meets."""
+
     columns: Mapping[str, str]
     for_spark: bool
     used: set[str] = field(default_factory=set)
 
     def of_kind(self, node: exp.Expr, kind: str) -> str:
+        """The SQL of `node`, which must be of this kind or be a constant that converts to it."""
         value = self._value(node)
         if value.kind == kind:
             return value.sql
@@ -163,7 +171,7 @@ class _Writer:
                 value, low, high = self._alike(node.this, node.args["low"], node.args["high"])
                 return f"{value} BETWEEN {low} AND {high}"
             case exp.Like(expression=exp.Literal()) | exp.ILike(expression=exp.Literal()):
-                # Only % and _ are special, and not the engines' backslash.
+                # Only % and _ are special to the user, so escape the engines' own escape character.
                 pattern = self._text(node.expression.name.replace("\\", "\\\\"))
                 return f"{self.of_kind(node.this, _TEXT)} {node.key.upper()} {pattern}"
             case exp.ArrayContains():
@@ -174,7 +182,7 @@ class _Writer:
         raise _MistakeError(f"{_shown(node)} is not a comparison of columns and plain values")
 
     def _alike(self, *nodes: exp.Expr) -> list[str]:
-        """Values that are compared, each of the kind of the first one that is no constant."""
+        """The SQL of values that are compared, all in the kind of the first non-constant value."""
         kinds = (value.kind for value in map(self._value, nodes) if value.constant is None)
         if (kind := next(kinds, None)) is None:
             raise _MistakeError(f"there is no column {_shown(nodes[0])}")
@@ -189,7 +197,7 @@ class _Writer:
         if (name := node.name.lower()) in self.columns:
             self.used.add(name)
             return _Value(f"`{name}`", _KINDS.get(self.columns[name], _OTHER))
-        if node.this.quoted:  # Many write text in double quotes.
+        if node.this.quoted:  # Many users write text in double quotes.
             return _Value(self._text(node.name), _TEXT, node.name)
         is_value = node.arg_key in ("expression", "expressions")
         is_compared = is_value and not isinstance(node.parent, exp.And | exp.Or)
@@ -198,7 +206,7 @@ class _Writer:
         )
 
     def _constant(self, text: str, kind: str) -> str | None:
-        """None if the text is no value of that kind."""
+        """The SQL for a constant of this kind; None if `text` cannot be read as that kind."""
         try:
             if kind == _NUMBER and math.isfinite(number := float(text)):
                 is_whole = text.lstrip("-").isdecimal() and abs(number) < 2**63
@@ -215,6 +223,7 @@ class _Writer:
         return self._text(text) if kind == _TEXT else None
 
     def _text(self, text: str) -> str:
+        """`text` as a quoted SQL string."""
         if not self.for_spark:
             return "'" + text.replace("'", "''") + "'"
         # Spark would read a backslash as an escape, and ${name} as one of its settings.

@@ -1,4 +1,4 @@
-"""Why a row is rejected or left out, where more than one step of ingest has to know."""
+"""The reasons for rejecting or leaving out a row that several steps of ingest share."""
 
 OPEN_QUOTE = "a quote is never closed"
 WRONG_WIDTH = "the row has the wrong number of fields"

@@ -5,15 +5,18 @@ from collections.abc import Collection
 from habitus.model.errors import HabitusError, unknown
 
 ROW_KINDS = ("visits", "scans", "fixes")
-# The column in which the kind travels with `lake.table("visits")`.
+# The column that `lake.table("visits")` adds, so that API functions can tell the kind of its rows.
 ROW_KIND = "row_kind"
-# Rows with only coordinates are a track if there are so many, and most share their user's hour
-# with at least so many in all.
+# Rows with only coordinates look like a GPS track if there are at least TRACK_ROWS of them, and
+# most rows fall in hours in which their user has at least TRACK_ROWS_AN_HOUR such rows.
 TRACK_ROWS, TRACK_ROWS_AN_HOUR = 100, 6
 
 
 def settled_kind(stated: str | None, carried: Collection[str | None]) -> str | None:
-    """The kind that a caller states, or else the one in the rows' column; None if neither does."""
+    """The kind of the rows: `stated` by the caller, or else `carried` in the column `row_kind`.
+
+    Returns None if neither gives a kind. Mixed or unknown kinds are an error.
+    """
     kinds = {stated} if stated else {kind for kind in carried if kind}
     if len(kinds) > 1:
         raise HabitusError(f"The rows are {' and '.join(sorted(kinds))}; analyse each kind alone.")
@@ -23,7 +26,12 @@ def settled_kind(stated: str | None, carried: Collection[str | None]) -> str | N
 
 
 def refuse_a_track(unplaced: int, crowded: int, rows: int, option: str) -> None:
-    """`crowded` of the `unplaced` rows are in busy hours. `option` is as in `--rows {}`."""
+    """Raise an error if rows whose kind was not stated look like GPS fixes.
+
+    Of all `rows`, `unplaced` have only coordinates, and `crowded` of those fall in an hour in which
+    their user has at least TRACK_ROWS_AN_HOUR. `option` is a format string that shows the user how
+    to state the kind, such as `--rows {}`.
+    """
     if unplaced >= TRACK_ROWS and 2 * crowded > rows:
         raise HabitusError(
             "These rows look like GPS fixes: they have no place, and most come minutes apart. Give "

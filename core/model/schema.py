@@ -14,30 +14,32 @@ class Column(NamedTuple):
 
 @dataclass(frozen=True)
 class People:
-    """What a table says about people. `forget`, the report and `publish` follow this."""
+    """Which columns of a table are personal. `forget`, the report and `publish` rely on this."""
 
     # The columns that hold a person's id, or an array of ids.
     named_in: tuple[str, ...] = ()
-    # The columns that hold a place or a label from the data, which may be one person's alone.
+    # The columns that hold a place or a label from the data, which may identify one person.
     labels: tuple[str, ...] = ()
-    # The column that counts the people behind a row, or gives a number that they reach at least.
-    # Without it, nothing of the table is shared.
+    # The column with the number of people behind each row, or a lower bound on that number. A table
+    # without such a column is never shared.
     counted_in: str | None = None
-    # The columns that may tell of one person, however many the row stands on.
+    # The columns that are never shared, as they may reveal one person even in a row about many.
     withheld: tuple[str, ...] = ()
-    # Whether its labels are places that no table may name while few people are counted here.
+    # Whether the table lists private homes. No shared row of any table may name one of these places
+    # while its count in `counted_in` is below the minimum number of people.
     hides_labels: bool = False
-    # Values that stand on fewer people than their row: each one's column, and that of its people.
+    # Pairs of a value's column and the column that counts the people behind that value, for values
+    # that are based on fewer people than the rest of their row.
     also_counted: tuple[tuple[str, str], ...] = ()
 
     @property
     def is_shareable(self) -> bool:
-        """Whether its rows may leave the lake, where they stand on enough people."""
+        """Whether the report and `publish` may show those rows that count enough people."""
         return bool(self.counted_in) and not (self.named_in or self.hides_labels)
 
     @property
     def has_loose_labels(self) -> bool:
-        """Whether it holds labels, and does not say whose they are."""
+        """Whether the table has labels but no user ids, so `forget` cannot tell whose they are."""
         return bool(self.labels) and not self.named_in
 
 
@@ -50,7 +52,8 @@ class Table:
     columns: tuple[Column, ...]
     order: tuple[str, ...]
     people: People
-    # The prefixes of its columns `lat` and `lon` for GeoJSON: one for points, two for lines.
+    # For GeoJSON, the prefixes of the coordinate columns: ("home_",) means `home_lat` and
+    # `home_lon`. One prefix gives points, and two give lines.
     positions: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:

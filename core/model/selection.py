@@ -1,4 +1,4 @@
-"""Which people and which days a job covers, and the names of the slices that keep such results."""
+"""A selection is the people and days that a job covers. A slice keeps such results by name."""
 
 import re
 from collections.abc import Mapping
@@ -10,14 +10,14 @@ from habitus.model.errors import HabitusError, unknown
 from habitus.model.span import Span
 
 WEEKDAYS, WEEKENDS = KINDS_OF_DAY = "weekdays", "weekends"
-# What `forget` leaves of a predicate, which may hold an id.
+# What `forget` stores in place of a run's `--where` condition, which may hold a user's id.
 ERASED = "(erased by forget)"
 _SLICE_NAME = r"[a-z0-9][a-z0-9_-]{0,39}"
 
 
 @dataclass(frozen=True)
 class Selection:
-    """The options `--since`, `--until`, `--days` and `--where`. It is false if it keeps all."""
+    """The options `--since`, `--until`, `--days` and `--where`. It is falsy if none is set."""
 
     span: Span = field(default_factory=Span)
     days: str | None = None
@@ -32,10 +32,11 @@ class Selection:
 
     @property
     def cuts_days(self) -> bool:
+        """Whether some days are left out, by a range of dates or by the kind of day."""
         return bool(self.span or self.days)
 
     def as_settings(self) -> dict[str, Any]:
-        """Its part of a run's settings."""
+        """The selection as entries of a run's settings. `of_settings` reads them back."""
         others = {"days": self.days, "where": self.where}
         dates = {"since": self.span.since, "until": self.span.until}
         return dates | {name: value for name, value in others.items() if value}
@@ -47,7 +48,7 @@ class Selection:
         return cls(span, settings.get("days"), settings.get("where"))
 
     def describe(self, *, with_predicate: bool = True) -> str:
-        """What follows "the data", as in "on weekdays since 2024-01-08"."""
+        """A phrase to follow "the data", such as "on weekdays since 2024-01-08"."""
         people = f"where {self.where}" if with_predicate else "of some of the people"
         parts = (
             self.where and people,
@@ -59,7 +60,10 @@ class Selection:
 
 
 def slice_name(typed: str | None) -> str | None:
-    """The name that `--as` gives. It becomes part of folders' names, on disks that ignore case."""
+    """The name from `--as`, checked and in lower case.
+
+    It becomes part of folder names, and some file systems ignore case.
+    """
     if typed is not None and not re.fullmatch(_SLICE_NAME, typed.lower()):
         raise HabitusError(
             f"A slice cannot be called {typed!r}; use up to 40 letters, digits, - and _."
@@ -68,11 +72,11 @@ def slice_name(typed: str | None) -> str | None:
 
 
 def in_slice(name: str | None, job_or_table: str) -> str:
-    """What a job or a table is called in a slice, as in `students.motifs`. None is no slice."""
+    """The name of a job or table in a slice, as in `students.motifs`; unchanged for None."""
     return f"{name}.{job_or_table}" if name else job_or_table
 
 
 def slice_of(job_or_table: str) -> tuple[str | None, str]:
-    """The inverse of `in_slice`."""
+    """Split `students.motifs` into its slice and its own name. The slice is None for `motifs`."""
     name, _, own = job_or_table.rpartition(".")
     return name or None, own

@@ -11,12 +11,16 @@ from pydantic.fields import FieldInfo
 
 from habitus.model.errors import HabitusError, unknown
 
-# A report names nothing that stands on fewer people than this.
+# By default, nothing that is based on fewer people than this is reported or published. A test of
+# chance needs this many people too.
 MIN_PEOPLE = 10
 
 
 class Section(BaseModel):
-    """Typed, frozen, and closed to unknown keys. An attribute's docstring is its description."""
+    """The base class of a job's settings: typed, frozen, and closed to unknown keys.
+
+    An attribute's docstring is the description that users see.
+    """
 
     model_config = ConfigDict(
         frozen=True,
@@ -38,7 +42,7 @@ Sections = Mapping[str, type[Section]]
 
 @dataclass(frozen=True)
 class Settings:
-    """All settings. `settings[MotifSettings]` gives one job's, with defaults for the rest."""
+    """All settings. `settings[MotifSettings]` gives one job's, with defaults for those not set."""
 
     changed: Mapping[type[Section], Section] = field(default_factory=dict)
 
@@ -88,7 +92,10 @@ def load_settings(
     assignments: Iterable[str],
     given: Mapping[str, Any] | None = None,
 ) -> Settings:
-    """The settings of `--config`, of `--set`, and `given` by other options; the later wins."""
+    """Merge the `--config` file, the `--set` assignments and the values `given` by other options.
+
+    Where a setting is given twice, the later of these three wins.
+    """
     values = _read_config(config) if config else {}
     for name, text in split_pairs(assignments, "--set").items():
         try:

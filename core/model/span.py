@@ -9,7 +9,7 @@ from habitus.model.units import EPOCH
 
 @dataclass(frozen=True)
 class Span:
-    """Both ends are included, and either may be open."""
+    """A range of dates with both ends included. An end that is None is open."""
 
     since: date | None = None
     until: date | None = None
@@ -23,5 +23,5 @@ class Span:
 
     @property
     def day_numbers(self) -> tuple[int, int]:
-        """The first and the last day, counted from 1970."""
+        """The first and the last day, as days since 1970-01-01."""
         return ((self.since or date.min) - EPOCH).days, ((self.until or date.max) - EPOCH).days

@@ -1,4 +1,4 @@
-"""From a place's category to an activity: the built-in words, a user's table, or a JSON tree."""
+"""Maps a place's category to an activity, by the built-in words, a user's table or a JSON tree."""
 
 import ast
 import csv
@@ -25,15 +25,16 @@ Words = tuple[str, ...]
 
 
 class Phrases:
-    """Labels by run of words."""
+    """Finds labelled phrases, each a run of consecutive words, in a sequence of words."""
 
     def __init__(self, labels: Mapping[Words, str]) -> None:
-        # Every ending of a phrase is a key, so a search stops at the first run that is not one.
+        # Every suffix of a phrase is a key too, with no label. So `last` can extend a run of words
+        # to the left, and stop at the first run that is not a key.
         endings = {words[start:]: None for words in labels for start in range(len(words))}
         self._runs: dict[Words, str | None] = {**endings, **labels}
 
     def last(self, words: Words) -> str | None:
-        """The label of the phrase that ends last in `words`; of those, of the longest."""
+        """The label of the phrase that ends last in `words`. Ties go to the longest phrase."""
         for end in range(len(words), 0, -1):
             found, start = None, end - 1
             while start >= 0 and (run := words[start:end]) in self._runs:
@@ -64,7 +65,7 @@ class Taxonomy:
 
 @dataclass(frozen=True)
 class _Vocabulary(Taxonomy):
-    """The built-in taxonomy, whose file gives the matching rule."""
+    """The built-in taxonomy. The header of `conf/taxonomies/activities.toml` gives its rules."""
 
     openers: dict[str, str]
     phrases: Phrases
@@ -95,7 +96,7 @@ def load_taxonomy(name_or_path: str) -> Taxonomy:
 
 
 def read_text(path: Path, what: str, built_in: str) -> str:
-    """A user's UTF-8 file. An error calls it `what` and offers `built_in` in its place."""
+    """Read a user's UTF-8 file. Errors call it `what`, and may suggest `built_in` instead."""
     try:
         return path.read_text(encoding="utf-8-sig")
     except OSError as error:
@@ -121,9 +122,10 @@ def _built_in() -> Taxonomy:
 
 
 def two_columns(text: str, path: Path, columns: tuple[str, str]) -> dict[str, str]:
-    """The second column, which may be blank, by the normalised first.
+    """Parse a table of two columns into a dict from the normalised first column to the second.
 
-    A header that names `columns` may give them in either order. Any other is read as a row.
+    The second may be blank. A first line with the two names in `columns`, in either order, is a
+    header and gives the order of the columns. Any other first line is data.
     """
     rows = min((_rows(text, delimiter) for delimiter in "\t;,"), key=lambda r: len(_ragged(r)))
     if ragged := _ragged(rows):
@@ -142,7 +144,10 @@ def two_columns(text: str, path: Path, columns: tuple[str, str]) -> dict[str, st
 
 
 def _rows(text: str, delimiter: str) -> dict[int, list[str]]:
-    """The rows that are not blank, by line number. Broken quoting ends them with an empty row."""
+    """The rows that are not blank, by line number.
+
+    From a quoting error on, every line is given as an empty row, so that it counts as ragged.
+    """
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
     rows, line = {}, 1
     try:
@@ -156,14 +161,15 @@ def _rows(text: str, delimiter: str) -> dict[int, list[str]]:
 
 
 def _ragged(rows: dict[int, list[str]]) -> list[int]:
+    """The line numbers of the rows that do not have exactly two cells."""
     return [line for line, cells in rows.items() if len(cells) != 2]
 
 
 def _tree(text: str, path: Path) -> dict[str, str]:
-    """Each node takes its top-level ancestor's name.
+    """Map the name, id and url of each node of a JSON tree to its top-level ancestor's name.
 
-    Of nodes that share a name, id or url the shallowest stands, then the first in the file: so
-    Gowalla's "Subway" is the railway, and the sandwich chain is reached by its url.
+    Where nodes share a name, id or url, the shallowest wins, and then the first in the file. So
+    Gowalla's "Subway" is the railway, and the sandwich chain is found by its url.
     """
     names: dict[str, str] = {}
     try:
@@ -186,6 +192,7 @@ def _children(node: dict[str, Any]) -> list[Any]:
 
 
 def _labels(category: str) -> list[str]:
+    """The texts to look up: the urls and names in Gowalla's list form, or else the category."""
     if category.lstrip().startswith("[{"):
         for parse in (json.loads, ast.literal_eval):
             with suppress(ValueError, SyntaxError, TypeError, KeyError):
@@ -195,7 +202,10 @@ def _labels(category: str) -> list[str]:
 
 
 class _Spaces(dict[int, str]):
-    """For `str.translate`: punctuation, separators and controls to a space, learnt as they come."""
+    """A `str.translate` table that turns punctuation, separators and control codes into spaces.
+
+    Each character's entry is computed when that character is first seen.
+    """
 
     def __missing__(self, code: int) -> str:
         char = chr(code)
@@ -207,7 +217,10 @@ _SPACES = _Spaces()
 
 
 def normalise(name: str) -> str:
-    """Fold case, punctuation and Latin accents. In other scripts a mark makes another word."""
+    """Fold case, punctuation and Latin accents, so that spellings of one name compare equal.
+
+    Marks in other scripts are kept, because there they distinguish words.
+    """
     text = unicodedata.normalize("NFKD", name.replace("'", "").replace("\u2019", "")).casefold()
     if not text.isascii():
         text = _ACCENTS.sub("", text)

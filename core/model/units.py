@@ -1,4 +1,4 @@
-"""Times reach kernels as whole microseconds since 1970."""
+"""Units of time. Kernels take times as whole microseconds since 1970."""
 
 import time
 from datetime import date
@@ -11,7 +11,7 @@ EPOCH = date(1970, 1, 1)
 # 1970 began on a Thursday.
 FIRST_MONDAY_US = 4 * DAY_US
 WEEK_HOURS = 168
-# Saturday and Sunday are the last days of the week.
+# The number of weekdays. Days count from Monday as 0, so 5 and 6 are the weekend.
 WEEKDAYS = 5
 
 
@@ -21,5 +21,5 @@ def midnight_us(day: date) -> int:
 
 
 def latest_us() -> int:
-    """The last time that is not in the future. A day's grace covers clocks ahead of UTC."""
+    """The latest time that ingest accepts: now plus a day, to allow for clocks ahead of UTC."""
     return int(time.time()) * SECOND_US + DAY_US

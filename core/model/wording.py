@@ -1,4 +1,4 @@
-"""Numbers in sentences."""
+"""Formats numbers for use in sentences."""
 
 
 def counted(number: int, one: str, many: str | None = None) -> str:
@@ -11,12 +11,12 @@ def people(number: int) -> str:
 
 
 def percent(share: float) -> str:
-    """To a tenth of a point; and to two digits under 1%, so that small shares can be told apart."""
+    """A share as a percentage with one decimal, or with two significant digits if under 1%."""
     return f"{100 * share:.2g}%" if 1e-5 <= abs(share) < 0.00995 else f"{100 * share:z.1f}%"
 
 
 def points(share: float) -> str:
-    """A difference of two shares, to be followed by the word "points"."""
+    """A difference of two shares in percentage points, without the word "points"."""
     return f"{100 * share:z.1f}"
 
 

@@ -10,7 +10,7 @@ _FIXED_OFFSET = re.compile(r"[+-](0\d|1[0-4]):[0-5]\d")
 
 
 def is_zone(name: str) -> bool:
-    """Whether it is a zone's name, or an offset such as +05:30."""
+    """Whether `name` is a time zone's name, or an offset such as +05:30."""
     return bool(_FIXED_OFFSET.fullmatch(name)) or name in pytz.all_timezones_set
 
 

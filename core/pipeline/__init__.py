@@ -1,1 +1,1 @@
-"""What a job is, what it is given, when it runs again, and the runner."""
+"""Defines what a job is, finds its inputs, decides whether it must run again, and runs it."""

@@ -18,7 +18,10 @@ class NobodyFitsError(HabitusError):
 
 
 def tables_to_choose_by(where: str | None, jobs: Registry, users: Table) -> tuple[str, ...]:
-    """The tables that a predicate reads. A mistake in it is raised before any work is done."""
+    """The tables that a `--where` condition needs: `user_quality`, and perhaps `users`.
+
+    It also checks the condition, so that a mistake is raised before any work is done.
+    """
     if where is None:
         return ()
     from habitus.model.predicate import predicate
@@ -34,6 +37,7 @@ def people(quality: DataFrame, attributes: DataFrame | None) -> DataFrame:
 
 
 def chosen_users(quality: DataFrame, attributes: DataFrame | None, where: str) -> DataFrame:
+    """The column `user_id` of the users who fit the condition `where`."""
     from habitus.model.predicate import predicate
 
     everyone = people(quality, attributes)

@@ -17,7 +17,10 @@ Frames = Mapping[str, DataFrame]
 
 
 class Earlier(NamedTuple):
-    """A job's first table as its last run left it. The input has gained rows from `from_us` on."""
+    """A job's first table as its last run left it, so that the job can extend it.
+
+    Every row that the input has gained since is at or after `from_us`, in microseconds since 1970.
+    """
 
     table: DataFrame
     from_us: int
@@ -29,18 +32,18 @@ class Context:
     # The choices that earlier runs saved, and those that this one saves for later ones.
     memory: Mapping[str, str] = field(default_factory=dict)
     remembered: dict[str, str] = field(default_factory=dict)
-    # Messages for the user. Private ones may tell of one person: they are printed, never stored.
+    # Messages for the user. Private ones may be about one person: they are printed, never stored.
     notes: list[str] = field(default_factory=list)
     private_notes: list[str] = field(default_factory=list)
     # The outcome of each test of chance that the data allowed, by the name of its finding.
     evidence: dict[str, Evidence] = field(default_factory=dict)
-    # Other figures that a finding quotes, and that no table holds.
+    # Other numbers that a finding quotes, and that no table holds.
     figures: dict[str, float] = field(default_factory=dict)
     # Tables of an earlier result that the job builds on, and whether another lake holds them.
     saved: Frames = field(default_factory=dict)
     saved_elsewhere: bool = False
     earlier: Earlier | None = None
-    # What `release` undoes.
+    # The cached DataFrames and scratch files that `release` frees.
     held: ExitStack = field(default_factory=ExitStack)
 
     def __enter__(self) -> Self:
@@ -66,15 +69,18 @@ class Context:
         return engine_of(frame.sparkSession).by_key(frame, keys, self.held, reused=reused)
 
     def by_number(self, frame: DataFrame, column: str) -> Parts:
-        """The rows in the parts that `column` numbers, from 0 up to `task_count`."""
+        """The rows in parts, where `column` holds each row's part, from 0 up to `task_count`."""
         return engine_of(frame.sparkSession).by_number(frame, column, self.held)
 
     def components(self, edges: DataFrame) -> DataFrame:
-        """Columns id and component, from columns src and dst in which each node is some src."""
+        """The connected components of a graph, as columns `id` and `component`.
+
+        `edges` has columns `src` and `dst`, and every node must occur in `src`.
+        """
         return engine_of(edges.sparkSession).components(edges, self.held)
 
     def left_out(self, users: int, reason: str) -> None:
-        """Say how many users the job leaves out, if any. `reason` follows "3 users"."""
+        """Add the note "Left out 3 users <reason>.", unless `users` is 0."""
         if users:
             self.notes.append(f"Left out {counted(users, 'user')} {reason}.")
 

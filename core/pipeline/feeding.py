@@ -15,16 +15,16 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Plan:
-    """What jobs rest on under some settings, given which input tables there are."""
+    """The dependencies between jobs under some settings, given which input tables exist."""
 
     jobs: Registry
     settings: Settings
     has_input: Callable[[str], bool]
-    # The tables that `--where` reads, on which every job then rests.
+    # The tables that `--where` reads, on which every job then depends.
     chosen_by: tuple[str, ...] = ()
 
     def can_give(self, name: str) -> bool:
-        """Whether a table is an input that is there, or can be made from those that are."""
+        """Whether a table is an input that exists, or can be computed from the inputs that do."""
         feeder = self.jobs.writer_of.get(name)
         return self.can_run(feeder) if feeder else self.has_input(name)
 
@@ -37,7 +37,7 @@ class Plan:
         return [*reads.tables, *filter(self.can_give, reads.if_present)]
 
     def chain(self, job: Job) -> list[Job]:
-        """The job, and those whose tables it rests on. Each comes before those that it reads."""
+        """The job, then all the jobs that it depends on, in the reverse of their running order."""
         needed, waiting = set[str](), [*self.tables(job), *self.chosen_by]
         while waiting:
             if (feeder := self.jobs.writer_of.get(waiting.pop())) and feeder.name not in needed:
@@ -46,19 +46,23 @@ class Plan:
         return [job, *(each for each in reversed([*self.jobs.values()]) if each.name in needed)]
 
     def sources(self, job: Job) -> list[str]:
-        """The input tables that a job rests on."""
+        """The input tables that a job depends on, directly or through other jobs."""
         read = {name for each in self.chain(job) for name in self.tables(each)}
         return sorted(read.union(self.chosen_by) - set(self.jobs.writer_of))
 
 
 @dataclass
 class Feed:
-    """Gives jobs their tables. One that `stored` does not have is made by its job, once."""
+    """Supplies the tables that jobs read.
+
+    A table comes from `stored`. Where that returns None, the job that writes the table is run,
+    once.
+    """
 
     plan: Plan
     stored: Callable[[str], DataFrame | None]
     context: Context
-    # Whether what is made is read more than once, and so is cached.
+    # Whether the tables that are computed here are read more than once, and so should be cached.
     reused: bool = True
     _made: dict[str, Frames] = field(default_factory=dict)
     _kept: dict[str, DataFrame] = field(default_factory=dict)
@@ -67,7 +71,7 @@ class Feed:
         return {name: self.table(name) for name in self.plan.tables(job)}
 
     def results(self, job: Job, context: Context) -> dict[str, DataFrame]:
-        """All of a job's tables. What it has to say goes into `context`."""
+        """Run a job and return its tables. Its notes and evidence go into `context`."""
         return job.run(self.inputs(job), context)
 
     def table(self, name: str) -> DataFrame:

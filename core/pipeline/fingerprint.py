@@ -1,4 +1,4 @@
-"""What a job's results depend on, as a digest. The job runs again only when that has changed."""
+"""A fingerprint is a digest of a job's inputs, settings and code. The job reruns if it changes."""
 
 import hashlib
 import json
@@ -56,7 +56,7 @@ def describe(
 
 
 def is_done(run: Run, lake: Lake) -> bool:
-    """Whether the job's last run was the same as `run`, and all its tables can still be read."""
+    """Whether the job's last run has the fingerprint of `run`, and its tables are still intact."""
     last = lake.last_run(run.job)
 
     def stands(name: str) -> bool:
@@ -70,7 +70,11 @@ def is_done(run: Run, lake: Lake) -> bool:
 
 
 def only_added_from(lake: Lake, name: str, since: Run) -> int | None:
-    """An instant before which a table has the rows that a run read, if rows were only added."""
+    """If a table has only been appended to after the run `since`, a lower bound on the new times.
+
+    The bound is in microseconds since 1970. The result is None if the table is unchanged, or may
+    have been changed in any other way.
+    """
     state, version = lake.require(name), since.versions_read[name]
     writers = [run for run in lake.runs[since.number :] if name in run.versions_written]
     changes = {change.run_id for change in state.changes if change.version > version}
@@ -82,7 +86,7 @@ def only_added_from(lake: Lake, name: str, since: Run) -> int | None:
 
 
 def _settings_used(chain: list[Job], plan: Plan) -> dict[str, Any]:
-    """The jobs' own settings, and the others that they follow."""
+    """The jobs' own settings, and the other settings that they declare in `Reads.settings`."""
     sections, settings = plan.jobs.sections, plan.settings
     used: dict[str, Any] = {
         job.name: settings[job.settings].model_dump(mode="json") for job in chain
@@ -99,13 +103,13 @@ def _settings_used(chain: list[Job], plan: Plan) -> dict[str, Any]:
 
 
 def _rows_stamp(lake: Lake, name: str, as_of: Run | None = None) -> tuple[str | None, int | None]:
-    """What changes with a table's rows, and not when its files are compacted."""
+    """A value that changes when a table's rows change, but not when its files are compacted."""
     writer = lake.writer_of(name, as_of)
     return writer.run_id if writer else None, lake.changed_from_outside(name)
 
 
 def _file_stamp(path: str) -> str | None:
-    """None for a file that cannot be read, of which its job will tell."""
+    """A file's SHA-256; or None if it cannot be read, which the job itself will then report."""
     try:
         with Path(path).open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()

@@ -40,10 +40,10 @@ def run_jobs(
     *,
     force: bool = False,
 ) -> Iterator[tuple[Job, Run | HabitusError]]:
-    """Each named job, or each whose input exists, with its run or with its refusal.
+    """Run the named jobs, or all whose input exists, and yield each with its run or its error.
 
-    Results go into the slice `scope`, or with None take the place of the lake's own. A refusal
-    stops no other job. The first one is raised once they have all been tried.
+    Results go into the slice `scope`, or for None replace the lake's main results. One job's
+    `HabitusError` does not stop the others: the first is raised once all have been tried.
     """
     lake.require_runs()
     if scope and not selection:
@@ -77,7 +77,7 @@ def run_jobs(
 
 
 def _remembered(lake: Lake, scope: str) -> Selection:
-    """What a slice that exists already covers."""
+    """The selection that a slice was made with; an empty one for a new slice."""
     selection = slices.selection_of(lake, scope) or Selection()
     if selection.where == ERASED:
         raise HabitusError(f"`forget` has erased the --where of the slice {scope}; give it again.")
@@ -108,13 +108,14 @@ class _Runner:
         return run
 
     def _lay_foundations(self, job: Job) -> list[Run]:
-        """Bring the results for all the data that a job rests on up to date."""
+        """Update the foundation jobs that `job` depends on, for all the data; return their runs."""
         whole = _Runner(self.lake, replace(self.plan, chosen_by=()), Selection(), None, self.held)
         _, *needed = self.plan.chain(job)
         own = [job] if self.selection and job.narrows else []
         return [whole.run(each) for each in [*own, *reversed(needed)] if each.is_foundation]
 
     def _if_done(self, job: Job) -> Run | None:
+        """The job's last run, marked as unchanged, if it is still valid; otherwise None."""
         run = self._describe(job, self._saved_lake(job))
         if not (fingerprint.is_done(run, self.lake) and (last := self.lake.last_run(run.job))):
             return None
@@ -124,7 +125,7 @@ class _Runner:
         return replace(last, unchanged=True, private_notes=[], findings=found)
 
     def _earlier(self, job: Job) -> Earlier | None:
-        """What the job's last run made, if nothing has changed but that its input has grown."""
+        """The job's last result, if it can be extended because only new rows have come since."""
         from habitus.pipeline.context import Earlier
 
         last = self.lake.last_run(job.name)
@@ -140,6 +141,7 @@ class _Runner:
         return None if from_us is None else Earlier(self.lake.read(job.writes[0].name), from_us)
 
     def _describe(self, job: Job, saved: Lake | None) -> Run:
+        """A new `Run` for the job, with its fingerprint. A missing input is an error."""
         sources = self.plan.sources(job) if self.plan.tables(job) else [VISITS.name]
         for name in sources:
             if not self.lake.has(name):
@@ -147,6 +149,7 @@ class _Runner:
         return fingerprint.describe(job, self.plan, self.selection, self.scope, self.lake, saved)
 
     def _saved_lake(self, job: Job) -> Lake | None:
+        """The lake with the earlier result that the job's settings tell it to build on, if any."""
         reads = job.reads(self.plan.settings)
         if not (root := reads.saved_lake):
             return None
@@ -156,6 +159,7 @@ class _Runner:
         return saved
 
     def _compute(self, job: Job, earlier: Earlier | None) -> Run:
+        """Run the job, stage its tables and findings, and commit them as one run."""
         from habitus.engine.sizing import sized_for
 
         lake, saved, scope = self.lake, self._saved_lake(job), self.scope
@@ -186,7 +190,11 @@ class _Runner:
         return run
 
     def _jobs_replaced_by(self, run: Run, context: Context) -> list[str]:
-        """The run's own job; or all of a slice whose data it changes."""
+        """The jobs whose stored findings `run` replaces: normally just its own.
+
+        If the run gives an existing slice another selection, they are all the slice's jobs, and the
+        run is also made to drop the slice's earlier tables.
+        """
         earlier = slices.runs_in(self.lake, self.scope)
         if not (self.scope and earlier and earlier[0].selection != self.selection):
             return [run.job]
@@ -197,7 +205,8 @@ class _Runner:
     def _context(self, job: Job, saved: Lake | None) -> Context:
         from habitus.pipeline.context import Context
 
-        # What jobs remember, such as where periods start, is for the whole lake and not a span.
+        # Values that jobs saved, such as where periods start, hold for all dates. A run on a range
+        # of dates gets only those that ingest saved.
         memory = self.lake.memory("ingest") if self.selection.span else self.lake.memory()
         reads = job.reads(self.plan.settings)
         names = {name: in_slice(reads.saved_slice, name) for name in reads.saved_tables}
@@ -209,7 +218,7 @@ class _Runner:
         )
 
     def _current_feed(self, job: Job) -> Feed:
-        """The last feed, unless another writer has changed an input since it was made."""
+        """The feed that this runner's jobs share. It is made anew if an input has changed."""
         from habitus.pipeline.slicing import SlicedFeed
 
         writers = [self.lake.writer_of(name) for name in INPUTS]
@@ -222,12 +231,13 @@ class _Runner:
         return self._feed
 
     def _stored(self, name: str) -> DataFrame | None:
+        """A table from the lake; None for another job's result that has to be computed anew."""
         writer = self.plan.jobs.writer_of.get(name)
         return (
             self._own_result(name) if writer and not writer.is_foundation else self.lake.read(name)
         )
 
     def _own_result(self, name: str) -> DataFrame | None:
-        """A table of an earlier run on this selection, if that is what a new run would give."""
+        """A table stored by an earlier run on this selection; None if that run is out of date."""
         is_done = self._if_done(self.plan.jobs.writer_of[name])
         return self.lake.read(in_slice(self.scope, name)) if is_done else None

@@ -18,9 +18,11 @@ from habitus.pipeline.spec import Job
 
 
 class SlicedFeed(Feed):
-    """Filters the inputs and the packed trajectories of `whole`, and packs nothing anew.
+    """A feed that is limited to a selection, built on `whole`, the feed of all the data.
 
-    Any other table comes from `results_in_slice`, or else is made from what was filtered.
+    Inputs and packed trajectories are taken from `whole` and filtered, so visits are not packed
+    again. Any other table comes from `results_in_slice`, or else is computed from the filtered
+    ones.
     """
 
     def __init__(
@@ -51,7 +53,7 @@ class SlicedFeed(Feed):
 
     @cached_property
     def _chosen(self) -> DataFrame | None:
-        """The ids of the users who fit the predicate; None if there is none."""
+        """The ids of the users who fit `--where`; None if there is no `--where`."""
         if self.selection.where is None:
             return None
         tables: Mapping[str, DataFrame] = {n: self.whole.table(n) for n in self.plan.chosen_by}
@@ -60,6 +62,7 @@ class SlicedFeed(Feed):
 
     @cached_property
     def _described(self) -> list[str]:
+        """The note that says which data is covered. It raises an error if no user fits."""
         if self._chosen is None:
             return [f"Only the data {self.selection.describe()}."]
         chosen, everyone = self._chosen.count(), self.whole.table(USER_QUALITY).count()
@@ -71,7 +74,10 @@ class SlicedFeed(Feed):
         return [f"Only the data {self.selection.describe()}: {chosen:,} of {everyone:,} users fit."]
 
     def _filtered(self, table: Table) -> DataFrame:
-        """An encounter is kept if both of its users are."""
+        """A table's rows for the chosen users and, if it is an input with times, the chosen days.
+
+        An encounter is kept only if both of its users are chosen.
+        """
         rows = self.whole.table(table.name)
         if table.name in EVENTS and self.selection.cuts_days:
             rows = rows.where(on_days_of(self.selection))

@@ -23,15 +23,17 @@ class Reads:
     """All that a job's results depend on, besides its own settings and its code."""
 
     tables: tuple[str, ...]
-    # Tables that it also reads, where the lake can give them. It needs one table at least.
+    # Optional tables, read if they exist or can be computed. A job needs at least one table in all.
     if_present: tuple[str, ...] = ()
-    # Other settings by their full names, such as `seed`; or all of a job's, by its name.
+    # Settings outside the job's own: a full name such as `seed`, or the name of another job to mean
+    # all its settings.
     settings: tuple[str, ...] = ()
     # Files of `habitus.conf`.
     files: tuple[str, ...] = ()
     # Files that the user's settings name.
     user_files: tuple[str, ...] = ()
-    # A lake, perhaps a slice of it, and the tables there that the job gets as `Context.saved`.
+    # An earlier result that the job builds on: its lake, its slice if any, and the tables there
+    # that the job gets as `Context.saved`.
     saved_lake: str | None = None
     saved_slice: str | None = None
     saved_tables: tuple[str, ...] = ()
@@ -41,16 +43,16 @@ class Reads:
 class Job:
     """An analysis. The package `habitus.jobs.<name>` has its code, in three modules.
 
-    - `job`: `per_user(inputs, context)` is the step that takes each user, or each pair, alone. It
-      gives None if the data cannot support it. `summarize(step, inputs, context)` makes the tables
-      from that step's result. A table that it leaves out is empty.
-    - `findings`: `findings(tables, context)` words what the tables show, and the evidence that
-      `summarize` left in the context.
+    - `job`: `per_user(inputs, context)` does the work for each user, or each pair, separately. It
+      returns None if the data cannot support the analysis. `summarize(step, inputs, context)` makes
+      the tables from that result. A declared table that it does not return is written empty.
+    - `findings`: `findings(tables, context)` makes sentences from the tables, and from the
+      evidence that `summarize` left in the context.
     - `report`: its section of the report.
 
     A job whose table has a row for each user, and which other jobs read, may have a fourth:
 
-    - `narrowing`: `narrowed(tables, selection)` makes its tables for some days from those for all.
+    - `narrowing`: `narrowed(tables, selection)` cuts the job's tables down to the selection's days.
     """
 
     name: str
@@ -60,13 +62,14 @@ class Job:
     writes: tuple[Table, ...]
     # Large tables that are not stored. `job.views(inputs, context)` makes them when asked for.
     views: tuple[Table, ...] = ()
-    # Whether slices rest on its results for all the data, so that only `--as` gives it a slice.
+    # Whether other jobs build on this job's results for all the data, even in a slice. So `habitus
+    # run` with a selection leaves it out, unless `--as` keeps the results apart.
     is_foundation: bool = False
     # Whether it has the module `narrowing`.
     narrows: bool = False
     # Whether it can start from `Context.earlier`, when its one input table has only grown.
     extends: bool = False
-    # Whether `run` leaves it out.
+    # Whether the job runs only when it is named, and not as part of a plain `habitus run`.
     is_on_request: bool = False
 
     def module(self, part: str) -> str:
@@ -90,13 +93,14 @@ class Job:
         return self._declared(found, inputs, self.views)
 
     def narrowed(self, tables: Frames, selection: Selection) -> dict[str, DataFrame]:
-        """Its tables for the selection's days, from those for all days."""
+        """The job's tables for the selection's days, from its tables for all days."""
         found = import_module(self.module("narrowing")).narrowed(tables, selection)
         return self._declared(found, tables, self.writes)
 
     def _declared(
         self, found: Frames, inputs: Frames, tables: tuple[Table, ...]
     ) -> dict[str, DataFrame]:
+        """Each of `tables` with exactly its declared columns: from `found`, or else empty."""
         from habitus.engine.frames import conform, empty_frame
 
         spark = next(iter(inputs.values())).sparkSession

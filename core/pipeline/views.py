@@ -26,7 +26,7 @@ def queried(lake: Lake, jobs: Registry, name: str) -> Queried:
 
 
 def read(lake: Lake, jobs: Registry, name: str) -> DataFrame:
-    """A view has the settings and the selection of its job's last run."""
+    """A stored table, or a view computed with the settings and selection of its job's last run."""
     if name not in lake.catalog.views:
         return lake.read(name)
     from habitus.pipeline.context import Context

@@ -1,4 +1,4 @@
-"""What the data is, for the top of the report and for its last table."""
+"""Facts about the input data, for the top of the report and its table of stored rows."""
 
 import json
 import math
@@ -13,7 +13,11 @@ _ROWS = {"scans": "scan", "fixes": "position"}
 
 
 def facts(source: Source) -> dict[str, str]:
-    """Of the first input that there is. Dates are of days on which enough people were seen."""
+    """The report's opening facts by label: people, dates, time zone and gaps.
+
+    Apart from the row counts, they describe the first of visits, encounters and usage that exists.
+    The dates span only days on which enough people were seen.
+    """
     inputs, lake = source.rows("quality_summary").set_index("input"), source.sharing.lake
     names = [name for name in EVENTS if name in inputs.index]
     if not names:
@@ -32,6 +36,7 @@ def facts(source: Source) -> dict[str, str]:
 
 
 def _zone(lake: Lake, offset_s: float) -> str:
+    """The time zone in words: the one that all ingests named, or else from the usual UTC offset."""
     named = {json.loads(run.settings).get("timezone") for run in lake.runs if run.job == "ingest"}
     if len(named) == 1 and (zone := named.pop()):
         return str(zone)

@@ -32,12 +32,14 @@ _VERDICTS = {
 }
 
 
-# The first screen has so many findings, from these jobs first.
+# The report opens with at most _HEADLINES findings, preferring the jobs in _FOREMOST, in order.
 _HEADLINES = 6
 _FOREMOST = ("compare", "movement", "motifs", "forecast", "profiles", "risk", "regularity")
 
 
 def _leading(found: list[Section]) -> list[Section]:
+    """The sections whose headlines open the report, in the order of the page."""
+
     def rank(section: Section) -> int:
         return _FOREMOST.index(section.job) if section.job in _FOREMOST else len(_FOREMOST)
 
@@ -46,7 +48,10 @@ def _leading(found: list[Section]) -> list[Section]:
 
 
 def _svg(chart: Chart) -> Markup:
-    """matplotlib escapes all text. The salt keeps the ids of the page's figures apart."""
+    """A chart as inline SVG. It is safe as markup, because matplotlib escapes all text.
+
+    Salting with the chart's name keeps element ids distinct between the figures of one page.
+    """
     text = io.StringIO()
     with styled(), mpl.rc_context({"svg.hashsalt": chart.name}):
         no_metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
@@ -56,7 +61,7 @@ def _svg(chart: Chart) -> Markup:
 
 
 def _claim(finding: Finding) -> str:
-    """A tested finding without its figures, which follow its colon."""
+    """A finding's sentence up to the colon that introduces its numbers, or else all of it."""
     lead, colon, _ = finding.text.partition(": among ")
     if finding.verdict == Verdict.TOO_LITTLE_DATA:
         lead, colon, _ = finding.text.partition(": that needs ")
@@ -94,7 +99,8 @@ def write_report(lake: Lake, out: Path, min_people: int, scope: str | None) -> l
 def write_figures(found: list[Section], folder: Path, form: str) -> None:
     for chart in (chart for section in found for chart in section.charts):
         figure = chart.drawing.figure
-        # Journals ask for TrueType, as which not every font of other scripts can be embedded.
+        # Journals ask for TrueType fonts (type 42). Not every font for other scripts can be
+        # embedded that way, so figures with such text use type 3.
         is_latin = all(is_plain(text.get_text()) for text in figure.findobj(Text))
         fonts: dict[Any, Any] = {"pdf.fonttype": 42 if is_latin else 3}
         with styled(), mpl.rc_context(fonts), replacing(folder / f"{chart.name}.{form}") as file:

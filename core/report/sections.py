@@ -23,7 +23,7 @@ _TRIES = 3
 
 @dataclass(frozen=True)
 class Section:
-    """`obstacle` says why it shows nothing, or less than its job found."""
+    """One job's part of the report. `obstacle` tells the reader why results are not shown."""
 
     job: str
     question: str
@@ -37,7 +37,7 @@ class Section:
 
     @property
     def covers(self) -> str:
-        """Which data it covers, if not all. A predicate may hold an id, so it is not shown."""
+        """A phrase for the data covered, or "" for all. It omits `--where`, which may hold ids."""
         return self.run.selection.describe(with_predicate=False)
 
     @property
@@ -48,9 +48,10 @@ class Section:
 def sections(
     lake: Lake, min_people: int, jobs: Collection[str], scope: str | None
 ) -> tuple[list[Section], Source]:
-    """A section for each of the jobs that has run, and what they were read from.
+    """A section for each of `jobs` that has run, and the `Source` that they were read from.
 
-    Those about the data itself come last.
+    Sections about the data itself, such as its quality, come last. If another command changes the
+    lake meanwhile, all are read again.
     """
     lake.require_runs()
     lake.catalog.require_slice(scope)
@@ -104,6 +105,7 @@ def _section(source: Source, job: str) -> Section | None:
 
 
 def _obstacle(source: Source, job: str, run: Run) -> str | None:
+    """Why a job's charts cannot be drawn from the stored tables, or None if they can."""
     if FINDINGS.name not in run.row_counts:
         return (
             "These results are from an earlier version, and have not been tested against chance. "

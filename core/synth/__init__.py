@@ -1,1 +1,1 @@
-"""Seeded synthetic data with the structure of the real thing."""
+"""Seeded synthetic data about a made-up city, structured like real records."""

@@ -16,6 +16,8 @@ _NAMES = (
 
 
 def write_districts(path: Path) -> None:
+    """Write a 5 by 5 grid of named districts as GeoJSON, for the setting `movement.zones`."""
+
     def corner(row: int, column: int) -> list[float]:
         return [WEST + WIDTH * column / len(_NAMES), SOUTH + HEIGHT * (1 - row / len(_NAMES))]
 
