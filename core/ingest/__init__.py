@@ -1,1 +1,1 @@
-"""From the files that people have to the lake's input tables."""
+"""Reads a user's files or tables, checks each record, and adds them to the lake's input tables."""

@@ -1,4 +1,4 @@
-"""Gives each attribute of users its type, from the way in which all its values are written."""
+"""Infers the type of each attribute (a column of the table `users`) from all its text values."""
 
 from collections.abc import Callable, Collection
 from typing import NamedTuple
@@ -10,16 +10,21 @@ from habitus.engine.frames import with_columns
 
 
 class Reading(NamedTuple):
-    """An attribute has this type if all its values match `pattern`, and one matches `proof`."""
+    """One way to read an attribute's texts as values of the Spark type `type`.
+
+    It applies if every value matches `pattern` and at least one matches `proof`, a pattern that
+    rules out rival readings: 31/01/2012 proves that the day comes first.
+    """
 
     type: str
     pattern: str
-    # From a value as it was typed to a text that can be cast to the type.
+    # Turns the text as written into a value that can be cast to `type`.
     read: Callable[[Column], Column]
     proof: str = "."
 
 
-# A leading zero or a 16th digit makes a code, and no number. So does a bare exponent, as in 5E12.
+# Digits with a leading zero, or more than 15 of them, are a code and stay text. So does a value
+# such as 5E12, whose exponent has neither a sign nor a decimal point before it.
 _WHOLE = r"-?(0|[1-9][0-9]{0,14})"
 _MONTHS = "jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"
 _MONTH = f"((?i:{'|'.join(_MONTHS)}))[a-z]*"
@@ -28,7 +33,10 @@ _MIDNIGHT = r"(?: 0?0:00(?::00(?:\.0+)?)?)?"
 
 
 def _number(thousands: str, point: str, proof: str) -> Reading:
-    """Numbers in which any character of `thousands` may set those apart."""
+    """A reading of numbers with the decimal mark `point`.
+
+    Any character of `thousands` may separate the groups of three digits.
+    """
     grouped = rf"-?[1-9][0-9]{{0,2}}([{thousands}][0-9]{{3}}){{1,4}}"
     return Reading(
         "double",
@@ -39,7 +47,7 @@ def _number(thousands: str, point: str, proof: str) -> Reading:
 
 
 def _date(pattern: str, order: str, proof: str = ".") -> Reading:
-    """Dates whose three groups are the year, the month and the day in `order`, such as "dmy"."""
+    """A reading of dates. `order`, such as "dmy", says what the pattern's three groups hold."""
 
     def as_iso(text: Column) -> Column:
         year, month, day = (F.regexp_extract(text, pattern, order.index(at) + 1) for at in "ymd")
@@ -50,7 +58,8 @@ def _date(pattern: str, order: str, proof: str = ".") -> Reading:
     return Reading("date", pattern + _MIDNIGHT, as_iso, proof)
 
 
-# The first that fits is taken. 1,200 or 03/04/2012 alone has two readings, and so stays text.
+# The first reading that applies is taken. A column that holds only ambiguous values, such as 1,200
+# or 03/04/2012, stays text.
 _READINGS = (
     Reading("bigint", rf"{_WHOLE}(\.0)?", lambda text: text.try_cast("double")),
     Reading("double", rf"{_WHOLE}(\.[0-9]+([eE][-+]?[0-9]+)?|[eE][-+][0-9]+)?", lambda text: text),
@@ -67,7 +76,7 @@ _TEXT = Reading("string", "", lambda text: text)
 
 
 def readings_of(texts: DataFrame) -> dict[str, Reading]:
-    """How to read each column but user_id."""
+    """The reading that applies to each column except user_id; plain text where none does."""
 
     def fits(text: Column, reading: Reading) -> Column:
         is_valid = reading.read(text).try_cast(reading.type).isNotNull()
@@ -85,7 +94,11 @@ def readings_of(texts: DataFrame) -> dict[str, Reading]:
 
 
 def written_plainly(texts: DataFrame, names: Collection[str]) -> DataFrame:
-    """With the numbers and dates in these columns written as those of a stored table are."""
+    """Rewrite the numbers and dates in the columns `names` as Spark prints them.
+
+    They stay text, so 31/01/2012 becomes 2012-01-31. New values then look like stored values cast
+    to text, and one reading applies to both.
+    """
     readings = readings_of(texts.select("user_id", *(set(names) & set(texts.columns))))
     plain = {name: how.read(F.col(name)).cast(how.type) for name, how in readings.items()}
     return with_columns(texts, {name: value.cast("string") for name, value in plain.items()})

@@ -19,7 +19,11 @@ from habitus.pipeline.context import Context
 def merge_users(
     records: DataFrame, names: list[str], stored: DataFrame | None, context: Context
 ) -> tuple[Merged, dict[str, str]]:
-    """The change, and each attribute's type after it. `names` are the records' attributes."""
+    """The new content of `users`, and the type of each attribute in it.
+
+    `names` are the attributes that `records` has. A new value replaces the stored one, and a
+    missing value keeps it. Types are inferred again from the old and new values together.
+    """
     new = _one_row_each(records, names, context)
     if stored:
         new = written_plainly(new, [name for name, kind in stored.dtypes if kind != "string"])
@@ -56,7 +60,7 @@ def merge_users(
 
 
 def _one_row_each(records: DataFrame, names: list[str], context: Context) -> DataFrame:
-    """A person's rows may fill each other's gaps, but may not disagree."""
+    """Combine each user's rows into one. Raises if two rows give an attribute different values."""
     least, most = ([pick(numbered(at)) for at in range(len(names))] for pick in (F.min, F.max))
     disputes = (F.when(a != b, name) for a, b, name in zip(least, most, names, strict=True))
     people = context.cache(

@@ -1,6 +1,7 @@
-"""Knows a file again by digests of its rows, so that a retry or a backfill undoes no correction.
+"""Recognises a file that was ingested before, so that a retry does not undo later corrections.
 
-A digest is a sum and an exclusive or of the rows' hashes, so it does not depend on their order.
+The table `ingested` holds digests of each file's rows. The digests of keys and values are built
+from the sum and the exclusive or of the rows' hashes, so they do not depend on row order.
 """
 
 from collections.abc import Mapping
@@ -26,7 +27,11 @@ _BITS_DROPPED = 32
 
 
 class Entry(NamedTuple):
-    """What the table `ingested` holds of a file."""
+    """The three digests that the table `ingested` holds for a file.
+
+    `content` covers the file as written. `row_keys` covers the keys of its records (such as user,
+    time and place) and `row_values` their values, both as the options made them.
+    """
 
     content: str
     row_keys: str
@@ -40,7 +45,7 @@ def digest_parts(name: str) -> list[Column]:
 
 
 def _digests(groups: pd.DataFrame, name: str) -> dict[int, str]:
-    """Each source's digest, from its groups' parts."""
+    """For each source, the sum and exclusive or of the hashes `name` over its groups, as text."""
     parts: dict[int, list[tuple[int, int]]] = {}
     for source, *part in groups[["source", f"{name}_sum", f"{name}_xor"]].itertuples(index=False):
         parts.setdefault(source, []).append((int(part[0]), int(part[1])))
@@ -51,7 +56,7 @@ def _digests(groups: pd.DataFrame, name: str) -> dict[int, str]:
 
 
 def entries(read: Input, groups: pd.DataFrame, options: Options) -> dict[int, Entry]:
-    """The entry of each source that has records, which `groups` has counted."""
+    """The entry of each source that has records, by source number. `groups` is `Tally.groups`."""
     content = read.census.contents()
     keys, values = _digests(groups, "row_keys"), _digests(groups, "row_values")
 
@@ -73,14 +78,15 @@ def entries(read: Input, groups: pd.DataFrame, options: Options) -> dict[int, En
 
 
 def created_key(kind: str) -> str:
-    """Under which the lake remembers the run that began an input table."""
+    """The key in the lake's memory for the number of the run that created this input table."""
     return f"{kind}_begun"
 
 
 def ingested_before(lake: Lake, kind: str, read: Input, new: Mapping[int, Entry]) -> dict[int, int]:
-    """The sources that went in with the same values before, and the last run in which they did.
+    """For each source whose entry is already stored, the number of the last run that stored it.
 
-    The same content with other keys would be stored twice, so it is refused.
+    Raises if a file's content is known but its records now have other keys, because those records
+    would be stored twice.
     """
     if not (lake.has(kind) and lake.has(INGESTED.name)):
         return {}

@@ -1,4 +1,4 @@
-"""Works out how new rows change an input table: which are new, which correct, which repeat."""
+"""Works out how incoming rows change an input table: each is new, a correction or a duplicate."""
 
 from dataclasses import dataclass
 from functools import reduce
@@ -21,7 +21,8 @@ from habitus.udfs.ingest import duplicate_keys
 
 # What a field is when neither the new row nor the stored one gives it.
 _DEFAULTS = {"cohort": "all"}
-# Being null says something of these: that the count is that of one input row.
+# Columns in which null is a value, so it is not filled from the stored row. A null `parts` means
+# that the count comes from a single input row.
 _NEVER_LACKING = ("parts",)
 
 
@@ -30,7 +31,7 @@ class Batch:
     """At most `size` rows for `table`, with instants from `first_us` to `last_us`.
 
     The extra column `records` says how many input records each row stands for. Rows with equal
-    `key` are one.
+    `key` are versions of the same row, and only one is stored.
     """
 
     table: Table
@@ -43,9 +44,11 @@ class Batch:
 
 @dataclass(frozen=True)
 class Merged:
-    """The change, if any; the records that are new, and that correct; the rows that a swap takes.
+    """The change to a table, if there is one, and the counts for the summary.
 
-    `kept` is None where all of the change's rows are new, and each is one record.
+    `kept` counts the input records that are new, `corrected` those that change a stored row, and
+    `removed` the stored rows that `--replace` deletes. `kept` is None where it equals the number of
+    rows in the change, which is known once they are written.
     """
 
     change: Change | None = None
@@ -55,10 +58,11 @@ class Merged:
 
 
 def merge(lake: Lake, batch: Batch, swap: Span, context: Context) -> Merged:
-    """The batch's change to its table, after the stored rows on the dates of `swap` have gone.
+    """The change that deletes the stored rows on the dates of `swap` and adds the batch.
 
-    Only stored rows in the batch's range of time can share a key with it, so Delta's statistics
-    keep the cost to that range. They are rewritten only if one of them has to change.
+    Only stored rows in the batch's time range can share a key with it, so Delta's statistics limit
+    reading to that range. The range is rewritten only if a stored row is corrected or deleted;
+    otherwise the new rows are appended.
     """
     table, (first_us, last_us) = batch.table, _time_range(batch, swap)
     rows, overlap, exists = batch.rows.withColumn("stored", F.lit(False)), 0, lake.has(table.name)
@@ -101,6 +105,7 @@ def _as_table(rows: DataFrame, table: Table) -> DataFrame:
 
 
 def _time_range(batch: Batch, swap: Span) -> tuple[int, int]:
+    """The first and last instant of the stored rows that the batch or the swap can affect."""
     if not (swap.since and swap.until):
         return batch.first_us, batch.last_us
     # A local date lies within a day of the same date in UTC.
@@ -111,10 +116,11 @@ def _time_range(batch: Batch, swap: Span) -> tuple[int, int]:
 
 
 def _standing(rows: DataFrame, batch: Batch, context: Context) -> DataFrame:
-    """One row for each key. `known` says that one was stored, and `corrects` that it changes.
+    """The one row to keep for each key, with the flags `known` and `corrects`.
 
-    Few keys repeat, so only the keys' hashes are shuffled to find those, and only their rows are
-    sorted.
+    `known` says that the key was already stored, and `corrects` that its stored row changes. Few
+    keys repeat, so only the keys' hashes are shuffled to find the repeats, and only the rows of
+    repeated keys are sorted.
     """
     digest = hash_of(*batch.key)
     buckets = each_partition(
@@ -135,11 +141,16 @@ def _standing(rows: DataFrame, batch: Batch, context: Context) -> DataFrame:
 
 
 def _resolved(rows: DataFrame, batch: Batch) -> DataFrame:
-    """The greatest new row of each key, with the stored value of each field that it lacks."""
+    """Pick one row for each repeated key, and fill its null fields from the stored row, if any.
+
+    A new row beats the stored one. Among new rows the greatest wins, comparing column by column, so
+    that the choice does not depend on row order.
+    """
     names = batch.table.names
     key = batch.key
     if "direction" in names:
-        # An exit and an entry at one instant are two visits. One with no direction is either.
+        # An exit and an entry at one instant are two visits. A row with no direction counts as a
+        # version of the entry, or of the exit if there is no entry.
         either = F.coalesce("direction", F.min("direction").over(Window.partitionBy(*key)))
         rows, key = rows.withColumn("either", either), [*key, F.col("either")]
     new_first = Window.partitionBy(*key).orderBy(

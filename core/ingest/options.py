@@ -64,9 +64,9 @@ class Options(Section):
     header: bool | None = None
     skip_lines: int = Field(default=0, ge=0, le=100_000)
     pseudonyms: bool = False
-    # The key of the pseudonyms, which comes from the environment and is no option.
+    # The secret key for pseudonyms. It comes from the environment, and is not a command option.
     key: Any = Field(default=None, exclude=True, repr=False)
-    # The field that `user` and `user_from_filename` give. It follows from the kind.
+    # The field that `user` and `user_from_filename` fill: `user_a` for encounters, else `user`.
     user_field: str = Field(default="user", exclude=True)
 
     @field_validator("missing", "entry", "exit", mode="before")
@@ -107,11 +107,11 @@ class Options(Section):
         return bool(self.entry or self.exit or self.map.get("direction"))
 
     def as_stored(self, user: str) -> str:
-        """An id that an option or a file's name gives, as the lake gets it."""
+        """A user id as the lake stores it: its pseudonym if there is a key, else unchanged."""
         return self.key.pseudonym(user) if self.key else user
 
     def seconds_per(self, field: str) -> float | None:
-        """The length of the field's stated unit."""
+        """The seconds in the unit that `--unit` gives for a field; None if it gives none."""
         unit = self.unit.get(field)
         return UNIT_SECONDS[_unit_name(unit)] if unit else None
 
@@ -126,7 +126,7 @@ def presets() -> dict[str, dict[str, Any]]:
 
 
 def make_options(kind: str, preset: str | None = None, **given: Any) -> Options:
-    """Checked options: those given, over those of the preset."""
+    """Validated options for a kind of input. Those in `given` override the preset's."""
     if kind not in INPUTS:
         raise unknown("kind of input", kind, INPUTS)
     values = _preset_options(kind, preset) if preset else {}
@@ -208,6 +208,7 @@ def _check_directions(kind: str, options: Options) -> None:
 
 
 def _check_texts(options: Options) -> None:
+    """Raise if the time zone, the encoding or a regular expression is not valid."""
     require_zone(options.timezone)
     try:
         io.TextIOWrapper(io.BytesIO(), options.encoding)
@@ -230,7 +231,7 @@ def _check_texts(options: Options) -> None:
 
 
 def swapped_span(kind: str, replace: bool, span: Span) -> Span:
-    """The dates whose stored rows an ingest replaces."""
+    """The dates whose stored rows `--replace` deletes; an empty Span without that option."""
     if kind == "users":
         if span:
             raise HabitusError("Users have no dates; give --replace alone to swap them all.")

@@ -12,18 +12,20 @@ from habitus.ingest.schemas import TEXTS
 from habitus.model.units import SECOND_US
 from habitus.udfs.ingest.labels import UNQUOTED_NA
 
-# Where a field has no text, as in a typed column, these hold its value.
+# The columns that hold a field's parsed value. They are shown where the field has no text, as when
+# it came from a typed column.
 _VALUES = {"lat": "north", "lon": "east", "count": "count_number", "duration": "duration_us"}
 _CLOCKS = {"time": "time_clock_us", "end": "end_clock_us"}
 COLUMNS = (*TEXTS, "line", *_VALUES.values(), *_CLOCKS.values())
 
 
 def as_struct(changed: Mapping[str, Column] | None = None) -> Column:
+    """A struct of `COLUMNS`, with the expressions in `changed` in place of those columns."""
     return F.struct(*((changed or {}).get(name, F.col(name)).alias(name) for name in COLUMNS))
 
 
 def as_texts(raw: Mapping[str, Any]) -> dict[str, str]:
-    """Each field that a row of that struct has."""
+    """The text of each field that is not null in one value of `as_struct`."""
 
     def text(field: str) -> str | None:
         if raw.get(field) is not None:

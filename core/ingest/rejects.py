@@ -22,7 +22,11 @@ def new_rejects(
     tally: Tally,
     context: Context,
 ) -> Change | None:
-    """The `unfit` records that the lake does not hold yet from the same file."""
+    """The change that adds to `rejects` the `unfit` records that it lacks; None if there are none.
+
+    The table is created, even empty, if it does not exist. A record's text and path are blanked
+    where they may belong to a forgotten person.
+    """
     exists = lake.has(REJECTS.name)
     if unfit is None:
         return None if exists else Change(empty_frame(lake.spark, REJECTS))

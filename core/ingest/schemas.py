@@ -10,13 +10,15 @@ from pyspark.sql.pandas.types import from_arrow_type
 from habitus.udfs.ingest.records import LABELS
 from habitus.udfs.ingest.signs import Sign
 
-# The text of these is kept as it was typed, where the column has no type of its own.
+# The fields that keep a text column. A time or number from a typed column may leave it null.
 TEXTS = (*LABELS, "time", "date", "end", "duration", "offset", "lat", "lon", "count")
 
 
 def _clock(time: str) -> dict[str, pa.DataType]:
+    """The three columns that describe one time as written: "entry", "time" or "end"."""
     return {
-        # Microseconds since 1970 on the clock as written; and read day first, where that differs.
+        # Microseconds since 1970 on the clock as written, before any offset. The second column is
+        # the day-first reading of a date such as 03/04/2012, and null if there is one reading.
         f"{time}_clock_us": pa.int64(),
         f"{time}_day_first_us": pa.int64(),
         # How far that clock is ahead of UTC, if known.
@@ -29,7 +31,8 @@ _OF_EVERY_RECORD = {
     "source": pa.int32(),
     # The bits of `Sign`.
     "signs": pa.int64(),
-    # Why it is unfit or left out, if reading it showed that; and its line, if it has no cells.
+    # Why the record is rejected or left out, if reading showed that; and the text of its line, if
+    # that could not be split into cells.
     "fault": pa.string(),
     "line": pa.string(),
 }
@@ -40,7 +43,7 @@ _VALUES_OF_FIELD = {
     # An exit is a record of its own, and knows the time of its entry.
     "exit_time": _clock("entry") | {"direction": pa.string()},
     "duration": {"duration_us": pa.float64()},
-    # The coordinates, if they are possible.
+    # Latitude and longitude in degrees; null unless the pair is valid.
     "lat": {"north": pa.float64(), "east": pa.float64()},
     "count": {"count_number": pa.float64()},
     # In a table of users, a text for each of the input's attributes.
@@ -57,8 +60,8 @@ def written(fields: Collection[str]) -> pa.Schema:
     return pa.schema(columns)
 
 
-# From read/ to time/: records with their values as written. `position` rises through each file in
-# a dry run, and `unlisted` says that the file of places lacks the record's place.
+# What read/ passes to time/: records with their values as written. `position` orders the rows of
+# each file, in a dry run only. `unlisted` says that the file of places lacks the record's place.
 WRITTEN = pa.schema(
     [
         *written([*TEXTS, "exit_time", "attributes"]),
@@ -66,7 +69,8 @@ WRITTEN = pa.schema(
         ("unlisted", pa.bool_()),
     ]
 )
-# From time/ to records/: the same with each time's instant, and the offset of the local clock.
+# TIMED is what time/ passes to records/: WRITTEN, plus each time's instant in microseconds since
+# 1970 UTC, and the offset of the local clock.
 INSTANTS = {f"{time}_us": pa.int64() for time in ("entry", "time", "end")} | {
     "utc_offset_s": pa.int32()
 }
@@ -74,7 +78,7 @@ TIMED = pa.schema([*WRITTEN, *INSTANTS.items()])
 
 
 def completed(rows: DataFrame, schema: pa.Schema) -> DataFrame:
-    """Exactly the schema's columns. Those that the rows lack are null, which costs nothing."""
+    """The rows with exactly the schema's columns. Those that they lack are added as nulls."""
     present = set(rows.columns)
     return rows.select(
         *(

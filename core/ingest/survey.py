@@ -1,4 +1,4 @@
-"""What an input is to a lake: which records are new to it, left out of it, or refused."""
+"""Compares an input with the lake: which records are new or left out, and whether to refuse it."""
 
 from dataclasses import dataclass
 from functools import reduce
@@ -27,18 +27,20 @@ from habitus.udfs.ingest.signs import Sign
 
 @dataclass(frozen=True)
 class Survey:
-    """An input against the lake as it was at run number `as_of`."""
+    """The result of comparing an input with the lake as it was after `as_of` runs."""
 
     as_of: int
     tally: Tally
     entries: dict[int, ledger.Entry]
     # The sources that were ingested before with the same content and options.
     seen: list[int]
-    # Whether some of those hold rows of a person whose forgetting has been lifted since.
+    # Whether a `seen` source has rows of a person who has since been let back in by `forget
+    # --lift`.
     has_lifted: bool
     # Why a record is left out, if it is; and which records have not been ingested before.
     left_out: Column
     fresh: Column
+    # Why nothing may be written. It is kept and not raised, so that a dry run can show it.
     refusal: HabitusError | None
 
     @property
@@ -52,7 +54,10 @@ class Survey:
 
 
 def survey_of(lake: Lake, table: Table, prepared: Prepared, swap: Span) -> Survey:
-    """One pass over the records."""
+    """Count the records, and check them against earlier ingests and forgotten people.
+
+    `swap` is the dates whose stored rows `--replace` deletes.
+    """
     forgotten, named = Forgotten.of(lake), table.people.named_in
     people = Digests(forgotten.salt, forgotten.digests | forgotten.lifted_by_run.keys())
     present = users_among(prepared.rows, named, people) if people.digests else []
@@ -88,6 +93,7 @@ def survey_of(lake: Lake, table: Table, prepared: Prepared, swap: Span) -> Surve
 
 
 def _unstated_fixes(prepared: Prepared, tally: Tally, left_out: Column) -> HabitusError | None:
+    """An error that asks for `--rows`, if the visits look like the fixes of a GPS track."""
     if tally.fit["unplaced"].sum():
         fit = prepared.rows.where(F.col("reason").isNull() & left_out.isNull())
         try:
@@ -98,7 +104,7 @@ def _unstated_fixes(prepared: Prepared, tally: Tally, left_out: Column) -> Habit
 
 
 def _mistaken_identity(lake: Lake, table: Table, prepared: Prepared) -> HabitusError | None:
-    """Refuses an input whose ids may merge two people with the lake's, or split one in two."""
+    """An error if the input's ids could merge two people into one, or split one person in two."""
 
     def is_stored(test: Column) -> bool:
         return lake.has(table.name) and not lake.read(table.name).where(test).isEmpty()
@@ -109,7 +115,7 @@ def _mistaken_identity(lake: Lake, table: Table, prepared: Prepared) -> HabitusE
             f"The file names no user, and the lake has one called {user} already; give --user "
             f"{user} if this is the same person, or else another name."
         )
-    # Format 1 kept such ids as they were typed.
+    # A lake of format 1 stored an id such as 7.0 unchanged, whereas it is now read as 7.
     if prepared.read.census.count(Sign.FLOAT_ID) and is_stored(
         reduce(or_, (each.rlike(WHOLE_FLOAT) for each in ids))
     ):

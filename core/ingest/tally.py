@@ -23,9 +23,10 @@ _FLAGS = {
 
 @dataclass(frozen=True)
 class Tally:
-    """The records of an input. A journey's exit is a record, but not a row of its own.
+    """The counts of an input's records. A journey's row gives two records: its entry and its exit.
 
-    `groups` has a row for each source, reason to reject, and reason to have records `left_out`.
+    `groups` has a row for each combination of `source`, `reason` (why rejected) and `left_out` (why
+    left out). Records with neither are fit.
     """
 
     groups: pd.DataFrame
@@ -51,7 +52,7 @@ class Tally:
         return _records_by(self.groups[self.groups["left_out"].isna()], "reason")
 
     def describe(self, outcome: str) -> list[str]:
-        """`outcome` says what became of the fit records."""
+        """The lines of the summary. `outcome` says what became of the fit records."""
         exits = int(self.groups["is_exit"].sum())
         rows = counted(self.records - exits, "row")
         read = f"{rows}, with their exits {self.records:,} visits" if exits else rows
@@ -70,7 +71,7 @@ def _records_by(groups: pd.DataFrame, column: str) -> Counter[str]:
 
 
 def count(prepared: Prepared, table: Table, left_out: Column, in_swap: Column) -> Tally:
-    """One pass over all the records."""
+    """Count the records by source and outcome in one pass, with their time range and digests."""
     time_us = F.unix_micros("time")
     values = (name for name, kind, _ in table.columns if "<" not in kind)
     unplaced = F.col("location_id").isNull() if "location_id" in table.names else F.lit(False)
@@ -95,7 +96,10 @@ def count(prepared: Prepared, table: Table, left_out: Column, in_swap: Column) -
 
 
 def too_few_fit(prepared: Prepared, tally: Tally) -> HabitusError | None:
-    """The share of rejects is that among the rows which the user has not had left out."""
+    """An error if every row is left out, or the share of rejects is over `--max-rejected`.
+
+    For both tests, the rows of forgotten people count as wanted rows, and not as left out.
+    """
     unwanted = tally.left_out - Counter({FORGOTTEN: tally.records})
     wanted, rejected = tally.records - unwanted.total(), tally.rejected.total()
     if not wanted:

@@ -9,15 +9,16 @@ from habitus.model.wording import counted
 from habitus.pipeline.context import Context
 from habitus.udfs.ingest.overlaps import OVERLAPS, overlaps
 
-# Spark sorts to group by these, and compares the first far faster than the others.
+# Spark groups by sorting on these. `time` is first as it compares far faster than text.
 _KEY = ("time", "user_id", "service", "scene")
 
 
 def summed(records: DataFrame, sources: list[int], context: Context) -> DataFrame:
-    """A row for each key that has a `fresh` record, with the number of `records` that it adds up.
+    """One row for each key that has a `fresh` record (one not ingested before), with counts added.
 
-    Files that agree on every key that they share are overlapping copies, and count once. Of
-    those, the rows of the first among `sources` stand.
+    `records` is the number of fresh records in the row, and `parts` lists the counts that were
+    added, if there were several. Two files whose counts agree on every shared key are overlapping
+    copies: a shared key is counted only from the file that comes first in `sources`.
     """
     by_file = records.groupBy(*_KEY, "source").agg(
         F.max("utc_offset_s").alias("utc_offset_s"),
@@ -38,7 +39,7 @@ def summed(records: DataFrame, sources: list[int], context: Context) -> DataFram
 
 
 def _numbered(by_file: DataFrame, sources: list[int], context: Context) -> DataFrame:
-    """With `file`, the position of the row's source, in place of that."""
+    """Replace the column `source` with `file`, the position of that source in `sources`."""
     numbers = pa.table(
         {"source": pa.array(sources, pa.int32()), "file": pa.array(range(len(sources)), pa.int32())}
     )
@@ -47,8 +48,8 @@ def _numbered(by_file: DataFrame, sources: list[int], context: Context) -> DataF
 
 
 def _without_copies(by_file: DataFrame, context: Context) -> DataFrame:
-    """Without each row whose key an earlier copy of its file has."""
-    # Two hashes, as those of different keys must never be equal.
+    """Drop each row whose key is also in an earlier file that agrees on all their shared keys."""
+    # Two hashes, as a collision between different keys would drop a row.
     flags = [F.col(name).isNull() for name in ("service", "scene")]
     rows = by_file.withColumns(
         {"key": hash_of(*_KEY, *flags), "check": hash_of(*flags, *reversed(_KEY))}

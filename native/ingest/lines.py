@@ -12,8 +12,10 @@ _LINE_END = ord("\n")
 
 @kernel
 def count_and_hash(text: NDArray[np.uint8]) -> tuple[int, np.uint64]:
-    """The number of line ends, and the sum of the mixed FNV-1a hashes of the lines that hold
-    anything. O(bytes).
+    """The number of line feeds in `text`, and a hash of its lines.
+
+    The hash is the sum, modulo 2^64, of mix(FNV-1a(line)) over the lines that are not empty. Bytes
+    after the last line feed are ignored. O(bytes).
     """
     count, total, line = 0, np.uint64(0), _FNV_START
     for byte in text:

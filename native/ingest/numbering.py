@@ -1,4 +1,4 @@
-"""Numbers texts as they first come, across batches."""
+"""Numbers distinct texts in order of first appearance, with a hash table kept across batches."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,10 +9,12 @@ from habitus.native.shared.jit import Ints, kernel
 
 @kernel
 def number_pairs(first: Keys, second: Keys, table: NDArray[np.uint64], known: int) -> Ints:
-    """The number of each pair of hashes; new pairs get `known`, `known + 1` and so on. O(n).
+    """The number of each text, which is identified by its two hashes `first[i]` and `second[i]`.
 
-    `table` has a row for each slot: the two hashes, and one more than their number, or 0 if empty.
-    Its length is a power of two, and it must not fill up.
+    `table` is a hash table with linear probing that already holds `known` texts. New texts are
+    added to it, and get the numbers `known`, `known + 1` and so on. Each row is a slot: the two
+    hashes, then the number plus one, or 0 if the slot is empty. Its length is a power of two, and
+    it must not fill up. Expected O(n).
     """
     numbers, mask = np.empty(len(first), np.int32), np.uint64(len(table) - 1)
     for i in range(len(first)):

@@ -7,10 +7,12 @@ from habitus.native.shared.jit import Flags, Ints, kernel
 
 @kernel
 def exits_of_entries(group: Ints, time_us: Ints, is_exit: Flags, max_gap_us: int) -> Ints:
-    """For each entry, the position of its group's next event if that is an exit in time; else -1.
+    """For each entry, the position of its exit; -1 for an unpaired entry, and for every exit.
 
-    Events are sorted by group, time and `is_exit`. Of an entry and an exit at one instant, the exit
-    comes first if it closes an earlier entry. O(n).
+    An entry's exit is the next event of its group (a user or a pair of users), if that is an exit
+    at most `max_gap_us` later. The arrays have one element for each event, sorted by group, time
+    and `is_exit`. Of an entry and an exit at one instant, the exit is taken first if it closes an
+    earlier entry. O(n).
     """
     exits = np.full(len(group), -1, np.int64)
     waiting, at = -1, 0

@@ -1,8 +1,8 @@
-"""Reads dates and times as people write them, each on its own evidence.
+"""Parses dates and times with no format given, each text independently of the others.
 
-A text is cut into numbers and words. The clock is the numbers joined by colons, a signed number
-after it is the offset, and what remains is the date. In 20120403T1809 the digits' number says which
-is which.
+A text is cut into tokens: numbers and words. The time of day is the numbers joined by colons, a
+signed number after it is the offset, and what remains is the date. In a packed form such as
+20120403T1809, the count of digits tells the date from the time.
 """
 
 import numpy as np
@@ -14,7 +14,7 @@ Bytes = NDArray[np.uint8]
 
 MISSING = -(2**63)
 NO_OFFSET = -(2**31)
-# What a text turned out to be.
+# The form of a text: what it turned out to hold.
 UNREADABLE, DATE_TIME, DATE_ONLY, CLOCK_ONLY = range(4)
 
 # Whether a date such as 12/04/03 could also begin with its year.
@@ -23,13 +23,16 @@ FULL_YEAR, YEAR_MAY_LEAD, YEAR_CANNOT_LEAD = range(3)
 _SECOND_US = 1_000_000
 _DAY_US = 86_400 * _SECOND_US
 _MAX_TOKENS, _MAX_LETTERS, _MAX_DIGITS = 16, 12, 18
-# Columns of a token. A word's value has its letters as digits in base 27, and its digits are 0.
+# The columns of the array `tokens`: a token's value, its count of digits, and the separator before
+# it (0 for none). A word has 0 digits, and its value is its letters read in base 27.
 _VALUE, _DIGITS, _BEFORE = range(3)
 _COLON, _DOT, _COMMA, _PLUS, _MINUS, _SPACE, _ZERO = b":.,+- 0"
 _SEPARATORS = np.array(list(b":.,+- /_"))
 
 
 def _words(text: str) -> Ints:
+    """The token value of each lower-case word in `text`."""
+
     def value(word: str) -> int:
         return sum((ord(letter) - 96) * 27**place for place, letter in enumerate(word[::-1]))
 
@@ -51,7 +54,7 @@ _AM, _PM = _words("am pm").tolist()
 
 @kernel
 def _tokenize(text: Bytes, tokens: Ints) -> int:
-    """The number of tokens, or 0 where the text holds anything else."""
+    """Fill `tokens` from the text, and return their number; 0 if the text cannot be a time."""
     count, at, before = 0, 0, _SPACE
     while at < len(text):
         value, start = 0, at
@@ -65,7 +68,8 @@ def _tokenize(text: Bytes, tokens: Ints) -> int:
             value = value * 27 + as_int(text[at] | 32) - 96
             at += 1
         if at == start:
-            # A mark that begins or ends the text, or follows another, stands where digits were.
+            # Punctuation at either end, or after a mark other than a dot, means that a number is
+            # missing.
             is_stray = not count or at + 1 == len(text) or before not in (0, _SPACE, _DOT)
             if text[at] not in _SEPARATORS or (text[at] != _SPACE and is_stray):
                 return 0
@@ -89,6 +93,7 @@ def _follows(tokens: Ints, count: int, at: int, separator: int) -> bool:
 
 @kernel
 def _date_us(year: int, month: int, day: int) -> int:
+    """Microseconds from 1970 to the date's midnight; MISSING if there is no such date."""
     leap = year % 4 == 0 and (year % 100 != 0 or year % 400 == 0)
     length = 28 + leap if month == 2 else 30 + (month + month // 8) % 2
     if not (1 <= year <= 9999 and 1 <= month <= 12 and 1 <= day <= length):
@@ -100,7 +105,11 @@ def _date_us(year: int, month: int, day: int) -> int:
 
 @kernel
 def _dates_us(parts: Ints, count: int, month: int) -> tuple[int, int]:
-    """The date read month first, and read day first, from its numbers and any named month."""
+    """The date in microseconds, read month first and read day first; MISSING where not valid.
+
+    `parts` has the value and digit count of each of the date's `count` numbers. `month` is 1 to 12
+    if the text named a month, else 0.
+    """
     a, b, c = parts[0, _VALUE], parts[1, _VALUE], parts[2, _VALUE]
     year_first = parts[0, _DIGITS] == 4
     year_digits = parts[count - 1, _DIGITS]
@@ -126,7 +135,7 @@ def _dates_us(parts: Ints, count: int, month: int) -> tuple[int, int]:
 
 @kernel
 def _year_may_lead(parts: Ints, latest_us: int) -> bool:
-    """Whether three short numbers are also a year, a month and a day that is not in the future."""
+    """Whether the three numbers are also valid as yy/mm/dd, on a date up to `latest_us`."""
     year = parts[0, _VALUE] + (2000 if parts[0, _VALUE] < 70 else 1900)
     date_us = _date_us(year, parts[1, _VALUE], parts[2, _VALUE])
     return bool(parts[0, _DIGITS] == 2 and MISSING < date_us <= latest_us)
@@ -185,7 +194,7 @@ def _offset_s(tokens: Ints, count: int, at: int) -> tuple[int, int]:
 
 @kernel
 def _read(tokens: Ints, count: int, parts: Ints, latest_us: int) -> tuple[int, int, int, int, int]:
-    """The form, the clock read month first and day first, the offset, and the year's place."""
+    """Parse one text's tokens into the five values of `read_times`. `parts` is scratch space."""
     nothing = (UNREADABLE, MISSING, MISSING, NO_OFFSET, FULL_YEAR)
     clock_us, offset_s = MISSING, NO_OFFSET
     month = numbers = at = 0
@@ -240,11 +249,15 @@ def _read(tokens: Ints, count: int, parts: Ints, latest_us: int) -> tuple[int, i
 
 @kernel
 def read_times(text: Bytes, bounds: Ints, latest_us: int) -> tuple[Ints, Ints, Ints, Ints, Ints]:
-    """For each text: its form, its clock read month first and day first, its offset, and whether
-    its year may lead.
+    """Parse each text i, whose bytes are `text[bounds[i]:bounds[i + 1]]`. O(bytes).
 
-    Clocks are microseconds since 1970 as written, before any offset; the two readings differ only
-    for dates like 03/04/2012. O(bytes).
+    Returns five arrays with an element for each text: the form, such as DATE_TIME; the clock read
+    month first; the clock read day first; the offset in seconds, or NO_OFFSET; and FULL_YEAR,
+    YEAR_MAY_LEAD or YEAR_CANNOT_LEAD.
+
+    Clocks are microseconds since 1970 as written, before any offset (since midnight for
+    CLOCK_ONLY), or MISSING. The two readings differ only for dates like 03/04/2012. A two-digit
+    year may lead only if that gives a date up to `latest_us`.
     """
     n = len(bounds) - 1
     form, year, offset_s = np.empty(n, np.int8), np.empty(n, np.int8), np.empty(n, np.int32)

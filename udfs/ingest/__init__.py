@@ -1,1 +1,1 @@
-"""From cells to values as they were written, and the steps of ingest that compare rows."""
+"""Ingest's work on Arrow batches: parsing cells into values, and finding duplicates and pairs."""

@@ -35,17 +35,21 @@ def clock_columns(
     zone: str | None,
     is_final: bool,
 ) -> dict[str, pa.Array]:
-    """`times` are in the order in which they occur: the entry, the time and the end.
+    """The time columns of `schemas.WRITTEN` for a batch. Also marks the signs of its times.
 
-    `stated_s` is the offset field. `zone` is that of all the rows, if one is known. `is_final`
-    says that no other zone can be found for them later.
+    `times` has "time" and perhaps "entry" and "end", in the order in which they occur. `stated_s`
+    is the offset field in seconds, NaN where there is none. `zone` is the zone of all the rows, if
+    one is known. `is_final` says that no other zone can be found for them later.
+
+    If the batch alone cannot determine the offsets, its dated rows are marked `Sign.UNSETTLED`, and
+    `ingest.time.clocks` resolves them.
     """
     own = times["time"]
     _mark_forms(times, signs)
     if not options.timezone:
         stated_s = np.where(np.isnan(stated_s) & (own.offset_s != 0), own.offset_s, stated_s)
     is_open = own.is_dated & np.isnan(stated_s)
-    # Most inputs leave nothing open, and then need no second pass through the rules of the clock.
+    # Most inputs can be resolved here, which saves a second pass over their times.
     can_settle = not signs.has(Sign.EITHER_FIRST | Sign.UNREADABLE_OFFSET).any() and (
         not is_open.any() or (is_final and bool(zone or _is_local_throughout(own, options)))
     )
@@ -75,6 +79,7 @@ def _seconds(values: Floats) -> pa.Array:
 
 
 def _is_local_throughout(times: Times, options: Options) -> bool:
+    """Whether no time is in UTC, either as written or by `--clock utc`."""
     return options.clock != "utc" and not (times.is_dated & (times.offset_s == 0)).any()
 
 

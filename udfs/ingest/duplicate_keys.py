@@ -1,4 +1,4 @@
-"""Finds the values that occur more than once among very many."""
+"""Finds the 64-bit hashes that occur more than once, without shuffling a row for each hash."""
 
 from collections.abc import Iterator
 
@@ -13,7 +13,10 @@ _HASHES_AT_ONCE = 4_000_000
 
 
 def scatter(batches: Iterator[pa.RecordBatch], buckets: int) -> Iterator[pa.RecordBatch]:
-    """A partition's 64-bit hashes as a few rows of bytes for each bucket."""
+    """Split a partition's hashes into `buckets` ranges of value, to be shuffled by bucket.
+
+    Each output row has a bucket's number, and many of its hashes packed as bytes.
+    """
     fences = np.array([2**_BITS * bucket // buckets for bucket in range(1, buckets)], np.uint64)
     while parts := list(_some_hashes(batches)):
         hashes = np.sort(np.concatenate(parts))
@@ -30,7 +33,7 @@ def _some_hashes(batches: Iterator[pa.RecordBatch]) -> Iterator[NDArray[np.uint6
 
 
 def repeated(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    """The hashes that some whole buckets hold twice or more."""
+    """The hashes that occur twice or more, given all the rows of `scatter` for some buckets."""
     blobs = (blob for batch in batches for blob in batch["hashes"].to_pylist())
     hashes = np.sort(np.frombuffer(b"".join(blobs), np.int64))
     yield pa.record_batch({"digest": np.unique(hashes[1:][hashes[1:] == hashes[:-1]])})

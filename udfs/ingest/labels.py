@@ -14,11 +14,13 @@ from habitus.udfs.shared.arrow import numbers, text_bytes
 PADDING = " \t\n\0\xa0"
 # What pandas makes of a whole number in a column that has a gap.
 WHOLE_FLOAT = r"^(-?(?:0|[1-9][0-9]*))\.0$"
+# A long number that a spreadsheet has rounded, such as 6.33597E+15.
 ROUNDED = r"^-?\d([.,]\d+)?[eE]\+\d+$"
-# R writes the id 100000 so, and loses nothing by it.
+# R writes the id 100000 as 1e+05, which looks rounded but is exact.
 _ROUND_NUMBER = r"^-?\d(\.\d\d?)?e\+(0\d|1[0-4])$"
+# An id such as -1 or -999, which often marks a missing value.
 MARKER = r"^-(\d|9+)$"
-# Delimited text gives this for NA with no quotes.
+# What an NA without quotes is read as in delimited text, to tell it from the label "NA".
 UNQUOTED_NA = "\x1fNA"
 # What programs write for a missing label, and what people write for a missing time or number.
 _NO_LABEL = ("NULL", "null", "NaN", "nan", "N/A", "n/a", "#N/A", "<NA>", "None", UNQUOTED_NA)
@@ -39,19 +41,22 @@ def is_binary(kind: pa.DataType) -> bool:
 
 
 def holds(texts: pa.Array, *parts: bytes) -> bool:
-    """Whether any text may hold one of these. It is far faster than a search by row."""
+    """Whether the column's bytes contain any of `parts`: a quick test before a search by row.
+
+    A match may span two texts, so only False is certain.
+    """
     data, bounds = text_bytes(texts)
     whole = data[bounds[0] : bounds[-1]].tobytes()
     return any(part in whole for part in parts)
 
 
 def without(texts: pa.Array, rows: pa.BooleanArray) -> pa.Array:
-    """Null in these rows."""
+    """The column with null wherever `rows` is true."""
     return pc.if_else(rows, None, texts) if rows.true_count else texts
 
 
 def as_text(column: pa.Array) -> pa.Array:
-    """Each value as it would be typed."""
+    """A column of any type as text. Nested values become JSON, and non-UTF-8 bytes become hex."""
     if pa.types.is_floating(column.type):
         return _floats_as_text(column)
     if is_binary(column.type):
@@ -63,7 +68,7 @@ def as_text(column: pa.Array) -> pa.Array:
 
 
 def _floats_as_text(column: pa.Array) -> pa.Array:
-    """Whole numbers have no point. One that is too long to be exact is shown as rounded."""
+    """Floats as text, with 7.0 as 7. A float too large to be exact is written like `ROUNDED`."""
     values = numbers(column)
     is_rounded = np.abs(values) > 2.0 ** (np.finfo(values.dtype).nmant + 1)
     is_whole = (np.floor(values) == values) & ~is_rounded
@@ -86,7 +91,10 @@ def _bytes_as_text(value: bytes | None) -> str | None:
 
 
 def tidy(column: pa.Array, form: str = "NFC") -> pa.Array:
-    """Text without padding, with one spelling for each accent, and null for nothing."""
+    """The column as trimmed text in the Unicode normal form `form`. Empty text becomes null.
+
+    So does a backslash and N, which is how database dumps write null.
+    """
     texts = as_text(column)
     data, bounds = text_bytes(texts)
     if bounds[0] == bounds[-1]:
@@ -99,7 +107,7 @@ def tidy(column: pa.Array, form: str = "NFC") -> pa.Array:
 
 
 def is_one_of(texts: pa.Array, words: Sequence[str]) -> pa.BooleanArray:
-    """`pc.is_in`, which need not hash texts that begin unlike all the words."""
+    """`pc.is_in`, with a shortcut for when no text has the first byte of any word."""
     data, bounds = text_bytes(texts)
     if len(data) and (np.diff(bounds) > 0).all():
         begins_alike = np.zeros(256, bool)
@@ -110,32 +118,36 @@ def is_one_of(texts: pa.Array, words: Sequence[str]) -> pa.BooleanArray:
 
 
 def without_point_zero(ids: pa.Array) -> pa.Array:
-    """7.0 is the id 7."""
+    """The ids with a trailing .0 removed from whole numbers, so that 7.0 is the id 7."""
     return pc.replace_substring_regex(ids, WHOLE_FLOAT, r"\1") if holds(ids, b".0") else ids
 
 
 @dataclass(frozen=True)
 class Missing:
-    """The values of `--missing`. An empty one among them keeps NULL, -1 and the like as ids."""
+    """Turns missing values into null. `stated` holds the values of `--missing`.
+
+    `--missing ''` turns off the built-in rules, so that NULL, -1 and the like are kept as ids.
+    """
 
     stated: Sequence[str]
 
     @property
     def is_literal(self) -> bool:
+        """Whether `--missing ''` was given."""
         return "" in self.stated
 
     @property
     def unquoted_na(self) -> str:
-        """What NA is read as in delimited text. In quotes it is a label like any other."""
+        """The text that an NA without quotes is read as. In quotes, NA is an ordinary label."""
         return "NA" if self.is_literal or "NA" in self.stated else UNQUOTED_NA
 
     def stated_in(self, column: pa.Array) -> pa.BooleanArray:
-        """Which values are one of those stated. -1 stands for -1.0 too."""
+        """Which values are among those of `--missing`. A stated -1 matches -1.0 too."""
         words = [form for word in self.stated if word for form in (word, f"{word}.0")]
         return is_one_of(tidy(column), words)
 
     def label(self, column: pa.Array, signs: Signs) -> pa.Array:
-        """Tidy text, and null for a word that programs write for none."""
+        """The column as `tidy` text, with null for words such as NULL and NaN."""
         texts = tidy(column)
         if self.is_literal:
             return texts
@@ -144,7 +156,7 @@ class Missing:
         return without(texts, is_word)
 
     def id(self, column: pa.Array, signs: Signs, *, of_user: bool) -> pa.Array:
-        """A label that stands for a user or a place."""
+        """`label` for a user or place id. Reads 7.0 as 7, and marks rounded and negative ids."""
         typed = self.label(column, signs)
         ids = without_point_zero(typed)
         if ids is not typed:

@@ -34,7 +34,7 @@ _MAX_OFFSET_S, _OFFSET_STEP_S = 14 * 3600, 15 * 60
 
 
 class Decimals(Enum):
-    """What a file's other numbers say of one such as 1.200."""
+    """A file's decimal mark, which decides whether 1.200 is 1.2 (POINT) or 1200 (COMMA)."""
 
     POINT = auto()
     COMMA = auto()
@@ -59,7 +59,10 @@ def read_decimals(column: pa.Array) -> Floats:
 
 
 def read_numbers(column: pa.Array, decimals: Decimals, signs: Signs) -> Floats:
-    """Numbers that may have their thousands set apart. NaN where that leaves two readings."""
+    """Parse numbers that may have thousands separators. Marks the signs of their decimal mark.
+
+    An ambiguous number gives NaN: 1,200 always, and 1.200 if `decimals` is UNKNOWN.
+    """
     if is_numeric(column.type):
         return read_decimals(column)
     signs.mark(Sign.WHOLE_NUMBER, pc.ascii_is_decimal(column))
@@ -83,7 +86,10 @@ def read_numbers(column: pa.Array, decimals: Decimals, signs: Signs) -> Floats:
 def read_durations_us(
     column: pa.Array, unit_s: float | None, decimals: Decimals, signs: Signs
 ) -> Floats:
-    """From a number in a unit, a typed duration, or a text such as 00:30:00 or PT30M."""
+    """Durations in microseconds, from numbers, typed durations, or text such as 00:30:00 or PT30M.
+
+    Numbers are in units of `unit_s` seconds, or in seconds if that is None. NaN where unreadable.
+    """
     if pa.types.is_duration(column.type) or pa.types.is_time(column.type):
         return microseconds(column)
     length_us = read_numbers(column, decimals, signs) * ((unit_s or 1) * SECOND_US)
@@ -106,13 +112,17 @@ def read_durations_us(
 
 
 def microseconds(column: pa.Array) -> Floats:
-    """The length of a typed duration, or of a time of day since midnight."""
+    """The microseconds in each typed duration, or since midnight in each typed time of day."""
     ticks = column.view(pa.int32() if column.type.bit_width == 32 else pa.int64())
     return read_decimals(ticks) * {"s": 1e6, "ms": 1e3, "us": 1, "ns": 1e-3}[column.type.unit]
 
 
 def read_offsets(column: pa.Array, unit_s: float | None, signs: Signs) -> tuple[Floats, pa.Array]:
-    """The seconds of each number, +05:30, UTC-7 or Z; and each name of a zone."""
+    """Each UTC offset in seconds, or NaN; and each value that names a zone, or null.
+
+    An offset is text such as +05:30, UTC-7 or Z, or a number in units of `unit_s` seconds (minutes
+    if None). It must be a multiple of 15 minutes, and within 14 hours.
+    """
     zones = pa.nulls(len(column), pa.string())
     if pa.types.is_duration(column.type):
         seconds = microseconds(column) / SECOND_US
@@ -134,7 +144,7 @@ def read_offsets(column: pa.Array, unit_s: float | None, signs: Signs) -> tuple[
 
 def _written_offsets_s(texts: pa.Array, unit_s: float | None) -> Floats:
     seconds = read_decimals(texts) * (unit_s or 60)
-    # +0530 is on a clock too, as it cannot be minutes.
+    # With no stated unit, +0530 is hours and minutes, not 530 minutes.
     like_a_clock = np.isnan(seconds) | (numbers(_fits(texts, r"^[+-]\d{4}$")) & (not unit_s))
     return np.where(like_a_clock, clock_offsets_s(texts), seconds)
 
@@ -148,7 +158,7 @@ def clock_offsets_s(texts: pa.Array) -> Floats:
 
 
 def read_degrees(column: pa.Array, axis: str, signs: Signs) -> Floats:
-    """The "lat" or the "lon" of each number or point: WKT, WKB or GeoArrow."""
+    """The "lat" or "lon" in degrees, from numbers or from points as WKT, WKB or GeoArrow."""
     if pa.types.is_struct(column.type) and {"x", "y"} <= {part.name for part in column.type}:
         return read_decimals(pc.struct_field(column, "y" if axis == "lat" else "x"))
     if is_binary(column.type):

@@ -1,4 +1,4 @@
-"""Counts the keys that each two files share, and those on which they also agree."""
+"""Counts, for each pair of usage files, the keys that they share and those with equal counts."""
 
 from collections.abc import Iterator
 
@@ -11,7 +11,11 @@ OVERLAPS = "earlier int, file int, shared bigint, agreed bigint"
 
 
 def overlaps(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    """From columns key, file and count, with all the rows of a key, and one for each file."""
+    """A row of `OVERLAPS` for each pair of files that share a key.
+
+    The input has the columns key, file and count, with one row for each key and file. All the rows
+    of a key must be in the same call.
+    """
     from scipy import sparse
 
     if not (parts := list(batches)):
@@ -20,7 +24,7 @@ def overlaps(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     file = numbers(rows["file"])
 
     def in_common(*columns: str) -> sparse.csr_array:
-        """For each two files, the values of these columns that both hold."""
+        """A files × files matrix: how many distinct values of these columns both files hold."""
         values = np.column_stack([numbers(rows[name]) for name in columns])
         value = np.unique(values, axis=0, return_inverse=True)[1].ravel()
         holds = sparse.csr_array((np.ones(len(file), np.int64), (value, file)))

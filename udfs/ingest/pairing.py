@@ -21,7 +21,10 @@ def _paired(events: pa.Table, group: Ints, max_gap_us: int) -> tuple[pa.Table, I
 
 
 def count_trips(batches: Iterator[pa.RecordBatch], max_gap_us: int) -> Iterator[pa.RecordBatch]:
-    """The distinct taps and their trips, from user and place as hashes, time_us and is_exit."""
+    """One row with the number of distinct taps, and of the trips that they pair into.
+
+    The input has the columns user and place (both hashes), time_us and is_exit.
+    """
     if parts := list(batches):
         taps = pa.Table.from_batches(parts)
         taps = taps.group_by(taps.column_names, use_threads=False).aggregate([])
@@ -30,9 +33,10 @@ def count_trips(batches: Iterator[pa.RecordBatch], max_gap_us: int) -> Iterator[
 
 
 def pair_contacts(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    """Each event but the ends of contacts, with `end_us`: that of its end, or else null.
+    """One row for each contact: a start with its end's time in `end_us`, or an unpaired event.
 
-    The columns are user_a, user_b, time_us, is_exit, utc_offset_s and fresh.
+    The input has the columns user_a, user_b, time_us, is_exit, utc_offset_s and fresh. `end_us` is
+    null for an unpaired event. A contact is dropped if none of its events is fresh.
     """
     if not (parts := list(batches)):
         return

@@ -1,4 +1,4 @@
-"""Knows forgotten people again by digests of their ids, and finds them in rejected rows."""
+"""Recognises forgotten people by digests of their ids, among users and in rejected rows."""
 
 import hmac
 import json
@@ -39,7 +39,7 @@ class Digests:
         return self.of(user) in self.digests
 
     def found_in(self, text: str) -> set[str]:
-        """The digests of those whose id stands in a text, between other words."""
+        """The digests of the people whose id appears in `text` as one or more whole words."""
         # Words and single separators alternate, so an id may begin or end with either.
         parts = re.split(f"({_SEPARATORS})", text)[: 2 * _MAX_WORDS_SEARCHED]
         runs = (
@@ -59,10 +59,11 @@ def known_users(users: pa.RecordBatch, people: Digests) -> pa.RecordBatch:
 
 
 def search_rejects(rejects: pa.RecordBatch, people: Digests) -> pa.RecordBatch:
-    """Add `named`, `unowned` and `in_source`.
+    """Add the columns `named`, `unowned` and `in_source` to rows of `rejects`.
 
-    `named` lists the digests of `people` whose row it is. A row is `unowned` if it may be
-    anyone's. `in_source` says whether its file's path holds one of their ids.
+    `named` lists the digests of the `people` whom the row names. `unowned` says that the row could
+    be anyone's, as it has no user or did not split properly. `in_source` says that its file's path
+    holds the id of one of `people`.
     """
     named, unowned = [], []
     for raw, reason in zip(rejects["raw"].to_pylist(), rejects["reason"].to_pylist(), strict=True):

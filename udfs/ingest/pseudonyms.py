@@ -14,10 +14,12 @@ from habitus.native.shared.chance import text_keys
 from habitus.udfs.ingest.people import USER_FIELDS, as_ingested
 from habitus.udfs.shared.arrow import encode, numbers, text_bytes
 
-# 80 bits. The letter keeps a spreadsheet from taking one for a number.
+# A pseudonym is "p" and 20 hex digits (80 bits). The letter keeps a spreadsheet from reading it as
+# a number.
 _PREFIX, _DIGITS = "p", 20
 _FIRST_SLOTS, _MOST_SLOTS = 2**12, 2**24
-# Texts that could not be read, each with the column that holds its value if it could.
+# For each text field, the column of its parsed value. Null there means that the text was
+# unreadable.
 _UNREAD = {
     "time": "time_clock_us",
     "date": "time_clock_us",
@@ -32,7 +34,7 @@ _HIDDEN = "(hidden)"
 
 @dataclass(frozen=True)
 class Key:
-    """The secret. It is left out when this is printed."""
+    """The secret key from which pseudonyms are made, by HMAC-SHA256. Its repr omits the secret."""
 
     secret: bytes = field(repr=False)
 
@@ -40,11 +42,11 @@ class Key:
         return hmac.digest(self.secret, text.encode(errors="replace"), "sha256").hex()[:_DIGITS]
 
     def pseudonym(self, user: str) -> str:
-        """Of an id as someone has typed it."""
+        """The pseudonym of an id, which is first normalised as ingest would read it from a file."""
         return _PREFIX + self.digest(as_ingested(user))
 
     def file_label(self, path: str) -> str:
-        """What stands for a path, which may hold an id. It keeps a compression's ending."""
+        """A label to show in place of a path, which may hold an id. It keeps .gz or .bz2."""
         return f"file-{self.digest(path)[:12]}{''.join(re.findall(r'[.](?:gz|bz2)$', path))}"
 
 
@@ -53,7 +55,10 @@ def is_pseudonym(user: str) -> bool:
 
 
 class Pseudonyms:
-    """One task's pseudonyms. A digest is slow, so ids are known again by two quick hashes."""
+    """Makes pseudonyms for one task, with a cache.
+
+    An HMAC is slow, so each id's pseudonym is kept, and found again by two fast hashes of the id.
+    """
 
     def __init__(self, key: Key) -> None:
         self._key, self._seeds = key, (secrets.randbits(62), secrets.randbits(62))
@@ -76,6 +81,7 @@ class Pseudonyms:
         self._digests[: len(digests)], self._known = digests, len(digests)
 
     def of(self, users: pa.Array) -> pa.Array:
+        """The pseudonym of each id; null stays null."""
         code, ids = encode(users)
         self._make_room(len(ids))
         first, second = (text_keys(*text_bytes(ids), seed) for seed in self._seeds)

@@ -23,8 +23,10 @@ if TYPE_CHECKING:
 
 IDS = ("user", "user_a", "user_b", "location")
 LABELS = (*IDS, "category", "activity", "service", "host", "scene", "cohort", "direction")
-# Without one of these a row may be of no use.
+# Fields that a row may need. If a `--missing` value leaves it without one, the row is left out and
+# not rejected.
 _NEEDS = (*IDS, "time", "date", "lat", "lon", "service", "host", "scene", "count")
+# The fields that a journey's exit shares with its entry.
 _OF_BOTH_ENDS = ("user", "date", "offset")
 _DIRECTIONS = {ENTRY: (ENTRY, "in", "up"), EXIT: (EXIT, "out", "down")}
 
@@ -38,21 +40,22 @@ class Style:
     """How a file writes its values, beyond what the options say."""
 
     decimals: numbers.Decimals = numbers.Decimals.POINT
-    # The coordinates that are in ten-millionths of a degree.
+    # Which of "lat" and "exit_lat" are, with their longitude, in ten-millionths of a degree.
     scaled: frozenset[str] = frozenset()
+    # The seconds in a unit of the offset column, where the column's name implies it.
     offset_unit_s: float | None = None
 
 
 @dataclass(frozen=True)
 class Values:
-    """Reads values under some options. `fields` are those of the whole input."""
+    """Parses cells into the columns of `schemas.WRITTEN`. `fields` are those of the whole input."""
 
     options: Options
     fields: frozenset[str]
     style: Style = Style()
 
     def of_rows(self, cells: Cells, signs: Signs) -> Columns:
-        """The text and the values of each field, but for a journey's exit."""
+        """The text and the parsed value of each field, except the fields of a journey's exit."""
         own = {field: parts for field, parts in cells.items() if not field.startswith("exit_")}
         attributes = own.pop("attributes", None)
         columns = self._of_records(own, signs, None)
@@ -63,7 +66,11 @@ class Values:
         return columns
 
     def has_exit(self, cells: Cells) -> Flags:
-        """A journey with no exit has nothing, or one word, for both its time and its place."""
+        """Which journeys have an exit time or an exit place.
+
+        The same text in both, such as "unknown", is a placeholder for no exit, unless it is all
+        digits.
+        """
         signs = Signs(len(cells["exit_time"][0]))
         time = self._value("exit_time", cells["exit_time"], signs)
         if "exit_location" not in cells:
@@ -76,7 +83,7 @@ class Values:
         return arrow.numbers(found)
 
     def of_exits(self, cells: Cells, signs: Signs) -> Columns:
-        """The same columns for the exits of journeys that have one, with the entry's time."""
+        """Like `of_rows`, for the exits of journeys that have one. Adds the entry's time."""
         unsaid = Signs(len(signs.bits))
         dates = self._value("date", cells["date"], unsaid) if "date" in cells else None
         entry = self._times("time", self._value("time", cells["time"], unsaid), dates, None)
@@ -114,7 +121,7 @@ class Values:
         return arrow.as_lists(texts.take(by_row), np.arange(0, len(texts) + 1, len(parts)))
 
     def _stated(self, field: str, column: pa.Array, signs: Signs) -> pa.Array:
-        """Null for each value of `--missing`."""
+        """The column with null in place of each value of `--missing`."""
         if not any(self.options.missing) or (labels.is_binary(column.type) and field not in LABELS):
             return column
         rows = Missing(self.options.missing).stated_in(column)
@@ -133,7 +140,7 @@ class Values:
         return labels.joined([missing.label(part, signs) for part in parts])
 
     def _value(self, field: str, parts: list[pa.Array], signs: Signs) -> pa.Array:
-        """A typed column where the field can have that type, and otherwise tidy text."""
+        """A time or number field: its typed column if the type suits the field, else tidy text."""
         column, *others = (self._stated(field, part, signs) for part in parts)
         kind = column.type
         is_point = field in ("lat", "lon") and (labels.is_binary(kind) or pa.types.is_struct(kind))
@@ -144,11 +151,15 @@ class Values:
         elif is_point or _is_typed_time(field, kind):
             return column
         texts = tidy(column, "NFKC")  # Full-width digits are digits.
-        # No count at all stands for one record, which an unknown count does not.
+        # An empty count means 1, but NULL or NA means unknown, so those stay to be rejected.
         return texts if field == "count" else without(texts, is_one_of(texts, NO_VALUE))
 
     def _directions(self, words: pa.Array) -> pa.Array:
-        """Other words stay, to be rejected, where the options ask for directions at all."""
+        """Turn the words for entry and exit into ENTRY and EXIT.
+
+        Any other word is kept, to be rejected later, if the options ask for directions. Otherwise
+        it becomes null.
+        """
         options, lower = self.options, pc.utf8_lower(words)
         found = words if options.has_directions else pa.nulls(len(words), pa.string())
         for direction, stated in (ENTRY, options.entry), (EXIT, options.exit):
@@ -158,7 +169,7 @@ class Values:
         return found
 
     def _coordinates(self, given: Columns, signs: Signs, prefix: str) -> Columns:
-        """`north` and `east` where they are possible; the text only where they are not."""
+        """`north` and `east` in degrees where valid; `lat` and `lon` as text where they are not."""
         lat, lon = (numbers.read_degrees(given[axis], axis, signs) for axis in ("lat", "lon"))
         if f"{prefix}lat" in self.style.scaled:
             lat, lon = numbers.from_ten_millionths(lat), numbers.from_ten_millionths(lon)
@@ -176,6 +187,7 @@ class Values:
     def _times(
         self, field: str, column: pa.Array, dates: pa.Array | None, start: Times | None
     ) -> Times:
+        """Parse a time column. A bare time of day is put next after `start`, or else on `dates`."""
         times = timestamps.read_times(field, column, dates, self.options)
         if start:
             times = timestamps.on_dates(times, start, after=True)
@@ -184,6 +196,7 @@ class Values:
         return times
 
     def _clocks(self, given: Columns, signs: Signs, entry: Times | None) -> Columns:
+        """The columns for the records' times, offsets and zones."""
         options, dates, size = self.options, given.get("date"), len(signs.bits)
         times = {"entry": entry} if entry else {}
         times["time"] = self._times("exit_time" if entry else "time", given["time"], dates, entry)

@@ -1,4 +1,4 @@
-"""What each cell says as a time. Its zone, and day against month, are settled on all the rows."""
+"""Parses cells as times. The zone and the order of day and month are decided later."""
 
 import re
 from dataclasses import dataclass, replace
@@ -24,20 +24,26 @@ if TYPE_CHECKING:
 # The form of a number that is too small to be a Unix time.
 SMALL_NUMBER = max(UNREADABLE, DATE_TIME, DATE_ONLY, CLOCK_ONLY) + 1
 _MIN_UNIX_US, _MAX_CLOCK_US = 1e14, 2.5e17
+# The ranges of numbers that are read as yyyymmddHHMM and yyyymmddHHMMSS.
 _PACKED_TIMES = (19e10, 21e10), (19e12, 21e12)
 _UTC = ("UTC", "Etc/UTC", "utc", "Z", "GMT", "Etc/GMT", "+00:00")
 
 
 @dataclass(frozen=True)
 class Times:
-    """Clocks in microseconds since 1970 as written, before any offset; MISSING for none."""
+    """A column of parsed times, as arrays with an element for each row.
+
+    `form` says what the cell held, such as DATE_TIME or CLOCK_ONLY. `month_first` and `day_first`
+    are its two readings, in microseconds since 1970 as written, before any offset (since midnight
+    for CLOCK_ONLY). A reading that is not valid is MISSING.
+    """
 
     form: Ints
     month_first: Ints
     day_first: Ints
     # The offset that was written with the time: 0 for an instant, NaN for none.
     offset_s: Floats
-    # Whether the date's year, of two digits, may lead.
+    # FULL_YEAR, YEAR_MAY_LEAD or YEAR_CANNOT_LEAD: whether a date such as 12/04/03 may be yy/mm/dd.
     year: Ints
 
     @classmethod
@@ -65,14 +71,17 @@ def zone_of(column: pa.Array) -> str | None:
 
 
 def read_dates(column: pa.Array) -> Times:
-    """A column of dates, beside which a time needs none."""
+    """Parse the `date` field, which dates the times that have only a time of day."""
     if zone_of(column):  # Its midnight is on the day before in UTC, or the day after.
         column = pa.array(column.to_pandas().dt.tz_localize(None))
     return _typed(column) if pa.types.is_temporal(column.type) else parse(as_text(column))
 
 
 def read_times(field: str, column: pa.Array, dates: pa.Array | None, options: Options) -> Times:
-    """A column of typed times, numbers or tidy texts. A bare clock is not yet on its date."""
+    """Parse a column of typed times, numbers or tidy texts.
+
+    A time of day with no date stays CLOCK_ONLY, until `on_dates` gives it one.
+    """
     if pa.types.is_temporal(column.type):
         return _typed(column, in_utc=options.clock != "local" or bool(zone_of(column)))
     if options.time_format:
@@ -96,7 +105,11 @@ def read_times(field: str, column: pa.Array, dates: pa.Array | None, options: Op
 
 
 def on_dates(times: Times, days: Times, *, after: bool) -> Times:
-    """Each bare clock on the date of `days`; with `after`, at the next such time after them."""
+    """Give a date to each time that is only a time of day: the date of its row in `days`.
+
+    With `after`, take the first such time at or after the row's time in `days`, as for an end that
+    falls after midnight.
+    """
     if not (is_bare := (times.form == CLOCK_ONLY) & days.is_dated).any():
         return times
 
@@ -117,7 +130,7 @@ def on_dates(times: Times, days: Times, *, after: bool) -> Times:
 
 
 def parse(texts: pa.Array) -> Times:
-    """Each text in whichever way it is written."""
+    """Parse texts with no format given: see `native.ingest.times`."""
     form, month_first, day_first, offset_s, year = kernels.read_times(
         *text_bytes(texts.fill_null("")), latest_us()
     )
@@ -130,6 +143,7 @@ def _whole_us(values: Floats) -> Ints:
 
 
 def _typed(column: pa.Array, *, in_utc: bool = False) -> Times:
+    """The times in a temporal column. With `in_utc`, timestamps that have a zone are instants."""
     if pa.types.is_time(column.type) or pa.types.is_duration(column.type):
         return Times.of(CLOCK_ONLY, _whole_us(microseconds(column)))
     zone = getattr(column.type, "tz", None)
@@ -157,7 +171,7 @@ def _counted(values: Floats, unit_s: float | None, options: Options, *, has_date
 
 
 def _by_format(texts: pa.Array, dates: pa.Array | None, pattern: str, *, is_end: bool) -> Times:
-    """The pattern may cover the text alone, or its date and the text."""
+    """Parse by `--time-format`, which may describe the text alone, or the date and the text."""
     alone = parse_as(texts, pattern)
     if dates is None:
         return alone

@@ -1,4 +1,7 @@
-"""What one pass over all the records shows: their signs by source, and the readers' notices."""
+"""Counts each source's records by their signs, and collects the notices from reading them.
+
+A sign is a named test of a record, such as "parses only day-first": see `udfs.ingest.signs`.
+"""
 
 import json
 from collections import Counter
@@ -21,7 +24,11 @@ NO_SIGN = Sign(0)
 
 @dataclass(frozen=True)
 class Census:
-    """`groups` has the number of `records` for each `source` and set of `signs`."""
+    """All the records of an input, and the counts from one pass over them.
+
+    `rows` has the columns of `schemas.WRITTEN`. `groups` has the number of `records` for each
+    `source` and combination of `signs`. `notices` pairs each notice with its source's number.
+    """
 
     rows: DataFrame
     sources: Sequence[Source]
@@ -30,6 +37,7 @@ class Census:
 
     @classmethod
     def take(cls, decoded: DataFrame, sources: Sequence[Source]) -> Census:
+        """Count the output of a `Decoder`, and separate its notices from its records."""
         counts = decoded.groupBy("source", "signs", NOTICE).agg(F.count("*").alias("records"))
         groups = counts.toArrow().to_pandas().sort_values(["source", "signs"])
         told = groups[groups[NOTICE].notna()]
@@ -48,11 +56,11 @@ class Census:
         return int(self.groups["records"].sum())
 
     def count(self, sign: Sign) -> int:
-        """The records that show all of `sign`."""
+        """The number of records that have every flag of `sign`."""
         return int(self._showing(sign, NO_SIGN)["records"].sum())
 
     def sources_with(self, sign: Sign, *, unless: Sign = NO_SIGN) -> set[int]:
-        """Those with a record that shows all of `sign`, and none of `unless`."""
+        """The sources with a record that has every flag of `sign` and no flag of `unless`."""
         return set(self._showing(sign, unless)["source"].tolist())
 
     def contents(self) -> dict[int, int]:
@@ -63,17 +71,18 @@ class Census:
         return {source: total % 2**64 for source, total in sums.items()}
 
     def first_path(self, sign: Sign) -> str:
+        """The path of the first source with a record that has every flag of `sign`."""
         return self.sources[min(self.sources_with(sign))].path
 
     def texts_of_one(self, sign: Sign) -> dict[str, str]:
-        """The fields of a record, in the first source that has one, which shows all of `sign`."""
+        """The fields, as text, of one record in the first source that has every flag of `sign`."""
         rows = self.rows.where(F.col("source") == min(self.sources_with(sign)))
         for each in sign:
             rows = rows.where(shows(each))
         return raw.as_texts(rows.select(*raw.COLUMNS).limit(1).toArrow().to_pylist()[0])
 
     def example(self, sign: Sign, *fields: str) -> str:
-        """Those fields of such a record, for a message."""
+        """The quoted text of `fields` in a record that has `sign`, for a message."""
         texts = self.texts_of_one(sign)
         return repr(" ".join(texts[field] for field in fields if field in texts))
 

@@ -1,4 +1,4 @@
-"""From the bytes or batches of sources to batches of `schemas.written`."""
+"""Turns the bytes or Arrow batches of sources into batches of records: `schemas.written`."""
 
 import io
 import json
@@ -32,16 +32,20 @@ from habitus.udfs.ingest.signs import Sign, Signs
 from habitus.udfs.shared.arrow import numbers
 from habitus.udfs.shared.gathering import gathered
 
-# A row with this column is no record, but a `Notice` as JSON.
+# A row in which this column is not null is not a record: it carries a `Notice`, as JSON.
 NOTICE = "notice"
 
-# Gives the notice for a part of the source with this number.
+# Takes a source's number, and returns a new notice in which to record one part of that source.
 NewNotice = Callable[[int], Notice]
+# Batches of cells, each with the number of its source.
 NumberedCells = Iterator[tuple[int, Cells]]
 
 
 class Piece(NamedTuple):
-    """What one task reads at a time: a part of a file, or a whole file with all its members."""
+    """What one task reads at a time: a part of a file, or a whole file with all its members.
+
+    `sources` holds the numbers of the sources in it.
+    """
 
     sources: tuple[int, ...]
     part: Part = Part()
@@ -49,6 +53,8 @@ class Piece(NamedTuple):
 
 @dataclass(frozen=True)
 class Decoder:
+    """Reads `sources`, keyed by number, into records. `fields` are those of the whole input."""
+
     sources: Mapping[int, Source]
     options: Options
     fields: frozenset[str]
@@ -64,14 +70,17 @@ class Decoder:
     def decode(
         self, frame: DataFrame, read: Callable[[Batches, NewNotice], NumberedCells]
     ) -> DataFrame:
-        """`records` on the executors, where `read` takes the batches of a partition of `frame`."""
+        """Run `records` on each partition of `frame`; `read` turns its batches into cells."""
         schema = from_arrow_schema(self.schema)
         return map_batches(
             frame, lambda batches: self.records(partial(read, iter(batches))), schema
         )
 
     def records(self, read: Callable[[NewNotice], NumberedCells]) -> Batches:
-        """The records of the cells that `read` gives, and then its notices. A refusal ends it."""
+        """Batches of records from the cells that `read` yields, then one batch of notices.
+
+        A `HabitusError` stops the reading. Its message travels to the driver in the last notice.
+        """
         notices: list[tuple[int, Notice]] = []
 
         def new_notice(number: int) -> Notice:
@@ -98,6 +107,7 @@ class Decoder:
     def cells_of_file(
         self, piece: Piece, open_file: Callable[[str], io.BufferedReader], new_notice: NewNotice
     ) -> NumberedCells:
+        """Open the piece's file, unpack it if needed, and yield the cells of its sources."""
         first, encoding = self.sources[piece.sources[0]], self.options.encoding
         notice, members = (
             new_notice(piece.sources[0]),
@@ -124,7 +134,11 @@ class Decoder:
                 yield number, cells
 
     def _by_field(self, number: int, cells: Cells) -> pa.RecordBatch:
-        """Columns such as `user 0`, for each field and each column that is joined into it."""
+        """The cells in columns named for their field, plus source, signs, fault and line.
+
+        A field that is joined from several columns has one for each: `user 0`, `user 1` and so on.
+        A column that `--keep` tests is named `keep NAME`.
+        """
         source, size = self.sources[number], len(cells.fault)
 
         def column(at: int) -> pa.Array:
@@ -155,6 +169,11 @@ class Decoder:
         return pa.record_batch(columns)
 
     def _records(self, rows: pa.RecordBatch, values: Values) -> Batches:
+        """Parse a batch from `_by_field` into records.
+
+        A row that is left out keeps only its source and the reason. A journey with an exit gives
+        two records: the entry, then the exit.
+        """
         fault = rows["fault"]
         for name, patterns in self.options.keep.items():
             if f"keep {name}" in rows.column_names:
@@ -191,16 +210,18 @@ class Decoder:
         signs = Signs(len(rows))
         signs.bits |= numbers(rows["signs"])
         columns = read(_cells(rows), signs)
-        # A row that did not split properly is evidence of nothing.
+        # Clear the signs of rows that did not split properly, so that they sway no decision.
         columns["signs"] = pa.array(signs.bits * numbers(rows["fault"].is_null()))
         return self._complete(columns | {name: rows[name] for name in ("source", "fault", "line")})
 
     def _hidden(self, records: pa.RecordBatch, pseudonyms: Pseudonyms) -> pa.RecordBatch:
+        """The records with pseudonyms in place of user ids."""
         return self._complete(
             pseudonyms.hide(dict(zip(self.schema.names, records.columns, strict=True)))
         )
 
     def _complete(self, columns: dict[str, pa.Array]) -> pa.RecordBatch:
+        """A batch with the full schema. Absent columns are null, and absent signs are 0."""
         size = len(columns["source"])
         columns.setdefault("signs", pa.array(np.zeros(size, np.int64)))
         found = [
@@ -211,15 +232,17 @@ class Decoder:
 
 
 def _style(source: Source) -> Style:
+    """How a source writes its values, from its decimal mark and the names of its columns."""
     named = {field: source.columns[own[0]] for field, own in source.match.fields.items()}
     scaled = (field for field in ("lat", "exit_lat") if plain(named.get(field, "")).endswith("e7"))
-    # The column that habitus itself exports.
+    # `utc_offset_s` is the column that habitus itself exports, and is in seconds.
     return Style(
         source.decimals, frozenset(scaled), 1 if named.get("offset") == "utc_offset_s" else None
     )
 
 
 def _cells(rows: pa.RecordBatch) -> dict[str, list[pa.Array]]:
+    """Group the columns from `Decoder._by_field` by field."""
     cells: dict[str, list[pa.Array]] = {}
     for name in rows.column_names:
         field, _, part = name.partition(" ")

@@ -13,8 +13,17 @@ from habitus.udfs.ingest.signs import Sign
 
 
 def refuse_doubtful_values(census: Census) -> None:
+    """Raise on values that would be misread.
+
+    These are rounded ids, ids such as -1, coordinates that are mostly swapped, and durations that
+    are too long to be in seconds.
+    """
+
     def an_id(sign: Sign, pattern: str, usual: str) -> str:
-        """`usual` stands for an id that has become a pseudonym."""
+        """The text "ID in PATH" for a record that has `sign`.
+
+        `usual` is shown if no id matches `pattern`, as when ids have become pseudonyms.
+        """
         texts = census.texts_of_one(sign)
         found = (texts[field] for field in IDS if field in texts)
         value = next((each for each in found if re.search(pattern.strip("^$"), each)), usual)
@@ -52,7 +61,7 @@ def refuse_doubtful_values(census: Census) -> None:
 
 
 def remarks(census: Census) -> Iterator[str]:
-    """None of these holds a value of the data."""
+    """Notes on what was skipped or reinterpreted. They hold counts, never values from the data."""
     formats = [source.format for source in census.sources]
     if titles := sum(form.titles for form in formats if isinstance(form, Delimited)):
         yield f"Passed over {counted(titles, 'line')} of titles or comments above the rows."

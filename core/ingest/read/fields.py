@@ -8,11 +8,14 @@ from functools import lru_cache
 
 @dataclass(frozen=True)
 class Field:
-    """A field's meaning, and the column names that need no `--map` besides its own."""
+    """A field's meaning, and the other column names that match it without `--map`.
+
+    The names are separated by spaces.
+    """
 
     meaning: str
     synonyms: str = ""
-    # Names that count only where no column has one of those.
+    # Names that are tried only if no column has the field's own name or a synonym.
     last_resort: str = ""
 
 
@@ -95,7 +98,7 @@ KIND_FIELDS = {
 
 
 def attribute_name(column: str) -> str:
-    """A column's name as `--where` and Delta take it, as in `year_of_study`."""
+    """A column's name in a form that `--where` and Delta accept, such as `year_of_study`."""
     name = re.sub(r"\W+", "_", unicodedata.normalize("NFKC", column).lower()).strip("_")[:60]
     return f"column_{name}" if name[:1].isdigit() else name
 

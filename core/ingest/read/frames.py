@@ -1,4 +1,4 @@
-"""Inputs that are no files: DataFrames, Delta tables, and pandas, polars and Arrow tables."""
+"""Reads inputs that are not files: DataFrames, Delta tables, and pandas, polars or Arrow tables."""
 
 from collections.abc import Iterable
 from functools import partial
@@ -32,7 +32,8 @@ def is_table(given: object) -> bool:
 
 
 def source_of_frame(frame: DataFrame, label: str, matcher: Matcher) -> Source:
-    # The batches bring their own types, of which only the zone is the session's and not the data's.
+    # Only timestamps need a type here: the batches bring their own types, but label timestamps with
+    # the session's zone.
     is_instant = (isinstance(each.dataType, T.TimestampType) for each in frame.schema)
     kinds = (pa.timestamp("us", "UTC") if each else pa.null() for each in is_instant)
     form = typed(pa.schema(zip(frame.columns, kinds, strict=True)), _KIND)
@@ -40,13 +41,13 @@ def source_of_frame(frame: DataFrame, label: str, matcher: Matcher) -> Source:
 
 
 def read_frame(decoder: Decoder, number: int, frame: DataFrame) -> DataFrame:
-    """Only the needed columns leave the engine."""
+    """The records of a DataFrame. Only the needed columns are passed from the engine to Python."""
     needed = (frame.schema[at] for at in decoder.sources[number].stored_positions)
     return decoder.decode(with_hash(frame, needed), partial(cells_of_batches, decoder, number))
 
 
 def with_hash(frame: DataFrame, needed: Iterable[T.StructField], *others: str) -> DataFrame:
-    """The needed columns, under names that any engine takes; each row's hash; and the others."""
+    """Select the `needed` columns as _0, _1, …, then a hash of the whole row, then `others`."""
     columns = (
         (quoted(each.name) if _is_passed_on(each) else quoted(each.name).cast("string")).alias(
             f"_{at}"
@@ -58,11 +59,12 @@ def with_hash(frame: DataFrame, needed: Iterable[T.StructField], *others: str) -
 
 
 def _is_passed_on(column: T.StructField) -> bool:
+    """Whether a column goes to Python with its own type, rather than cast to text."""
     return isinstance(column.dataType, (*_PLAIN, T.DayTimeIntervalType))
 
 
 def _row_hash(schema: Iterable[T.StructField]) -> Column:
-    """Of the columns whose hashes are the same on both engines."""
+    """A hash of each row, over the columns whose types hash the same on both engines."""
 
     def comparable(column: T.StructField) -> Column:
         value, kind = quoted(column.name), column.dataType
@@ -77,7 +79,7 @@ def _row_hash(schema: Iterable[T.StructField]) -> Column:
 def cells_of_batches(
     decoder: Decoder, number: int, batches: Iterable[pa.RecordBatch], new_notice: NewNotice
 ) -> NumberedCells:
-    """From an engine's batches of `with_hash`."""
+    """The cells of batches laid out by `with_hash`. The rows' hashes are summed in a notice."""
     source, notice = decoder.sources[number], new_notice(number)
     assert isinstance(source.format, Typed)
     for batch in batches:
@@ -98,7 +100,7 @@ def in_memory(given: Any, matcher: Matcher) -> tuple[Source, pa.Table]:
 def read_in_memory(
     spark: SparkSession, decoder: Decoder, number: int, table: pa.Table
 ) -> DataFrame:
-    """It is decoded on the driver, as an engine has no types for some of Arrow's."""
+    """The records of an Arrow table, decoded on the driver as engines lack some Arrow types."""
     source = decoder.sources[number]
     form, wanted = source.format, source.stored_positions
     assert isinstance(form, Typed)
@@ -113,7 +115,7 @@ def read_in_memory(
 
 
 def _from_pandas(frame: Any, matcher: Matcher) -> pa.Table:
-    """A named index gives columns too. Those that are not needed are left empty."""
+    """A pandas table in Arrow. Named index levels become columns; unneeded columns are null."""
     geometry = getattr(frame, "active_geometry_name", None)
     if geometry:
         frame = (frame.to_crs(4326) if frame.crs else frame).to_wkb()

@@ -1,4 +1,4 @@
-"""How much input is read. Each limit is far above real data, and keeps memory or time bounded."""
+"""Limits on input. Each is far above real data, and keeps memory or time bounded."""
 
 from habitus.model.errors import HabitusError
 
@@ -15,9 +15,9 @@ MAX_PACKING_DEPTH = 6
 # A file may unpack to this many times its size, or to the bytes below if that is more.
 MAX_EXPANSION = 300
 MIN_UNPACKED_BYTES = 256 * 2**20
-# Of the rectangle around a sheet's cells, which is held in memory whole.
+# The cells in the rectangle around a sheet's values, all of which is held in memory.
 MAX_SHEET_CELLS = 50_000_000
-# A file on a remote store that Spark cannot split is handed over whole.
+# The bytes of a remote file that Spark cannot split, and so hands to Python as one value.
 MAX_WHOLE_BYTES = 2**31 - 1
 
 

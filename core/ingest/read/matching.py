@@ -10,7 +10,7 @@ from typing import NamedTuple
 from habitus.ingest.read.fields import FIELDS, KIND_FIELDS, attribute_name, plain
 from habitus.model.errors import HabitusError
 
-# Each kind needs, for each entry, all the fields of one of its alternatives.
+# The fields that each kind of input needs. `|` separates alternatives, and `+` means both.
 _REQUIRED = {
     "visits": ("user", "time", "location|lat+lon"),
     "encounters": ("user_a", "user_b", "time"),
@@ -18,7 +18,7 @@ _REQUIRED = {
     "users": ("user",),
     "places": ("location",),
 }
-# What else is needed once a field is there.
+# The fields that become required when the field in the key is present, in the same notation.
 _COMPANIONS = {
     "lat": "lon",
     "lon": "lat",
@@ -34,12 +34,15 @@ _LISTED_COLUMNS = 40
 
 
 class Match(NamedTuple):
-    """The position of each field's column, or those of the columns that are joined into it."""
+    """Which columns of a source hold which fields.
+
+    `fields` has the position of each field's column, or several if they are joined into one value.
+    """
 
     fields: dict[str, tuple[int, ...]]
     # The position of each column of `--keep`.
     kept_by: dict[str, int]
-    # The first thing that is wrong, with {source} for the file's name.
+    # The message for the first problem found, if any, with {source} in place of the file's name.
     objection: str | None
     # In a table of users, the position of each other column, by its name as an attribute.
     attributes: Mapping[str, int]
@@ -56,18 +59,21 @@ class Matcher:
 
     kind: str
     mapped: Mapping[str, str]
-    # The fields that come from elsewhere.
+    # Fields that need no column, as an option or the file's name supplies them.
     given: frozenset[str] = frozenset()
-    # Mapped fields whose column may be in another file instead.
+    # Mapped fields whose column may be absent, as it may be in the other of the input and the file
+    # of places.
     optional: frozenset[str] = frozenset()
+    # The names of the columns that `--keep` tests.
     kept_by: Sequence[str] = ()
     has_directions: bool = False
     # The names that no attribute may have.
     reserved: Sequence[str] = ()
-    # Most files of an input have the same columns.
+    # A cache of `find`, as most files of an input have the same columns.
     _matches: dict[object, Match] = field(default_factory=dict, init=False, compare=False)
 
     def names(self, name: str) -> set[str]:
+        """The column names that match the field `name`, without case or punctuation."""
         extra = ["id"] if (self.kind, name) == ("places", "location") else []
         return {plain(each) for each in (name, *FIELDS[name].synonyms.split(), *extra)}
 
@@ -101,7 +107,10 @@ class Matcher:
         return found
 
     def find(self, columns: Sequence[str], geometry: str | None = None) -> Match:
-        """The fields that the columns have. `geometry` is a column that is known to hold points."""
+        """Match columns to fields. A problem is returned in `objection`, and is not raised.
+
+        `geometry` names a column that is known to hold points.
+        """
         if (key := (tuple(columns), geometry)) not in self._matches:
             objections: list[str] = []
             fields = self._mapped(columns, objections)
@@ -125,9 +134,11 @@ class Matcher:
     def _attributes(
         self, fields: Mapping[str, tuple[int, ...]], columns: Sequence[str]
     ) -> dict[str, int]:
-        """`--map NAME=COLUMN` names a column, and `--map COLUMN=` leaves it out.
+        """The position of each attribute in a table of users, by the attribute's name.
 
-        A name that is taken gets a number. A column with no name, such as an index, is left out.
+        `--map NAME=COLUMN` renames a column, and `--map COLUMN=` leaves it out. A name that is
+        reserved or already used gets a number. A column with no name, such as an index, is left
+        out.
         """
         named = {own[0]: name for name, own in fields.items() if name != "user"}
         ignored = {at for name in self._ignored for at in _positions(name, columns)}
@@ -140,6 +151,7 @@ class Matcher:
         return found
 
     def _mapped(self, columns: Sequence[str], objections: list[str]) -> dict[str, tuple[int, ...]]:
+        """The positions of the columns that `--map` names. Problems are added to `objections`."""
         fields: dict[str, tuple[int, ...]] = {}
         for name, column in self.mapped.items():
             is_joined = name in _JOINABLE and "+" in column and column not in columns
@@ -166,6 +178,7 @@ class Matcher:
     def _add_by_name(
         self, fields: dict[str, tuple[int, ...]], columns: Sequence[str], objections: list[str]
     ) -> None:
+        """Add to `fields` the unmapped fields whose name or synonym is that of an unused column."""
         taken = {at for own in fields.values() for at in own}
         free = [(at, plain(name)) for at, name in enumerate(columns) if at not in taken]
         settled = {*fields, *self.given, *(self.mapped.keys() - self.optional), *self._ignored}
@@ -180,7 +193,8 @@ class Matcher:
                 fix = f"choose with {self._option(name)}COLUMN"
                 objections.append(_ambiguous(f"the {name}", positions, columns, fix))
             fields |= {name: (positions[0],)} if positions else {}
-        # A cell's id repeats in other areas. A file of places may know only the cells' ids.
+        # A mobile cell's id is unique only within its area, so the area code is joined to it. That
+        # is skipped with a file of places, which may list the cell ids alone.
         area = [at for at, column in free if column in _AREA_NAMES]
         cell = [(at,) for at, column in free if column == "cellid"]
         if area and fields.get("location") in cell and not self.optional:
@@ -197,6 +211,7 @@ class Matcher:
         return name in ("exit_lat", "exit_lon") and "exit_time" not in fields
 
     def _lacking(self, found: set[str], columns: Sequence[str]) -> list[str]:
+        """A list of one message that names the missing required fields; empty if there are none."""
         needs = [
             *_REQUIRED[self.kind],
             *(_COMPANIONS[name] for name in _COMPANIONS if name in found),
@@ -223,7 +238,10 @@ def _ambiguous(what: str, positions: list[int], columns: Sequence[str], fix: str
 
 
 def _positions(name: str, columns: Sequence[str]) -> list[int]:
-    """The columns called exactly `name`; or else loosely so; or else at that number."""
+    """The positions of the columns that `name` refers to.
+
+    It tries the exact name, then the name without case or punctuation, then a number from 1.
+    """
     exact = [i for i, column in enumerate(columns) if column == name]
     loose = [i for i, column in enumerate(columns) if plain(name) and plain(column) == plain(name)]
     numbered = [int(name) - 1] if name.isdecimal() and 1 <= int(name) <= len(columns) else []

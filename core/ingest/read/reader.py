@@ -28,11 +28,14 @@ from habitus.udfs.ingest.signs import Sign
 
 # Paths, or a table of Spark, pandas, polars or Arrow.
 Given = Sequence[str] | Any
+# Takes the decoder and the number of a source that is not a file, and returns its records.
 ReadTable = Callable[[Decoder, int], DataFrame]
 
 
 @dataclass(frozen=True)
 class Input:
+    """An input after reading: its records and their counts, and the paths that gave no rows."""
+
     census: Census
     # The fields that any source has.
     fields: frozenset[str]
@@ -56,7 +59,7 @@ class Input:
         }
 
     def guessed_user(self, options: Options) -> str | None:
-        """The user who was named for a file, as neither a column nor an option gave one."""
+        """The user id taken from a personal export's file name, if no column or option gave one."""
         named = (options.as_stored(source.user) for source in self.sources if source.user)
         return None if options.user or options.user_from_filename else next(named, None)
 
@@ -70,7 +73,11 @@ def read_input(
     *,
     in_order: bool = False,
 ) -> Input:
-    """Each source is read as its first rows suggest, and once more if the rest show otherwise."""
+    """Read paths or a table into records. `in_order` adds `position`, which rises through a file.
+
+    Each source is read as its first rows suggest. The input is read again if later rows show that
+    this was wrong: see `_revised`.
+    """
     found, tables = _sources(engine, given, matcher, options)
     label = "The table" if frames.is_table(given) else ", ".join(given)
     if not found.sources:
@@ -109,7 +116,7 @@ def read_input(
 def _sources(
     engine: Engine, given: Given, matcher: Matcher, options: Options
 ) -> tuple[Found, dict[int, ReadTable]]:
-    """The sources, and how to read each that is no file."""
+    """The sources and, by source number, a function to read each one that is not a file."""
     if isinstance(given, DataFrame):
         found, by_label = Found(), {"the DataFrame": given}
     elif frames.is_table(given):
@@ -126,7 +133,11 @@ def _sources(
 
 
 def _revised(census: Census, matcher: Matcher) -> list[Source]:
-    """The sources, as all their rows show that they have to be read."""
+    """The sources, corrected by what reading all their rows showed.
+
+    A file may turn out to have a quoted field across two parts, JSON keys that its first records
+    lack, or decimal commas. Raises the error that stopped a reading task, if any did.
+    """
     sources = list(census.sources)
     for at, notice in census.notices:
         source, form = sources[at], sources[at].format
@@ -139,7 +150,8 @@ def _revised(census: Census, matcher: Matcher) -> list[Source]:
         if late := sorted(set(notice.late_keys) - set(form.columns)):
             form = replace(form, columns=(*form.columns, *late))
             sources[at] = replace(source, format=form, match=matcher.find(form.columns))
-    # A program that writes 1.2 as 1.200 writes 45 as 45.000.
+    # A program that pads 1.2 to 1.200 would write 45 as 45.000. So in a file with both 1.200 and
+    # 45, the point may separate thousands.
     uneven = census.sources_with(Sign.PADDED_DECIMALS) & census.sources_with(Sign.WHOLE_NUMBER)
     showing = [*map(census.sources_with, (Sign.DECIMAL_COMMA, Sign.DECIMAL_POINT)), uneven]
     for at in census.sources_with(Sign.THOUSANDS_OR_DECIMALS):
@@ -149,7 +161,11 @@ def _revised(census: Census, matcher: Matcher) -> list[Source]:
 
 
 def _decimals(source: Source, has_comma: bool, has_point: bool, is_uneven: bool) -> Decimals:
-    """What 1.200 is in a file that has, or lacks, numbers such as 45,5 and 45.5."""
+    """How to read a number such as 1.200, given the file's other numbers.
+
+    `has_comma` means that it has one such as 45,5, and `has_point` one such as 45.5. `is_uneven`
+    means that it has both trailing zeros, as in 1.200, and whole numbers, such as 45.
+    """
     if has_comma != has_point:
         return Decimals.COMMA if has_comma else Decimals.POINT
     # Semicolons go with decimal commas.

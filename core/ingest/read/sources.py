@@ -38,18 +38,19 @@ class File(NamedTuple):
 
 @dataclass(frozen=True)
 class Source:
-    """A table of rows: a file, a member of an archive, a sheet, or a table that is no file."""
+    """One table of input rows: a file, a member of an archive, a sheet, or a DataFrame or table."""
 
     path: str
     format: Format
     match: Match
     file: File | None = None
-    # Its position among the file's members, and the layers around it.
+    # The source's position among its file's members, and the layers of packing around it.
     member: int = 0
     packing: tuple[str, ...] = ()
-    # The columns that folders named like `day=...` give. They come after the format's own.
+    # The value of each column that comes from a partition folder, such as `day=2024-01-31`. These
+    # columns are numbered after the format's own.
     constants: dict[str, str | None] = field(default_factory=dict)
-    # Whose rows these are, where no column says.
+    # The user of every row, where an option or the file's name gives it.
     user: str | None = None
     decimals: Decimals = Decimals.POINT
 
@@ -59,7 +60,7 @@ class Source:
 
     @property
     def stored_positions(self) -> list[int]:
-        """The columns that are needed, and that the format has to read."""
+        """The positions of the needed columns that are in the file itself, not in folder names."""
         return [at for at in self.match.positions if at < len(self.format.columns)]
 
 
@@ -70,13 +71,13 @@ def attributes_of(sources: Iterable[Source]) -> list[str]:
 
 @dataclass
 class Found:
-    """What some paths hold."""
+    """What was found under some paths: sources, Delta tables, and skipped or blank files."""
 
     sources: list[Source] = field(default_factory=list)
     delta_tables: list[str] = field(default_factory=list)
     not_read: list[str] = field(default_factory=list)
     blank: list[str] = field(default_factory=list)
-    # Why files that are no tables of this kind were passed over, should no other be left.
+    # Why files were skipped as holding no table. The first is raised if no source is left.
     objections: list[HabitusError] = field(default_factory=list)
 
     def add(self, other: Found) -> None:
@@ -85,7 +86,10 @@ class Found:
 
 
 def find_sources(engine: Engine, paths: Iterable[str], matcher: Matcher, options: Options) -> Found:
-    """`--files` picks among the files of folders and globs; a file that is named itself is read."""
+    """List the files under the paths, and detect each one's format and columns.
+
+    `--files` filters the files of folders and globs. A file that is named directly is always read.
+    """
     found, seen = Found(), set[str]()
     for given in paths:
         path = absolute(given)
@@ -123,6 +127,7 @@ def find_sources(engine: Engine, paths: Iterable[str], matcher: Matcher, options
 def _chosen(
     files: list[str], given: str, hidden: list[str], pattern: str | None, found: Found
 ) -> list[str]:
+    """The files of a folder or glob that are to be read. The rest are added to `found.not_read`."""
     chosen = [file for file in files if is_wanted(file, pattern)]
     found.not_read += [*hidden, *sorted(set(files) - set(chosen))]
     if not chosen:
@@ -134,6 +139,7 @@ def _chosen(
 
 
 def within_file(store: Files, root: str, matcher: Matcher, options: Options, path: str) -> Found:
+    """The sources in one file. `root` is the path that the user gave, under which it was found."""
     found = Found()
     with explained(path, options.encoding), store.open(path) as stream:
         file = File(path, stream.seek(0, 2), store.is_remote)
@@ -176,13 +182,17 @@ def _source(
 
 
 def matched(form: Format, columns: tuple[str, ...], path: str, matcher: Matcher) -> Match:
-    """The keys of objects are checked only once all of them have been seen."""
+    """Match columns to fields, and raise on a problem unless the format is one of `Objects`.
+
+    Those are checked after reading, when all their keys are known.
+    """
     if isinstance(form, Objects):
         return matcher.find(columns)
     return matcher.match(columns, path, geometry=form.geometry if isinstance(form, Typed) else None)
 
 
 def _folder_values(root: str, path: str) -> dict[str, str | None]:
+    """The names and values in a path's partition folders (`name=value`) below `root`."""
     pairs = re.findall(r"/([^/=]+)=([^/]*)(?=/)", path.removeprefix(root))
     return {
         unquote(name): None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
@@ -191,7 +201,7 @@ def _folder_values(root: str, path: str) -> dict[str, str | None]:
 
 
 def _require_no_delta(store: Files, sources: Iterator[Source]) -> None:
-    """A Delta table's files hold its deleted rows too, so they are no plain Parquet."""
+    """Raise if a Parquet file belongs to a Delta table, as it may hold deleted rows."""
     parquet = (each.path for each in sources if isinstance(each.format, Typed) and not each.packing)
     for folder in {re.sub(r"(/[^/]+=[^/]*)*/[^/]+$", "", path) for path in parquet}:
         if store.has_delta_log(folder):
@@ -199,7 +209,10 @@ def _require_no_delta(store: Files, sources: Iterator[Source]) -> None:
 
 
 def _of_one_kind(found: Found, options: Options) -> Found:
-    """A Takeout holds both fixes and visits, and other JSON beside them; a lake holds one kind."""
+    """Keep the sources of one kind of rows, fixes or visits, as a lake holds only one kind.
+
+    A Google Takeout holds both, as well as unrelated JSON. What is dropped goes to `not_read`.
+    """
     kinds = {source.format.rows for source in found.sources} - {None}
     if not kinds:
         return found

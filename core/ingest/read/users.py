@@ -1,4 +1,4 @@
-"""Whose rows a file holds, where no column says."""
+"""Gives a user to the rows of a source that has no user column."""
 
 import re
 from dataclasses import replace
@@ -10,7 +10,11 @@ from habitus.model.errors import HabitusError
 
 
 def with_users(sources: list[Source], options: Options) -> list[Source]:
-    """With the user of `--user` or `--user-from-filename`. A lone export is named for its file."""
+    """The sources with `user` set from `--user` or `--user-from-filename`.
+
+    With neither option, a single personal export, such as a GPX file, takes its file's name as the
+    user.
+    """
     if options.user:
         return [replace(source, user=options.user) for source in sources]
     if pattern := options.user_from_filename:
@@ -35,7 +39,10 @@ def _is_nameless(source: Source) -> bool:
 
 
 def _user_in_name(file: str, pattern: str) -> str:
-    """The pattern's first group or whole match in the file's name; with a slash, in its path."""
+    """The pattern's first group, or else its whole match, in the file's name.
+
+    A pattern that has a slash is searched for in the whole path.
+    """
     match = re.search(pattern, file if "/" in pattern else PurePosixPath(file).name)
     if not match or not (user := match[1] if match.groups() else match[0]):
         raise HabitusError(

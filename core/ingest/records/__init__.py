@@ -1,1 +1,1 @@
-"""From fields to records that are fit for their table, or rejected with a reason."""
+"""Checks each record, and marks it as fit (valid for its table), rejected or left out."""

@@ -1,4 +1,4 @@
-"""Entries and exits in rows of their own: the trips of taps, and contacts with their ends."""
+"""Pairs entry and exit rows: fare taps into trips, and starts and ends into contacts."""
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
@@ -16,7 +16,7 @@ def _event() -> list[Column]:
 
 
 def describe_trips(visits: DataFrame, context: Context) -> str:
-    """How the taps among these visits pair up. Each tap stays a visit either way."""
+    """A note on how many trips the taps among these visits make. The visits are not changed."""
     hashes = hash_of("user_id").alias("user"), hash_of("location_id").alias("place")
     taps = visits.where(F.col("direction").isNotNull()).select(*hashes, *_event())
     counts = context.by_key(taps, "user").each(
@@ -31,9 +31,10 @@ def describe_trips(visits: DataFrame, context: Context) -> str:
 
 
 def paired_contacts(events: DataFrame, context: Context) -> tuple[DataFrame, int]:
-    """The encounters that have a `fresh` event, and how many of them were made of two rows.
+    """Pair start and end rows into encounters. Returns those, and how many were made of two rows.
 
-    An event with no partner still shows a contact, and stays as one of an instant.
+    Only encounters with a `fresh` row, one not ingested before, are returned. A row with no partner
+    becomes an encounter of zero length.
     """
     own = events.select("user_a", "user_b", *_event(), "utc_offset_s", "fresh")
     schema = "user_a string, user_b string, time_us bigint, utc_offset_s int, end_us bigint"

@@ -1,11 +1,12 @@
-"""Only a URL's host is ever stored: its path, query and credentials can say far too much."""
+"""Cuts a URL down to its host, as its path, query and credentials may be private."""
 
 from pyspark.sql import Column
 from pyspark.sql import functions as F
 
-# The line of a request, as access logs have it.
+# An HTTP request line, as in access logs. The group is its URL.
 _REQUEST = r"^(?:GET|POST|PUT|HEAD|DELETE|PATCH|OPTIONS|CONNECT) (\S*[/.]\S*)"
-# A path alone, a scheme, a host with no space and then a path, port or query, or credentials.
+# What marks a value as a URL and not an app's name: a leading path, a scheme, credentials, or a
+# host followed by a path, port or query.
 _URL = r"^([/?]|.*://|\S*//|[^\s/]+\.[^\s/]+[/?#:]|[^\s/?]+[/?]\S|[^\s/]+:\d+$|[^\s/]+@[^\s/])"
 _HOST = r"^(?:[A-Za-z][\w+.-]*:)?(?://)?(?:[^/?#]*@)?(\[[^\]]*\]|[^/?#:]*)"
 

@@ -28,12 +28,13 @@ _NO_PLACE, _NO_FIX = "no place and no coordinates", "a GPS fix with no coordinat
 _TWO_READINGS = "a number such as 1,200 has two readings; save it with no mark between thousands"
 _NO_USE, _NO_COUNT = "no service and no scene", "no count"
 
+# Each reason to reject a record, with its condition. The first that holds is the one reported.
 Checks = dict[str, Column]
 
 
 @dataclass(frozen=True)
 class Records:
-    """Rows with the columns of their table; for each reason to reject, the rows that it fits."""
+    """Rows with their table's columns, the checks to apply, and the key that identifies a row."""
 
     rows: DataFrame
     checks: Checks
@@ -60,6 +61,7 @@ def _time_checks() -> Checks:
 
 
 def _ends(fields: Collection[str]) -> tuple[Column, Checks]:
+    """Each record's end in microseconds, from `end` or else `duration`, and the checks on it."""
     end_us, checks = F.col("end_us"), {}
     if "end" in fields:
         checks["the end cannot be read"] = end_us.isNull() & F.col("end").isNotNull()
@@ -146,7 +148,10 @@ def _encounters(
 def _by_keywords(
     rows: DataFrame, field: str, table: str, result: str, context: Context
 ) -> DataFrame:
-    """Fill `result` from `field` where it is not given; what no keyword matches is `other`."""
+    """Fill nulls in the column `result` by looking up `field` in the keyword table `table`.
+
+    A value that no keyword matches gives `other`.
+    """
     rows = rows.drop("given").withColumnRenamed(result, "given")
     rows = with_labels(rows, field, load_keywords(table), result, context)
     return rows.withColumn(
@@ -177,7 +182,7 @@ def _usage(rows: DataFrame, fields: Collection[str], options: Options, context: 
     return Records(rows.withColumns(columns), checks, key)
 
 
-# Each takes TIMED records, and the fields that they have.
+# For each kind of input, the function that turns rows of `schemas.TIMED` into its `Records`.
 KINDS: dict[str, Callable[[DataFrame, Collection[str], Options, Context], Records]] = {
     "visits": _visits,
     "encounters": _encounters,

@@ -18,9 +18,10 @@ from habitus.pipeline.context import Context
 def with_places(
     engine: Engine, kind: str, events: Input, options: Options, context: Context
 ) -> tuple[DataFrame, set[str]]:
-    """The records with what they do not say themselves, and the fields that the file has.
+    """The records with their gaps filled from `--places`, and the fields that this file supplies.
 
-    Of two rows for one place, the greater stands.
+    A record's own value wins over the file's. If the file lists a place twice, the greater row,
+    compared field by field, is used.
     """
     places = _read(engine, events, options, context)
     fields = set(PLACE_FIELDS) & places.fields & set(KIND_FIELDS[kind])
@@ -48,9 +49,11 @@ def with_places(
 
 
 def _read(engine: Engine, events: Input, options: Options, context: Context) -> Input:
+    """Read the file of `--places`."""
     if not (id_column := events.columns.get("location")):
         raise HabitusError("--places is joined by place id; give --map location=COLUMN.")
-    # A mapped column that the events lack is looked for here, as is their name for the id.
+    # Look in the file of places for each mapped column that the events lack, and for a place id
+    # column with the same name as theirs.
     elsewhere = {
         field: name
         for field, name in options.map.items()

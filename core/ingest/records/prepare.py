@@ -1,4 +1,4 @@
-"""From an input to records that are each fit for their table, rejected or left out."""
+"""Reads and checks an input, so that each record is fit (valid), rejected or left out."""
 
 import json
 import logging
@@ -37,28 +37,31 @@ from habitus.udfs.ingest.signs import Sign
 log = logging.getLogger("habitus")
 
 _LISTED_FILES = 3
-# So few rows are cached sooner than their checks are planned again for each pass.
+# Up to this many rows, caching the checked rows is faster than planning the checks for each pass.
 _ROWS_KEPT_CHECKED = 100_000
 
 
 @dataclass(frozen=True)
 class Prepared:
-    """`rows` has the table's columns; source, position, raw, reason and left_out; and the flags.
+    """An input's records after checking, ready to be counted and merged.
 
-    A record is fit if it has no `reason`. One that has is rejected, unless `left_out` says why it
-    is only counted. `raw` is the struct of `ingest.raw`.
+    `rows` has the table's columns; `source`, `position`, `raw`, `reason` and `left_out`; and the
+    flags `is_exit`, `bad_coordinates` and `unlisted`. `raw` is the struct of `ingest.raw`.
+
+    A record with `left_out` is only counted. Any other is rejected if it has a `reason`, and is fit
+    if it has none. `key` identifies a row of the table.
     """
 
     rows: DataFrame
     key: list[Column]
     read: Input
-    # With what the input's format says of its rows.
+    # The options, with `rows` filled in where the input's format implies it.
     options: Options
     # The table whose columns the rows have.
     table: Table
 
     def as_rejects(self, which: Column, limit: int | None = None) -> DataFrame:
-        """Columns source, raw and reason as in `rejects`, of the rejects that fit `which`."""
+        """The source, raw and reason, as in `rejects`, of rejected records that match `which`."""
         unfit = self.rows.where(F.col("reason").isNotNull() & F.col("left_out").isNull() & which)
         unfit = unfit if limit is None else unfit.limit(limit)
         paths = [source.path for source in self.read.sources]
@@ -67,7 +70,7 @@ class Prepared:
             _as_text,
             "source string, raw string, reason string",
             paths,
-            # An id in a wrong column would be stored in clear.
+            # With pseudonyms keep only the user fields: an id in another would be stored in clear.
             USER_FIELDS if self.options.key else raw.COLUMNS,
         )
 
@@ -92,7 +95,7 @@ def prepare(
     *,
     in_order: bool = False,
 ) -> Prepared:
-    """With `in_order`, `position` rises through each file."""
+    """Read an input and check each record. With `in_order`, `position` rises through each file."""
     log.info("Reading the input")
     matcher = matcher_for(kind, options)
     with _hiding_ids_in_paths(options):
@@ -119,7 +122,11 @@ def prepare(
 
 @contextmanager
 def _hiding_ids_in_paths(options: Options) -> Iterator[None]:
-    """A refusal of a file that has no label yet names its path, which may hold an id."""
+    """Remove user ids from the paths in error messages, when ids are to be pseudonyms.
+
+    An error can name a file before its path is replaced by a label, and with `--user-from-filename`
+    that path holds an id.
+    """
     try:
         yield
     except HabitusError as refusal:
@@ -137,6 +144,7 @@ def _without_id(path: str, pattern: str) -> str:
 def _events(
     engine: Engine, kind: str, read: Input, options: Options, context: Context
 ) -> kinds.Records:
+    """The records of visits, encounters or usage, with places joined and times resolved."""
     census = read.census
     rows, fields, is_located = census.rows, set(read.fields), bool(census.count(Sign.LOCATED))
     if options.places:
@@ -151,6 +159,10 @@ def _events(
 
 
 def _judged(records: kinds.Records, table: Table) -> DataFrame:
+    """The columns of `Prepared.rows`.
+
+    `reason` is the fault found in reading, or else the first check that the record fails.
+    """
     reason = F.coalesce("fault", *(F.when(fits, text) for text, fits in records.checks.items()))
     left_out = F.when(F.col("fault").isin(*LEFT_OUT_WHEN_READ), F.col("fault")).when(
         shows(Sign.STATED_MISSING_NEED) & records.lacks_a_need, STATED_MISSING

@@ -17,13 +17,13 @@ from habitus.model.inputs import with_attributes
 from habitus.model.reasons import NO_USER
 from habitus.model.schema import Table
 
-# `--where` and `--by` know these already.
+# Names that no attribute may have, as they already mean something in `--where` and `--by`.
 RESERVED = (*USER_QUALITY.names, "profile", "weekend", "weekends")
 MAX_ATTRIBUTES = 200
 
 
 def numbered(at: int) -> str:
-    """An attribute's column until it is stored. Its own name might be one that ingest uses."""
+    """The working name of attribute `at`, as its own name might clash with a column of ingest."""
     return f"attribute_{at}"
 
 
@@ -35,7 +35,7 @@ def user_records(rows: DataFrame, read: Input) -> tuple[Records, Table]:
             f"The input has {count:,} attributes, and a lake takes {MAX_ATTRIBUTES}; keep fewer."
         )
     columns = {numbered(at): F.get("attributes", at) for at in range(count)}
-    # The rest of ingest knows each record by a time, so a user's row has the same one as all.
+    # The rest of ingest expects every record to have a time, so all users get the same dummy one.
     timeless = {"time_us": F.lit(0).cast("bigint"), "utc_offset_s": F.lit(0)}
     rows = rows.withColumns(columns | timeless | {"user_id": F.col("user"), "raw": raw.as_struct()})
     records = Records(rows, {NO_USER: F.col("user").isNull()}, [F.col("user_id")])
@@ -43,7 +43,10 @@ def user_records(rows: DataFrame, read: Input) -> tuple[Records, Table]:
 
 
 def require_known_header(read: Input, matcher: Matcher, options: Options) -> None:
-    """Rows of users hold no time by which to tell them from a header of unknown names."""
+    """Raise if the first line of a text file of users could be either a header or a person.
+
+    Other inputs tell them apart by the time that each row holds, but rows of users have none.
+    """
     for source in read.sources if options.header is None else ():
         is_numbered = all(name.isdecimal() for name in source.format.columns)
         is_known = set(map(plain, source.columns)) & matcher.known_names

@@ -1,7 +1,7 @@
-"""Tells the rules of the local clock what each row says of its time and its zone.
+"""Gives each record its instants and its local offset, by the rules in `udfs.shared.clock`.
 
-A row's local clock comes from the first of: its offset column, `--timezone`, an offset written
-with its time or the zone of its column, and its coordinates.
+A row's local clock comes from the first of: its offset column, `--timezone`, an offset written with
+its time or the zone of its column, and its coordinates.
 """
 
 from collections.abc import Collection
@@ -28,7 +28,8 @@ def with_instants(
     rows: DataFrame, fields: Collection[str], evidence: Evidence, options: Options, context: Context
 ) -> DataFrame:
     """From WRITTEN to TIMED records. An instant or an offset that cannot be known is null."""
-    # A time that follows another is settled after it.
+    # In order of occurrence: a time that occurs twice when clocks go back is resolved by the time
+    # before it.
     times = ["entry"] * ("exit_time" in fields) + ["time"] + ["end"] * ("end" in fields)
     if evidence.is_settled:
         instants = {
@@ -76,7 +77,11 @@ def with_instants(
 
 
 def _with_found_zone(rows: DataFrame, fields: Collection[str], context: Context) -> DataFrame:
-    """Add `found_zone`. A row with no coordinates takes that of its place, user or most rows."""
+    """Add `found_zone`, the time zone at each row's coordinates.
+
+    A row with no coordinates takes the commonest zone of its place, or else of its user, or else of
+    the whole input.
+    """
     cells = {
         cell: nearest_whole(F.col(axis) * 1000).cast("int")
         for cell, axis in zip(_CELL, ("north", "east"), strict=True)

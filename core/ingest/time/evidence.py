@@ -1,4 +1,4 @@
-"""Settles, for all the rows at once, the choices about their times that no single row can."""
+"""Decides what no single row can show: whether the day comes first, and where zones come from."""
 
 from dataclasses import dataclass
 
@@ -10,18 +10,23 @@ from habitus.udfs.ingest.signs import Sign
 
 @dataclass(frozen=True)
 class Evidence:
-    """What all the rows together show."""
+    """How to read an input's times, as decided from all its rows together."""
 
     is_day_first: bool
-    # The sources in which +00:00 stands among other offsets, and so is a local clock as well.
+    # The sources that have +00:00 among other offsets. There it is a local offset, as in a London
+    # winter, and does not just mean UTC.
     local_sources: list[int]
+    # Whether time zones have to be looked up from the coordinates.
     needs_coordinates: bool
     # Whether reading has given each time its instant and its local offset already.
     is_settled: bool
 
 
 def gather(census: Census, options: Options, *, is_located: bool) -> Evidence:
-    """The evidence, or an error where it is against the options or leaves a choice open."""
+    """The evidence from the census. Raises if the times are inconsistent or ambiguous.
+
+    `is_located` says whether any record, or the file of places, has coordinates.
+    """
     _require_one_order(census)
     if census.count(Sign.DATE_ONLY) and not census.count(Sign.DATE_TIME):
         raise HabitusError(
@@ -62,6 +67,7 @@ def _when(census: Census, sign: Sign) -> str:
 
 
 def _require_one_order(census: Census) -> None:
+    """Raise unless the dates show a single order of day, month and year."""
     month_first, day_first = map(census.count, (Sign.ONLY_MONTH_FIRST, Sign.ONLY_DAY_FIRST))
     if month_first and day_first:
         raise HabitusError(

@@ -1,4 +1,4 @@
-"""What every format gives: its columns, from its first bytes, and then the cells of its rows."""
+"""The interface of file formats (`Format`), and helpers for reading streams in parts."""
 
 import hashlib
 import io
@@ -20,12 +20,17 @@ BLOCK_CHARACTERS = 2 * 2**20
 
 
 class Cells(NamedTuple):
-    """Some rows: their columns by position, and why any of them is unfit or left out."""
+    """A batch of rows as read from a file, before their values are parsed.
+
+    `columns` is keyed by the column's position in the file. `fault` says why a row is rejected or
+    left out, and is null for a good row.
+    """
 
     columns: dict[int, pa.Array]
     fault: pa.Array
-    # The text of each row that has no cells at all.
+    # The text of each row that could not be split into cells, such as a line of invalid JSON.
     line: pa.Array | None = None
+    # Which rows have a quoted field that covers several lines.
     spans_lines: Flags | None = None
 
 
@@ -33,12 +38,13 @@ class Cells(NamedTuple):
 class Notice:
     """What reading a part of a file found, besides its rows."""
 
-    # The sum of the hashes of its lines or bytes, which no option changes.
+    # The sum of the hashes of the part's lines or bytes, by which a file is recognised again.
     content: int = 0
-    # The keys that are some field, and that its first rows lack.
+    # JSON keys that may name a field, and that were absent from the file's first records.
     late_keys: list[str] = field(default_factory=list)
     # Whether the part ends within a quoted field, so that the file has to be read in one piece.
     is_cut: bool = False
+    # The message of the error that stopped the reading, if one did.
     refusal: str | None = None
 
     def add_lines(self, data: bytes) -> int:
@@ -60,19 +66,22 @@ class Format(ABC):
     """How one file is read."""
 
     columns: tuple[str, ...]
-    # Whether it is one person's own export, which names no user.
+    # Whether the file is one person's own export, such as a GPX track, and so names no user.
     is_personal: bool = False
-    # What its rows are, if it says so: a value of `--rows`.
+    # The kind of rows that the format implies, if any, as a value of `--rows`.
     rows: str | None = None
 
     @abstractmethod
     def read(
         self, stream: BinaryIO, wanted: Collection[int], part: Part, notice: Notice
     ) -> Iterator[Cells]:
-        """The columns at the `wanted` positions. A text's stream holds just the part."""
+        """Yield the columns at the `wanted` positions, and record other findings in `notice`.
+
+        For a text format, `stream` holds only the bytes of `part`.
+        """
 
     def parts(self, size: int) -> list[Part]:
-        """The parts that can be read side by side, of a file of `size` bytes that is not packed."""
+        """Split an uncompressed file of `size` bytes into parts that can be read in parallel."""
         return [Part()]
 
 
@@ -82,7 +91,8 @@ class Lines(Format, ABC):
 
     encoding: str
     skip_lines: int
-    # Whether its lines end in the byte 10, which is then part of no character.
+    # Whether the file can be cut into parts at newline bytes. It cannot in UTF-16, for example,
+    # where that byte may be part of another character.
     can_be_split: bool
 
     def parts(self, size: int) -> list[Part]:
@@ -96,7 +106,10 @@ class Lines(Format, ABC):
 
 
 def text_blocks(stream: BinaryIO, encoding: str, skip_lines: int, size: int) -> Iterator[str]:
-    """Whole lines, about `size` characters at a time, each with one end and no byte-order mark."""
+    """Decode a stream into blocks of whole lines, of about `size` characters each.
+
+    Every line ends in a line feed, whatever the file used, and byte-order marks are removed.
+    """
     text = io.TextIOWrapper(stream, encoding)
     # It would otherwise decode 8 KB at a time.
     text._CHUNK_SIZE = HEAD_BYTES  # type: ignore[attr-defined]
@@ -140,7 +153,7 @@ def chunks_of(stream: BinaryIO) -> Iterator[bytes]:
 
 
 def content_of(chunks: Iterable[bytes]) -> int:
-    """A hash of bytes that are no lines, for `Notice.content`."""
+    """A 64-bit hash of bytes that are not read as lines, for `Notice.content`."""
     digest = hashlib.sha256()
     for chunk in chunks:
         digest.update(chunk)
@@ -148,7 +161,7 @@ def content_of(chunks: Iterable[bytes]) -> int:
 
 
 def part_of(file: BinaryIO, part: Part) -> BinaryIO:
-    """The lines of a file that begin in a range of its bytes."""
+    """A stream of the lines that begin within the byte range `part` of a file."""
 
     def next_line(position: int) -> int:
         file.seek(position - 1)

@@ -1,7 +1,8 @@
-"""Delimited text, through pyarrow.csv. Every line ends up in a row, fit or faulty, or is blank.
+"""Reads delimited text with pyarrow.csv, keeping bad lines as rows with a fault.
 
 pyarrow lets a stray quote swallow the rows after it, and keeps nothing of a row of the wrong width.
-So it gets only the lines that are each one regular row, and the `csv` module gets the few others.
+So pyarrow gets only the regular lines: those that are one well-quoted row of the usual width. The
+`csv` module gets the few others.
 """
 
 import csv
@@ -22,7 +23,7 @@ from habitus.native.shared.jit import Flags
 from habitus.udfs.shared.arrow import joined_lines, numbers
 
 WHITE_SPACE = " "
-# A line of nothing else is blank. Old files end in the last of these.
+# A line with only these characters is blank. The last is Ctrl-Z, which ends old DOS files.
 BLANK = " \t\"',;|\x1a"
 _NO_DIGITS = str.maketrans("", "", "0123456789")
 _PADDED_NA = ["NA", " NA", "NA ", " NA "]
@@ -48,6 +49,8 @@ def count_digits(line: str) -> int:
 
 
 class _Record(NamedTuple):
+    """A row parsed from irregular text, and the number of `lines` that it covers."""
+
     fields: list[str]
     fault: str | None
     lines: int
@@ -55,18 +58,24 @@ class _Record(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Delimited(Lines):
-    """A row has at least `min_width` fields, usually `width`, and nothing beyond its columns."""
+    """The layout of a delimited text file.
+
+    A row usually has `width` fields. It is faulty if it has fewer than `min_width`, or a value
+    beyond the last of `columns`.
+    """
 
     delimiter: str
     width: int
     min_width: int
     # Whether even an empty field beyond `width` is a fault, as it may be a comma in a URL.
     is_width_strict: bool
-    # The titles and the header. Files that were joined end to end repeat them.
+    # The title and header lines. They are skipped anywhere, as concatenated files repeat them.
     not_rows: frozenset[str]
+    # How many lines above the rows are reported to the user as skipped.
     titles: int
-    # A line with fewer digits than this holds no time, and so is no row.
+    # A line with fewer digits cannot hold a time, so between quotes it is not taken for a row.
     min_digits: int
+    # The text that an NA without quotes is read as: see `Missing.unquoted_na`.
     unquoted_na: str
 
     def read(
@@ -94,7 +103,7 @@ class Delimited(Lines):
     def _if_regular(
         self, block: str, data: bytes, count: int, wanted: Collection[int]
     ) -> Cells | None:
-        """The cells of a block in which each line is one regular row, as in most."""
+        """The fast path: a block's cells if each of its `count` lines is regular, else None."""
         if (
             self.delimiter == WHITE_SPACE
             or ' "' in block
@@ -117,7 +126,8 @@ class Delimited(Lines):
         return Cells(columns, pa.nulls(count, pa.string()))
 
     def _parse(self, data: bytes, wanted: Collection[int]) -> dict[int, pa.Array]:
-        # A last row shows whether a quote was left open before it.
+        """The wanted columns as text, parsed by pyarrow."""
+        # Append an empty row. An unclosed quote swallows it, which leaves the result a row short.
         data += (self.delimiter * (self.width - 1) or '""').encode()
         names = [str(at) for at in range(self.width)]
         picked = [str(at) for at in wanted]
@@ -145,7 +155,11 @@ class Delimited(Lines):
     def _line_by_line(
         self, block: str, wanted: Collection[int], *, is_last: bool
     ) -> tuple[Cells, str]:
-        """The cells of any block, and its last lines if a quote there may close in the next."""
+        """The slow path: the cells of a block that may have irregular lines, and leftover text.
+
+        The leftover is the block's last lines, if they open a quote that may close in the next
+        block. It is empty if `is_last`.
+        """
         typed = pc.split_pattern(pa.array([block[:-1]]), "\n").flatten()
         lines = pc.utf8_trim(typed, " ")
         ignored = _is_empty(pc.utf8_ltrim(lines, BLANK + self.delimiter))
@@ -183,7 +197,7 @@ class Delimited(Lines):
         return Cells(columns, fault, spans_lines=spans_lines), undecided
 
     def _regular_lines(self, lines: pa.Array) -> tuple[pa.Array, Flags]:
-        """The lines as pyarrow takes them, and which are rows of the usual width, well quoted."""
+        """The lines with white-space delimiters collapsed for pyarrow, and which are regular."""
         delimiter, has_quote = re.escape(self.delimiter), pc.match_substring(lines, '"')
         if self.delimiter == WHITE_SPACE:
             words = pc.utf8_split_whitespace(pc.utf8_trim_whitespace(lines))
@@ -201,7 +215,10 @@ class Delimited(Lines):
         return lines, regular
 
     def _odd_record(self, lines: pa.Array, start: int, *, is_last: bool) -> _Record | None:
-        """The record that begins on an irregular line; None if its quote may yet close."""
+        """The record that begins on an irregular line.
+
+        None if it opens a quote that may close in the next block.
+        """
         line = lines[start].as_py().strip(" ")
         row, length = split_line(line, self.delimiter), 1
         if row and row[-1].endswith("\n"):
@@ -225,13 +242,13 @@ class Delimited(Lines):
         return len(row) >= self.min_width and not too_wide
 
     def _holds_rows(self, lines: list[str]) -> bool:
-        """Whether lines between two quotes are rows themselves, which makes the quotes strays."""
+        """Whether the lines between two quotes look like rows, so that the quotes are strays."""
 
         def is_row(line: str) -> bool:
             width = len(line.split(None if self.delimiter == WHITE_SPACE else self.delimiter))
             return width >= self.min_width and count_digits(line) >= self.min_digits
 
-        # A line between them that has a quote ends one field of the record, and begins another.
+        # Skip an inner line that has a quote: it ends one field of the record and begins another.
         enclosed = (line for line in lines[1:-1] if '"' not in line.replace('""', ""))
         return any(map(is_row, enclosed)) or (is_row(lines[0]) and is_row(lines[-1]))
 

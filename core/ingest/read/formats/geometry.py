@@ -15,7 +15,10 @@ _AXES = {name for axis in ("lat", "lon") for name in (axis, *FIELDS[axis].synony
 
 
 def feature_values(feature: dict[str, Any]) -> dict[str, Any]:
-    """The properties, and `lat` and `lon` in place of any that those hold, if it is a point."""
+    """A GeoJSON feature's properties and id.
+
+    If the feature is a point, its `lat` and `lon` replace any coordinates among the properties.
+    """
     properties, geometry = feature.get("properties"), feature["geometry"]
     values = dict(properties) if isinstance(properties, dict) else {}
     if "id" in feature:
@@ -36,7 +39,10 @@ def require_degrees(system: str) -> None:
 
 
 def geometry_column(schema: pa.Schema) -> str | None:
-    """The main geometry of a GeoParquet or GeoArrow table."""
+    """The name of a table's main geometry column, if its GeoParquet metadata gives one.
+
+    Raises if the metadata names a coordinate system other than WGS 84 or a close equivalent.
+    """
     if not (described := (schema.metadata or {}).get(b"geo")):
         return None
     match json.loads(described):

@@ -20,8 +20,8 @@ from habitus.ingest.read.formats.objects import (
 from habitus.model.reasons import NOT_A_FIX, NOT_A_VISIT, NOT_JSON
 
 FIXES, VISITS = "fixes", "visits"
-# The array in Takeout's Records.json, in its monthly files, and in Android's Timeline.json.
-# An iPhone's export is an array itself.
+# The key of the array of records in Takeout's Records.json, in its monthly files, and in Android's
+# Timeline.json. An iPhone's export is itself an array.
 RECORDS, MONTH, TIMELINE = "locations", "timelineObjects", "semanticSegments"
 _POSITION = re.compile(r"(-?[\d.]+)°?, ?(-?[\d.]+)")
 
@@ -59,7 +59,7 @@ class Gpx(Objects):
 
 @dataclass(frozen=True, kw_only=True)
 class GoogleRecords(JsonDocument):
-    """Takeout's raw fixes. Their `activity` is a list of guesses at the way of moving."""
+    """Takeout's raw GPS fixes. Their `activity`, a guess at the mode of travel, is dropped."""
 
     def records(self, stream: BinaryIO, part: Part, notice: Notice) -> Iterator[Record]:
         for record in super().records(stream, part, notice):
@@ -86,22 +86,23 @@ class GoogleTimeline(JsonDocument):
 
 
 def _position(text: Any) -> dict[str, str | None]:
-    """From `48.1°, 11.5°` or `geo:48.1,11.5`."""
+    """`lat` and `lon` as text, from `48.1°, 11.5°` or `geo:48.1,11.5`."""
     found = _POSITION.search(str(text))
     return {"lat": found[1], "lon": found[2]} if found else {"lat": None, "lon": None}
 
 
 def _category(kind: Any) -> str | None:
-    """Home, Work or none, from TYPE_HOME, INFERRED_WORK, Unknown and their like."""
+    """Home, Work or None, from a Google place type such as TYPE_HOME or INFERRED_WORK."""
     return next((name for name in ("Home", "Work") if name.lower() in str(kind).lower()), None)
 
 
 def _first_of(segment: dict[str, Any], parent: str, *keys: str) -> Any:
-    """Google has changed the names of some keys."""
+    """The first value found under `parent` for `keys`, which Google has renamed over time."""
     return next(filter(None, (segment.get(f"{parent}.{key}") for key in keys)), None)
 
 
 def _visit(segment: dict[str, Any]) -> Record:
+    """A visit from a segment of a phone's Timeline export."""
     of_place = partial(_first_of, segment, "visit.topCandidate")
     return {
         "time": segment.get("startTime"),
@@ -113,6 +114,7 @@ def _visit(segment: dict[str, Any]) -> Record:
 
 
 def _visit_of_month(segment: dict[str, Any]) -> Record:
+    """A visit from a `placeVisit` in one of Takeout's monthly files."""
     of_visit = partial(_first_of, segment, "placeVisit")
     return {
         "time": of_visit("duration.startTimestamp", "duration.startTimestampMs"),
@@ -125,6 +127,7 @@ def _visit_of_month(segment: dict[str, Any]) -> Record:
 
 
 def _path_points(segment: dict[str, Any]) -> Iterator[Record]:
+    """The fixes along a segment's path. An iPhone gives their times as minutes from its start."""
     path = segment.get("timelinePath")
     for point in path if isinstance(path, list) else []:
         if not isinstance(point, dict):

@@ -23,7 +23,10 @@ _TITLE_ROWS = 30
 
 
 class Layout(NamedTuple):
-    """See `Delimited`. A file with no header has the columns 1, 2, 3, …"""
+    """The fields of `Delimited` that `find_layout` works out.
+
+    The columns of a file with no header are named 1, 2, 3, …
+    """
 
     delimiter: str
     columns: tuple[str, ...]
@@ -36,7 +39,10 @@ class Layout(NamedTuple):
 
 @dataclass(frozen=True)
 class _Reading:
-    """The first lines, split by one delimiter. The first `comments` of them are no rows."""
+    """The file's first lines, split by one candidate delimiter.
+
+    The first `comments` of `rows` are comment lines, with their comment marks removed.
+    """
 
     delimiter: str
     rows: list[list[str]]
@@ -45,21 +51,30 @@ class _Reading:
 
     @cached_property
     def width(self) -> int:
+        """The commonest number of fields in a row, preferring any number above one."""
         widths = Counter(map(len, self.rows[self.comments :] or self.rows))
         return max(widths, key=lambda width: (width > 1, widths[width], width))
 
     def names_in(self, row: list[str]) -> int:
-        """How many columns a row would name as a header. A data row may hold one name by chance."""
+        """How many known column names a row holds.
+
+        A data row may hold a name by chance, so one or two count as 0 beside a number or a time.
+        """
         count = len(set(map(plain, row)) & self.known_names)
         return count if count > 2 or not (count and _has_values(row)) else 0
 
     @cached_property
     def begins_with_header(self) -> bool:
-        """Whether that is beyond doubt, as in most files."""
+        """Whether the first line is clearly a header: full width, with over two known names."""
         return self.names_in(self.rows[0]) > 2 and len(self.rows[0]) == self.width
 
     @cached_property
     def header(self) -> int | None:
+        """The index of the header row, or None.
+
+        It is the row with the most known names, or else the fullest row of plain words above the
+        data.
+        """
         if self.begins_with_header:
             return 0
         top = self.rows[: self.comments + _TITLE_ROWS]
@@ -80,19 +95,24 @@ class _Reading:
         return max(above, key=lambda i: (_filled(top[i]), i), default=None)
 
     def _is_like_the_rows(self, at: int) -> bool:
-        """Whether a line with no time says that it has none, or holds a value of the rows below."""
+        """Whether a line with no number or time is a data row all the same.
+
+        It is if it has a word such as NULL, or repeats a value of a later row in the same column.
+        """
         own = set(enumerate(self.rows[at]))
         below = (self.rows[i] for i in range(at + 1, len(self.rows)) if self.is_data(i))
         repeats = any(cell for row in below for _, cell in own.intersection(enumerate(row)))
         return repeats or any(cell in (*NO_VALUE, "\\N") for _, cell in own)
 
     def is_data(self, at: int) -> bool:
+        """Whether row `at` is full width, is over half filled, and holds a number or a time."""
         row = self.rows[at]
         is_full = len(row) >= self.width and 2 * _filled(row) > self.width
         return at >= self.comments and is_full and _has_values(row)
 
     @property
     def merit(self) -> tuple[int, bool, bool, int, int]:
+        """A sort key: the delimiter whose reading has the greatest merit is chosen."""
         names = 0 if self.header is None else self.names_in(self.rows[self.header])
         body = self.rows[self.comments :]
         regular = sum(len(row) == self.width for row in body)
@@ -109,15 +129,17 @@ def _filled(row: list[str]) -> int:
 
 
 def _without_empty_tail(row: list[str]) -> int:
+    """The number of cells up to the last one that is not empty."""
     return max((i + 1 for i, cell in enumerate(row) if cell), default=0)
 
 
 def find_layout(
     head: list[str], known_names: set[str], delimiter: str | None, has_header: bool | None
 ) -> Layout | None:
-    """The layout of a file that begins with these lines; None if they are blank.
+    """The layout of a file that begins with the lines `head`; None if they are blank.
 
-    A stated `delimiter` or `has_header` is taken as it is, and then the header is the first line.
+    `delimiter` and `has_header` are detected if None. If `has_header` is true, the header is the
+    first line that is not blank.
     """
     lines = [line.strip(" ") for line in head if line.strip(BLANK)]
     if not lines:
@@ -131,7 +153,7 @@ def find_layout(
 
     text = "".join(lines)
     counts = {each: text.count(each) for each in delimiter or _DELIMITERS}
-    # Splitting such lines would take long.
+    # Refuse lines with far too many delimiters now, as splitting them would take long.
     require_few_columns(max(counts.values()) // (10 * len(lines)))
     readings = []
     for each in delimiter or [each for each in counts if counts[each]] or ",":
@@ -169,7 +191,7 @@ def find_layout(
         max(best.width, min_width),
         min_width,
         frozenset(titles if header is None else [*titles, lines[header]]),
-        # A header that names no field may have been a row, so it is counted too.
+        # A guessed header with no known name may have been a row, so report it as skipped too.
         len(titles)
         + (has_header is None and header is not None and not best.names_in(best.rows[header])),
         median_low(digits or [0]) // 2,

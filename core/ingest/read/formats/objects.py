@@ -31,14 +31,14 @@ from habitus.model.reasons import NOT_JSON
 _RECORDS_AT_ONCE = 20_000
 _AS_TYPED = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str)
 _NOT_MARKS = bytes(set(range(256)) - set(b'"[]{}'))
-# The records of a document begin and end at this depth, or above it.
+# A bracket that leaves the nesting at this depth or less is taken for the edge of a record.
 _RECORD_DEPTH = 2
 _DEPTH_STEPS = np.zeros(256, np.int8)
 _DEPTH_STEPS[list(b"[{")], _DEPTH_STEPS[list(b"]}")] = 1, -1
 
 
 class Unfit(NamedTuple):
-    """A record that has no values: why, and its text if that is to be kept."""
+    """A record that is rejected or left out when read: the reason, and perhaps its text."""
 
     fault: str
     line: str | None = None
@@ -49,9 +49,13 @@ Record = dict[str, Any] | Unfit
 
 @dataclass(frozen=True, kw_only=True)
 class Objects(Format, ABC):
-    """Its `columns` are the keys of its first records, and then those that were noticed later."""
+    """A format whose records are key-value objects.
 
-    # The keys that are worth noticing, without case or punctuation. None stands for all.
+    `columns` holds the keys of the file's first records, followed by any useful keys that an
+    earlier reading of the whole file found (`Notice.late_keys`).
+    """
+
+    # The keys to report if they first appear late, without case or punctuation. None means all.
     known_names: frozenset[str] | None
 
     @abstractmethod
@@ -105,7 +109,7 @@ def flattened(parsed: dict[str, Any]) -> dict[str, Any]:
 
 
 def json_object(line: str) -> dict[str, Any] | None:
-    """The object on a line, with its numbers as they were typed; None if it is none."""
+    """The JSON object on a line, with its numbers kept as text; None if there is no valid one."""
     try:
         parsed = _AS_TYPED.decode(line)
         if (
@@ -132,11 +136,14 @@ class JsonLines(Objects, Lines):
 
 @dataclass(frozen=True, kw_only=True)
 class JsonDocument(Objects):
-    """The items of the array at the top, or under a key at the top, through ijson."""
+    """A JSON document whose records are the items of one array, streamed with ijson.
+
+    `array` is the top-level key of that array, or None if the document itself is the array.
+    """
 
     encoding: str
     array: str | None
-    # Whether it was chosen for want of any other, so that a second one is an error.
+    # Whether the array was assumed to be the only array of objects, so that a second is an error.
     is_only_array: bool = False
 
     def records(self, stream: BinaryIO, part: Part, notice: Notice) -> Iterator[Record]:
@@ -145,6 +152,7 @@ class JsonDocument(Objects):
             yield flattened(item) if is_object else Unfit(NOT_JSON, json.dumps(item, default=str))
 
     def items(self, stream: BinaryIO, notice: Notice) -> Iterator[Any]:
+        """The array's items as parsed, before they are flattened."""
         import ijson
 
         text = stream_of(
@@ -163,14 +171,18 @@ def as_utf8(stream: BinaryIO, encoding: str) -> Iterator[bytes]:
 
 
 def hashed(chunks: Iterable[bytes], notice: Notice) -> Iterator[bytes]:
-    """The same chunks, which are added to the notice's `content`."""
+    """Pass the chunks through, adding each one's hash to `notice.content`."""
     for chunk in chunks:
         notice.content += content_of([chunk])
         yield chunk
 
 
 def within_limits(chunks: Iterable[bytes], one_array: bool = False) -> Iterator[bytes]:
-    """The same JSON, while no record is too deep or too long. ijson would hold all of either."""
+    """Pass chunks of JSON through, and raise if a record is nested too deeply or is too long.
+
+    ijson would hold such a record in memory whole. With `one_array`, also raise if the document has
+    a second array of objects under its top level.
+    """
     depth, in_text, since_record, backslash = 0, False, 0, b""
     arrays, last_opens_array = 0, False
     for chunk in chunks:
@@ -181,7 +193,7 @@ def within_limits(chunks: Iterable[bytes], one_array: bool = False) -> Iterator[
         steps = np.where(quoted, 0, _DEPTH_STEPS[marks])
         depths = depth + np.cumsum(steps)
         depth, in_text = int(depths[-1]), bool(quoted[-1])
-        # An empty array is two bytes here, and sixty in memory.
+        # Brackets count extra: an empty array is two bytes of text, but about sixty once parsed.
         weight = len(chunk) + 8 * int(np.count_nonzero(steps))
         since_record = 0 if (depths[steps != 0] <= _RECORD_DEPTH).any() else since_record + weight
         if one_array and (brackets := np.flatnonzero(steps)).size:

@@ -1,4 +1,4 @@
-"""Settles a file's format and columns, once, from its first bytes."""
+"""Detects a file's format and columns from its first bytes."""
 
 import codecs
 import io
@@ -38,17 +38,17 @@ from habitus.udfs.ingest.labels import Missing
 
 _HEAD_LINES, _HEAD_RECORDS = 100, 1000
 _FEATURES = "features"
-# The keys at the top of a document under which its records are, before any other.
+# Top-level keys that are known to hold a document's records. They are preferred to other arrays.
 _ARRAYS = (_FEATURES, gps.RECORDS, gps.MONTH, gps.TIMELINE)
 _IPHONE_KEYS = {"starttime", "endtime", "visit", "activity", "timelinepath", "timelinememory"}
-# Text holds few of these, and packed numbers many.
+# Text holds few of these bytes, and binary data holds many.
 _CONTROL_BYTES = set(range(1, 32)) - set(b"\t\n\r\x1a\x1b\x1e\x1f")
 # In these encodings the byte 10 need not end a line.
 _WIDE_OR_SHIFTED = ("utf-16", "utf-32", "utf-7", "iso2022", "hz", "cp037", "cp500")
 
 
 class NoRowsError(UnreadableError):
-    """The file is no table at all. Among other files it is named and passed over."""
+    """The file holds no table. It is reported and skipped if the input has other sources."""
 
 
 def probe(member: unpacking.Member, matcher: Matcher, options: Options) -> Format | None:
@@ -91,6 +91,7 @@ def _is_wide(encoding: str) -> bool:
 
 
 def _lines(stream: io.BufferedReader, matcher: Matcher, options: Options) -> Format | None:
+    """The format of line-based text, either JSON lines or delimited; None if it is blank."""
     has_newlines = b"\n" in stream.peek(HEAD_BYTES)
     blocks = text_blocks(stream, options.encoding, options.skip_lines, HEAD_BYTES // 4)
     if (block := next((block for block in blocks if block.strip()), None)) is None:
@@ -123,7 +124,7 @@ def _lines(stream: io.BufferedReader, matcher: Matcher, options: Options) -> For
 
 
 def _document(head: str, matcher: Matcher, options: Options) -> Objects | None:
-    """The format of a JSON document, with no columns yet; None for JSON lines."""
+    """The format of a JSON document, with no columns yet; None if the text is JSON lines."""
     first, *later = [line for line in re.split("[\r\n]+", head)[:_HEAD_LINES] if line.strip()]
     arrays, system = _outline(head)
     array = next((key for key in (None, *_ARRAYS, *arrays) if key in arrays), "")
@@ -156,7 +157,11 @@ def _document(head: str, matcher: Matcher, options: Options) -> Objects | None:
 
 
 def _outline(head: str) -> tuple[dict[str | None, set[str]], str | None]:
-    """The keys of the objects in each array at or under the top, and a GeoJSON file's system."""
+    """The arrays that the start of a JSON document shows, and its GeoJSON coordinate system.
+
+    Each array's top-level key (None if the document is the array) maps to the keys of its objects,
+    without case or punctuation.
+    """
     import ijson
 
     arrays: dict[str | None, set[str]] = {}
@@ -174,7 +179,7 @@ def _outline(head: str) -> tuple[dict[str | None, set[str]], str | None]:
 
 
 def _with_keys(found: Objects, stream: io.BufferedReader) -> Objects | None:
-    """With the keys of its first records as its columns; None if it has no records."""
+    """The format with the keys of its first records as its columns; None if it has no records."""
     records = list(islice(found.records(stream, Part(), Notice()), _HEAD_RECORDS))
     keys = dict.fromkeys(key for record in records if isinstance(record, dict) for key in record)
     require_few_columns(len(keys))

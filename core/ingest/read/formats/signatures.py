@@ -1,4 +1,4 @@
-"""What a file is, by its first bytes. Its name says nothing: a Parquet file may end in .gzip."""
+"""Identifies a file by its first bytes. Names are not trusted: a Parquet file may end in .gzip."""
 
 import re
 

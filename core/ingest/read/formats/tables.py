@@ -1,4 +1,4 @@
-"""Parquet and Feather files, through pyarrow. Each is read by its own types."""
+"""Reads Parquet and Feather files with pyarrow, keeping each file's own column types."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ _PART_ROWS = 2_000_000
 
 
 def plain_column(column: pa.Array) -> pa.Array:
-    """Without a dictionary or an extension around its values, and with one type for text."""
+    """The column with dictionary and extension types unwrapped, and all text as `pa.string()`."""
     if isinstance(column.type, pa.BaseExtensionType):
         return plain_column(column.storage)
     if pa.types.is_dictionary(column.type):
@@ -29,6 +29,8 @@ def plain_column(column: pa.Array) -> pa.Array:
 
 @dataclass(frozen=True, kw_only=True)
 class Typed(Format):
+    """A source whose columns have types: a Parquet or Arrow file, or a table."""
+
     kind: str
     types: tuple[pa.DataType, ...]
     # The column that holds each row's point, in GeoParquet.
@@ -50,9 +52,9 @@ class Typed(Format):
                 yield self.cells_of(batch, wanted)
 
     def cells_of(self, batch: pa.RecordBatch, wanted: Collection[int]) -> Cells:
-        """From a batch that begins with the wanted columns.
+        """The cells of a batch whose first columns are the `wanted` ones, in that order.
 
-        An engine labels instants with its own zone, so each gets that of its column here.
+        An engine labels timestamps with its session's zone, so the source's own zone is restored.
         """
         columns = {}
         for at, column in zip(wanted, map(plain_column, batch.columns), strict=False):
@@ -86,7 +88,7 @@ def _arrow(file: BinaryIO, kind: str) -> pa.RecordBatchReader:
 
 
 def typed_file(stream: BinaryIO, kind: str) -> Typed:
-    """The format of a Parquet or Feather file, from its own description."""
+    """The format of a Parquet or Feather file, from its metadata."""
     with seekable(stream) as file:
         if kind != signatures.PARQUET:
             return typed(_arrow(file, kind).schema, kind)

@@ -31,7 +31,7 @@ SHEET, NOT_READ = "sheet", "not read"
 _NOT_DATA = re.compile(
     r"(readme|licen[cs]e|thumbs\.db|desktop\.ini|~\$)|.*\.(md|pdf)$", re.IGNORECASE
 )
-# What the libraries raise for bytes that are not what they should be.
+# The exceptions that the libraries raise for a damaged or truncated file.
 _DAMAGE = (
     *(OSError, EOFError, ValueError, SyntaxError, NotImplementedError, pa.ArrowException),
     *(zipfile.BadZipFile, tarfile.TarError, lzma.LZMAError, zlib.error),
@@ -39,7 +39,11 @@ _DAMAGE = (
 
 
 class Member(NamedTuple):
-    """A file that holds no others. `packing` names the layers around it, from the outside in."""
+    """An innermost file: a plain file, an entry of an archive, or a sheet.
+
+    `kind` comes from `signatures`, or is SHEET or NOT_READ. `packing` names the layers of
+    compression and archiving around it, from the outside in.
+    """
 
     path: str
     kind: str
@@ -55,7 +59,7 @@ def is_wanted(path: str, pattern: str | None) -> bool:
 
 @contextmanager
 def explained(path: str, encoding: str) -> Iterator[None]:
-    """Whatever is wrong with a file's bytes becomes an error that names the file."""
+    """Turn errors from a file's content or permissions into a `HabitusError` with its path."""
     try:
         yield
     except UnreadableError as error:
@@ -76,7 +80,7 @@ def explained(path: str, encoding: str) -> Iterator[None]:
 
 @contextmanager
 def seekable(stream: BinaryIO) -> Iterator[BinaryIO]:
-    """The stream, or its copy in a scratch file that has no name."""
+    """The stream itself if it can seek, or else a copy in an unnamed temporary file."""
     if stream.seekable():
         yield stream
         return
@@ -88,7 +92,10 @@ def seekable(stream: BinaryIO) -> Iterator[BinaryIO]:
 
 @dataclass
 class Unpacker:
-    """Goes through one file of `size` bytes, within the limits on what it may unpack to."""
+    """Walks the members of one file of `size` bytes, and enforces the limits on unpacking.
+
+    `pattern` is that of `--files`. `unpacked` and `count` are the bytes and entries seen so far.
+    """
 
     size: int
     pattern: str | None
@@ -98,7 +105,7 @@ class Unpacker:
     def members(
         self, path: str, stream: io.BufferedReader, packing: tuple[str, ...] = ()
     ) -> Iterator[Member]:
-        """Each member's stream lasts until the next member is asked for."""
+        """Yield each innermost file. Its stream is valid only until the next one is asked for."""
         if len(packing) > limits.MAX_PACKING_DEPTH:
             raise UnreadableError(
                 f"is packed over {limits.MAX_PACKING_DEPTH} layers deep, which is the limit; "
@@ -153,8 +160,11 @@ class Unpacker:
     def _of_entry(
         self, archive: str, name: str, content: IO[bytes] | None, packing: tuple[str, ...]
     ) -> Iterator[Member]:
-        """`--files` picks among an archive's members, unless it has picked the archive."""
-        # tarfile keeps the bytes of a name that is not UTF-8 as half characters.
+        """The members within one entry of an archive.
+
+        The pattern of `--files` filters the entries, unless it matches the archive's own name.
+        """
+        # tarfile decodes a name that is not UTF-8 to lone surrogates, which are replaced here.
         name = name.encode(errors="replace").decode().replace("\\", "/")
         parts = [part for part in name.split("/") if part not in ("", ".")]
         if "_delta_log" in parts:  # Its files hold its deleted rows too.
@@ -176,6 +186,8 @@ class Unpacker:
             yield Member(label, SHEET if is_read else NOT_READ, stream_of(chunks or []), packing)
 
     def _counted(self, unpacked: IO[bytes]) -> io.BufferedReader:
+        """The same stream, with its bytes counted towards the limit as they are read."""
+
         def chunks() -> Iterator[bytes]:
             for chunk in chunks_of(cast(BinaryIO, unpacked)):
                 self._add(len(chunk), 0)

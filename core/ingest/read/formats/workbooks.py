@@ -1,4 +1,4 @@
-"""Excel and OpenDocument workbooks, through calamine. Each sheet is read on as CSV."""
+"""Reads Excel and OpenDocument workbooks with calamine, and converts each sheet to CSV."""
 
 import csv
 import io
@@ -29,7 +29,10 @@ def is_workbook(archive: zipfile.ZipFile) -> bool:
 
 
 def require_small_sheets(archive: zipfile.ZipFile) -> None:
-    """One stray cell at the far corner of a sheet would make calamine ask for 500 GB."""
+    """Raise if the cell addresses of an .xlsx sheet span more than `MAX_SHEET_CELLS`.
+
+    calamine allocates the whole rectangle, so one stray cell in the far corner would need 500 GB.
+    """
     for name in archive.namelist():
         if not re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
             continue
@@ -85,7 +88,10 @@ def _as_csv(book: CalamineWorkbook, name: str) -> Iterator[bytes]:
 
 
 def _as_typed(cell: object) -> object:
-    """Every number is a float to a spreadsheet."""
+    """A cell as a person would have typed it: a spreadsheet holds 7 as the float 7.0.
+
+    A number of over 15 digits is written with an exponent, so that it is seen to be rounded.
+    """
     if not isinstance(cell, float):
         return cell
     if abs(cell) >= _FIRST_ROUNDED:
