@@ -1,4 +1,4 @@
-"""Signs that a user's visits are not those of one person going about."""
+"""Counts of moves that are too frequent or too fast to be those of one real person."""
 
 import numpy as np
 
@@ -14,11 +14,12 @@ def suspect_moves(
     points: Floats,
     limits: tuple[float, float, float],
 ) -> Ints:
-    """For each user: their moves between places, those in a burst, and those that are too fast.
+    """A row for each user: (moves to a different place, moves in a burst, moves too fast). O(n).
 
-    `times` are each visit's start and the instant at which it was left, in microseconds. `place`
-    is a row of `points`. `limits` are a burst's longest gap in microseconds, and the metres and
-    the metres a microsecond above which a move is too fast. O(n).
+    `times` are each visit's start and end in microseconds, and `place` is its row in `points`.
+    `limits` are (gap in microseconds, distance in metres, speed in metres per microsecond). A move
+    is in a burst if its two visits start at most that gap apart. It is too fast if it exceeds both
+    the distance and the speed, timed from the end of the earlier visit.
     """
     (time_us, left_us), (burst_us, far_m, fast) = times, limits
     counts = np.zeros((len(bounds) - 1, 3), np.int32)

@@ -1,7 +1,13 @@
-"""IEI-irregularity: Kreuz's ISI-diversity between the windows of a period.
+"""Inter-event-interval (IEI) irregularity: Kreuz's ISI-diversity between a period's windows.
 
-A chronology is a rising array of distinct times from the start of its period. Window n holds
-`times[starts[n]:starts[n + 1]]`, and has a fence at each of them and at both of its ends.
+A period is a few successive windows of equal length, usually weeks. A chronology is the sorted,
+distinct times of some events in one period, counted from the period's start. Window n holds
+`times[starts[n]:starts[n + 1]]`. Those times and the window's two ends are its fences, which cut it
+into intervals.
+
+At each offset u into a window, take from every window the width of the interval that contains u.
+The diversity c(u) is the coefficient of variation of those widths, and the irregularity is the mean
+of c(u). It is 0 if the events are at the same offsets in every window.
 """
 
 import math
@@ -30,10 +36,10 @@ def _variation(widths: Floats) -> float:
 def diversity_profile(
     times: Ints, starts: Ints, window_us: int, ends: Ints, diversity: Floats
 ) -> int:
-    """Fill in c(u), the variation of the widths of the intervals that contain offset u.
+    """Write the step function c(u) to `ends` and `diversity`, and return its number of segments.
 
-    c is `diversity[k]` on the pooled segment that ends at `ends[k]`; the number of segments, at
-    most the number of times plus one, is returned. O(times * windows).
+    The fences of all windows together cut the offsets into segments, at most len(times) + 1.
+    Segment k ends at offset `ends[k]`, and c is `diversity[k]` on it. O(times * windows).
     """
     windows = len(starts) - 1
     unread = starts[:windows].copy()
@@ -62,8 +68,8 @@ def next_period(
 ) -> tuple[int, int, int]:
     """Copy the period that holds `times[first]` into `chronology` and `starts`, without repeats.
 
-    `times` rise, counted from the start of period 0. Returns the period, the position after it,
-    and the fewest times in any of its windows.
+    `times` are sorted, and counted from the start of period 0. Returns the period's number, the
+    position in `times` after the period, and the fewest distinct times in any of its windows.
     """
     windows = len(starts) - 1
     period = times[first] // (windows * window_us)
@@ -135,10 +141,12 @@ def score_chronologies(
 
 
 def _interval_widths(visits: int, offset: Floats, ahead: Floats, behind: Floats) -> Floats:
-    """The width of the interval around `offset` among uniform times, from uniform samples.
+    """Samples of the width of the interval around `offset`, among `visits` uniform times in [0, 1].
 
-    The gap ahead exceeds r with chance (1 - r)^visits. Given it, the other times are uniform on
-    the rest of the window, which gives the gap behind in the same way.
+    `offset`, `ahead` and `behind` are uniform samples in [0, 1). The gap from the offset to the
+    next time exceeds r with probability (1 - r)^visits, which `ahead` is used to invert. Given that
+    gap, the other times are uniform on the rest of the window, and `behind` gives the gap back to
+    the previous time in the same way.
     """
     gap_ahead = np.minimum(1 - ahead ** (1 / visits), 1 - offset)
     others = visits - (gap_ahead < 1 - offset)
@@ -149,7 +157,10 @@ def _interval_widths(visits: int, offset: Floats, ahead: Floats, behind: Floats)
 
 @kernel
 def _mean_variations(widths: Floats, rows: Ints) -> Floats:
-    """For each row, the mean variation over the samples of `widths[rows[n], n, sample]`."""
+    """For each of `rows`, the coefficient of variation across windows, averaged over the samples.
+
+    For row r, the sampled widths in window n are `widths[rows[r, n], n]`.
+    """
     windows = rows.shape[1]
     means = np.empty(len(rows))
     sums, squares = np.empty(_SAMPLES), np.empty(_SAMPLES)
@@ -167,10 +178,10 @@ def _mean_variations(widths: Floats, rows: Ints) -> Floats:
 
 
 def random_irregularity(counts: Ints) -> Floats:
-    """The expected irregularity of uniformly random times, at each row's visits a window.
+    """The expected irregularity of uniformly random times, for each row of visits per window.
 
-    The windows' widths at one offset are independent, so the expectation is an integral in
-    2 * windows + 1 dimensions. It is taken on one fixed sample, to about 0.002.
+    The windows' widths at one offset are independent, so the expectation is an integral in 2 *
+    windows + 1 dimensions. It is estimated on one fixed sample, to within about 0.002.
     """
     windows = counts.shape[1]
     counts = np.sort(counts, axis=1)

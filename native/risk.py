@@ -1,6 +1,7 @@
-"""Unicity (de Montjoye et al. 2013): how few known points single someone out.
+"""Unicity (de Montjoye et al. 2013): how few known points are enough to identify a person.
 
-A point is a number that stands for a place and a slot of time.
+A point is a number that stands for a place and a slot of time. A target is a user whom someone
+tries to identify from a few of that user's points, the known points.
 """
 
 import numpy as np
@@ -14,9 +15,11 @@ MOST_POINTS = 5
 
 @kernel
 def draw_points(place_keys: Keys, slot: Ints, bounds: Ints, user_keys: Keys) -> Ints:
-    """For each user, visits at MOST_POINTS distinct points in random order, padded with -1. O(n).
+    """Draw up to MOST_POINTS of each user's distinct points, in random order. O(n).
 
-    Each distinct point gets a random number from the user's key, and the least are taken.
+    `place_keys` and `slot` are by visit. Returns an array (user, MOST_POINTS) with the position of
+    a visit at each drawn point, padded with -1. Each point is hashed with the user's key, and the
+    points with the smallest hashes are taken.
     """
     drawn = np.full((len(user_keys), MOST_POINTS), -1, np.int32)
     least = np.empty(MOST_POINTS, np.uint64)
@@ -35,6 +38,7 @@ def draw_points(place_keys: Keys, slot: Ints, bounds: Ints, user_keys: Keys) -> 
 
 @kernel
 def _slot_of(table: Ints, point: int) -> int:
+    """The index of `point` in an open-addressed hash table, or the free index where it would go."""
     at = as_int(mix(np.uint64(point)) & np.uint64(len(table) - 1))
     while table[at] != point and table[at] >= 0:
         at = (at + 1) & (len(table) - 1)
@@ -43,11 +47,12 @@ def _slot_of(table: Ints, point: int) -> int:
 
 @kernel
 def longest_matches(points: Ints, bounds: Ints, target_of: Ints, known: Ints) -> Ints:
-    """For each target, the most of its first known points that one other user has.
+    """For each target, the largest p such that some other user has all its first p known points.
 
-    `known` has a row of points for each target, padded with -1; negative `points` match nothing.
-    `target_of` gives each user's own row, or -1. A user is compared only with the targets whose
-    first point they have, and a target is dropped once it is matched in full.
+    `points` is by visit, and a negative point matches nothing. `known` has a row of points for each
+    target, padded with -1. `target_of[u]` is user u's own row in `known`, or -1. A user is compared
+    only with the targets whose first point they have, and a target is dropped once it is matched in
+    full.
     """
     size = 16
     while size < 8 * known.size:

@@ -1,7 +1,8 @@
 """Daily itineraries in a synthetic city: a grid of blocks, each with one place of each activity.
 
-Each person is a function of their key alone. They have a kind, a home, perhaps a job, favourite
-places whose use falls off as a power law, and their own hours and appetite for going out.
+Everything about a person is drawn from their random key alone: a kind, a home, perhaps a job,
+favourite places whose use falls off as a power law, and their own hours and appetite for going out.
+The city is `side` blocks wide, and its blocks are numbered row by row.
 """
 
 import math
@@ -16,7 +17,8 @@ HOME, WORK, ENTERTAINMENT, FOOD, OUTDOORS, SHOPPING, TRAVEL = range(len(ACTIVITI
 KINDS = ("commuter", "local routine", "traveller", "centered", "flexible")
 
 _SHARE, _WORKS, _COMMUTE, _OUTINGS, _CHAIN, _NOVELTY, _REACH = range(7)
-# Distances are shares of the city's width. Novelty is the tail of the ranks of favourites.
+# A row for each of KINDS. Commute and reach (of outings) are shares of the city's width. The higher
+# the novelty, the more often an outing goes to a place that is low among the person's favourites.
 _TRAITS = np.array(
     [
         # share, works, commute, outings a day, chance to go on, novelty, reach
@@ -45,6 +47,7 @@ _LAST_HOUR = 23.5
 
 @kernel
 def _draw(stream: Keys) -> float:
+    """The next uniform number in [0, 1) from `stream`, a one-element array that is advanced."""
     stream[0] += np.uint64(1)
     return uniform(mix(stream[0]), 0)
 
@@ -56,7 +59,10 @@ def _normal(stream: Keys) -> float:
 
 @kernel
 def _block_near(block: int, distance: float, key: np.uint64, side: int) -> int:
-    """A block about `distance` away, turning back at the city's edge."""
+    """A random block about `distance` from `block`, where 1 is the width of the city.
+
+    Along an axis on which the move would leave the city, it goes the opposite way.
+    """
     angle, length = 2 * math.pi * uniform(key, 0), side * distance * (0.6 + 0.6 * uniform(key, 1))
     east, north = round(length * math.cos(angle)), round(length * math.sin(angle))
     x, y = block % side, block // side
@@ -79,7 +85,10 @@ def kind_of(key: np.uint64) -> int:
 def _live(
     key: np.uint64, days: int, side: int, presence: float, stops: list[tuple[float, int, int]]
 ) -> None:
-    """Append one person's (hour, block, activity). `presence` is the share of days seen."""
+    """Append one person's visits to `stops`, as (hours from the first midnight, block, activity).
+
+    A day is recorded with probability `presence` times the person's appetite for going out.
+    """
     traits, stream = _TRAITS[kind_of(key)], np.full(1, mix(key))
     home = int(_draw(stream) * side * side)
     work = _block_near(home, traits[_COMMUTE], mix(stream[0]), side)

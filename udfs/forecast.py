@@ -34,21 +34,28 @@ if TYPE_CHECKING:
     from habitus.jobs.predictability.spec import PredictabilitySettings
 
 WEIGHTS_FILE = "forecast/weights.json"
-# What is summed over the guesses. The last is in millionths.
+# What is summed over the guessed visits: all of them, right first guesses, visits among the top
+# five guesses, right guesses by each of the two baselines, visits to a new place, and the first
+# guess's probability in millionths.
 SUMS = ("predictions", "hits", "top5", "favourite", "markov", "new", "probability")
 MILLION = 10**6
-# The lower ends of the steps of a history's length.
+# The lower edges of the bins for the number of a user's earlier visits: 1, 2, 5, 10, 20, ...
 HISTORY_STEPS = np.outer(10 ** np.arange(8), [1, 2, 5]).ravel()
 
 
 class Kind(IntEnum):
-    """What a row of totals is of."""
+    """What a row of `totals` groups the guesses by.
+
+    That is the hour of the week, the activity, the bin in HISTORY_STEPS, or the tenth (0 to 9) in
+    which the first guess's probability lies.
+    """
 
     HOUR = auto()
     ACTIVITY = auto()
     HISTORY = auto()
     TENTH = auto()
-    # Its `probability` sums the bounds on predictability in an hour of the week.
+    # Not guesses: for one hour of the week, `probability` holds the sum of the users' bounds on
+    # predictability, in multiples of 1 / FIXED_POINT.
     BOUND = auto()
 
 
@@ -67,6 +74,7 @@ class Guessed(NamedTuple):
 
 
 def guessed(batch: pa.RecordBatch, settings: PredictabilitySettings) -> Guessed:
+    """Run the forecast and both baselines on the users of a batch who have enough visits."""
     users = long_histories(batch, settings, "visits")
     place, bounds = flat(users["place"]).copy(), bounds_of(users["place"])
     guesses = forecast(place, local_us(users), bounds, stored_weights())
@@ -109,7 +117,11 @@ def next_places(found: Guessed) -> pa.RecordBatch:
 
 
 def _totals(kind: Kind, sums: Ints, labels: pa.Array | None = None) -> pa.RecordBatch:
-    """`sums` has a row for each key, and the columns of SUMS and then the users."""
+    """The rows of `totals` of one kind, for the keys that have any users.
+
+    `sums` has a row for each key, with the columns of SUMS and then the number of users. With
+    `labels`, each row is identified by its label, and its `key` is 0.
+    """
     key = np.flatnonzero(sums[:, -1])
     label = pa.nulls(len(key), pa.string()) if labels is None else labels.take(key)
     head = [np.full(len(key), kind, np.int32), key.astype(np.int32) * (labels is None), label]
@@ -117,6 +129,7 @@ def _totals(kind: Kind, sums: Ints, labels: pa.Array | None = None) -> pa.Record
 
 
 def totals(found: Guessed, settings: PredictabilitySettings) -> pa.RecordBatch:
+    """The batch's SUMS and number of users for each Kind and key. They add up across batches."""
     users, bounds = found.users, bounds_of(found.users["place"])
     hour = hour_of_week(local_us(users))
     code, activities = encode(users["activities"].flatten())
@@ -152,9 +165,10 @@ def totals(found: Guessed, settings: PredictabilitySettings) -> pa.RecordBatch:
 
 
 def everything(batch: pa.RecordBatch, settings: PredictabilitySettings) -> pa.RecordBatch:
-    """The rows of `scores`, with each user's `next_places` as a list.
+    """The rows of `scores`, with each user's `next_places` in the list column `ahead`.
 
-    The first row also carries the batch's `totals`, so that each visit is guessed only once.
+    The list column `totals` holds the batch's `totals` in the first row, and is empty in the
+    others. Returning all three together means that the forecast runs only once.
     """
     found = guessed(batch, settings)
     ahead, sums, users = (
@@ -172,4 +186,5 @@ def everything(batch: pa.RecordBatch, settings: PredictabilitySettings) -> pa.Re
 
 
 def accuracies(users: pa.RecordBatch, settings: PredictabilitySettings) -> pa.RecordBatch:
+    """The `forecast` table alone, straight from a batch of trajectories."""
     return scores(guessed(users, settings))

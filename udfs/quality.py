@@ -1,4 +1,4 @@
-"""Each user's coverage and suspect moves, and each day's volume, from trajectories."""
+"""Flags for users with suspect moves, and each day's visits and users, from trajectories."""
 
 from typing import TYPE_CHECKING
 
@@ -19,7 +19,7 @@ DAYS = "day bigint, rows bigint, users bigint"
 
 
 def move_flags(users: pa.RecordBatch, settings: QualitySettings) -> pa.RecordBatch:
-    """The columns of the batch that are no lists, and then bursts and impossible_speed."""
+    """The batch's columns other than lists, and the flags `bursts` and `impossible_speed`."""
     moves, in_burst, too_fast = suspect_moves(
         (flat(users["time_us"]), departures_us(users)),
         shared_codes(users, "place", "place_lat"),

@@ -1,4 +1,7 @@
-"""The irregularity of each chronology in a batch of trajectories, and what chance gives."""
+"""The irregularity of each chronology in a batch of trajectories, and that of random times.
+
+A chronology is one user's visit times at one place in one period: see `native.regularity`.
+"""
 
 import numpy as np
 import pyarrow as pa
@@ -58,10 +61,10 @@ def chronologies(users: pa.RecordBatch, periods: Periods, min_visits: int) -> pa
 def against_chance(
     users: pa.RecordBatch, periods: Periods, min_visits: int, seed: int
 ) -> tuple[Ints, Floats, Floats]:
-    """Each chronology's user, its irregularity, and its mean irregularity at times drawn anew.
+    """Each scored chronology's user, its irregularity, and its mean irregularity at random times.
 
-    Those keep its visits in each window, and follow the daily cycle of all these chronologies on
-    the days on which any of the users has a visit.
+    The random times keep the chronology's number of visits in each window. They follow the daily
+    cycle of all the scored chronologies, and fall only on days on which some user has a visit.
     """
     clock_us, origin_us = local_us(users), midnight_us(periods.start)
     keys, _, real = _scored(

@@ -1,4 +1,8 @@
-"""Draws known points of some users, and looks for them in everyone's trajectories."""
+"""The risk of being identified: draws known points of some users, and looks for them in others.
+
+A point is an area and a slot of time, for each slot width in HOURS. The users whose points are
+drawn are the targets. A target is identified by some points if no other user has them all.
+"""
 
 from dataclasses import dataclass
 
@@ -28,14 +32,20 @@ MATCHES = "row int, matched int"
 
 
 def _areas(users: pa.RecordBatch, resolution: int) -> tuple[Ints, pa.Array]:
-    """Each visit's shared place or cell, as a position among their ids."""
+    """Each visit's area as a position in the area ids, and those ids.
+
+    The area is the place itself, or its H3 cell if the place was made of one user's coordinates.
+    """
     lat, lon = flat(users["place_lat"]), flat(users["place_lon"])
     areas = AreaRule(None, resolution, False).areas(users["place_ids"].flatten(), lat, lon)
     return areas.code[shared_codes(users, "place", "place_ids")], plain(areas.ids).cast(pa.string())
 
 
 def drawn_points(users: pa.RecordBatch, resolution: int, seed: int) -> pa.RecordBatch:
-    """The rows of DRAWN. Someone who knows p points knows those at the first p positions."""
+    """Each user's randomly drawn points for each slot width, as rows of DRAWN.
+
+    Someone who knows p of a user's points is taken to know those with `position` below p.
+    """
     (area, area_ids), hour = _areas(users, resolution), local_us(users) // HOUR_US
     user_ids, parts = users["user_id"].cast(pa.string()), []
     place_keys, bounds = user_keys(area_ids, 0)[area], bounds_of(users["place"])
@@ -55,13 +65,13 @@ def drawn_points(users: pa.RecordBatch, resolution: int, seed: int) -> pa.Record
 
 
 def _points(area: Ints, slot: Ints) -> Ints:
-    """Negative where the area is."""
+    """Pack each area and slot into one integer, which is negative if the area is -1."""
     return (area.astype(np.int64) << 32) + (slot & 0xFFFFFFFF)
 
 
 @dataclass(frozen=True)
 class Targets:
-    """The known points by width of slot, target and position, padded with -1."""
+    """The targets' known points. `points` has shape (slot width, target, position); -1 pads it."""
 
     user_ids: pa.Array
     area_ids: pa.Array
@@ -77,7 +87,11 @@ class Targets:
 
 
 def matches(users: pa.RecordBatch, targets: Targets, resolution: int) -> pa.RecordBatch:
-    """How many known points another user has, for each row of the flattened `targets.points`."""
+    """For each slot width and target, the most leading known points that one other user has.
+
+    The result has the columns of MATCHES. `row` is (position in HOURS) * targets + target, and rows
+    with no match are left out.
+    """
 
     def among(values: pa.Array, listed: pa.Array) -> Ints:
         return numbers(pc.index_in(values.cast(pa.string()), listed).fill_null(-1))

@@ -1,8 +1,11 @@
-"""How often chance would put a pair's meetings at a fixed interval.
+"""P-values for a pair's meetings at a fixed interval.
 
-By chance, a pair keeps its number of snapshots in each stratum, such as weekdays and weekends, and
-they fall anywhere in its own stretch of time, more often where more was recorded. That stretch
-reaches one mean gap beyond its first and last meeting.
+A snapshot is a slot of time, such as a day. A run is a series of `support` snapshots, `period`
+apart, in all of which the pair meets. A stratum is a class of snapshots, such as weekdays.
+
+Under the null model, a pair meets in as many snapshots of each stratum as it really did. They fall
+anywhere in the pair's stretch, more often where more data was recorded. The stretch is the time
+from one mean gap before the pair's first meeting to one mean gap after its last.
 """
 
 from typing import NamedTuple
@@ -13,20 +16,27 @@ from habitus.native.shared.jit import Floats, Ints, as_int, kernel
 
 
 class Odds(NamedTuple):
-    """What chance knows of each snapshot and each period."""
+    """The null model's parameters for each snapshot and each period."""
 
+    # Each snapshot's stratum.
     stratum: Ints
-    # How likely a meeting is in each snapshot; 0 where there is no data.
+    # The relative probability of a meeting in each snapshot; 0 where there is no data.
     weight: Floats
-    # Before each snapshot, the summed weights and the snapshots with data: (snapshot, stratum, 2).
+    # Totals over all earlier snapshots, of shape (snapshots + 1, strata, 2): the sum of their
+    # weights, and how many of them have data.
     before: Floats
-    # Each period's share of the search, from period 1. They add up to 1.
+    # Each period's share of the significance level, from period 1. The shares add up to 1, which
+    # corrects for searching many periods (a weighted Bonferroni correction).
     search: Floats
 
 
 @kernel
 def _stretch(own: Ints, odds: Odds, counts: Ints) -> tuple[int, int]:
-    """The pair's first snapshot and the one after its last. `counts` become its meetings."""
+    """The first snapshot of the pair's stretch, and the snapshot after its last.
+
+    `own` are the sorted snapshots in which the pair meets. `counts` is filled with their number in
+    each stratum.
+    """
     counts[:] = 0
     for snapshot in own:
         counts[odds.stratum[snapshot]] += 1
@@ -38,7 +48,12 @@ def _stretch(own: Ints, odds: Odds, counts: Ints) -> tuple[int, int]:
 def _p_of_run(
     run: tuple[int, int, int], stretch: tuple[int, int], counts: Ints, taken: Ints, odds: Odds
 ) -> float:
-    """The chance of so long a run (first, period, support), times the ways to look for one."""
+    """The p-value of the run (first, period, support), which may exceed 1. O(support).
+
+    It is the probability of meeting in all the run's snapshots, times the number of snapshots at
+    which such a run could start, divided by the period's share in `odds.search`. `stretch` and
+    `counts` come from `_stretch`, and `taken` is scratch space.
+    """
     (first, period, support), (low, high) = run, stretch
     taken[:] = 0
     chance = 1.0
@@ -55,8 +70,10 @@ def _p_of_run(
 
 @kernel
 def pair_p_values(snapshots: Ints, bounds: Ints, min_support: int, odds: Odds) -> Floats:
-    """The p-value of each pair's least likely run; NaN if it meets too seldom to have one.
+    """The smallest p-value among each pair's runs of at least `min_support` snapshots.
 
+    Each slice of `snapshots` lists, in order, those in which one pair meets. The result is 1 for a
+    pair with no such run, and NaN for a pair that meets in fewer than `min_support` snapshots.
     O(snapshots * periods).
     """
     p_values = np.full(len(bounds) - 1, np.nan)
@@ -90,9 +107,12 @@ def pair_p_values(snapshots: Ints, bounds: Ints, min_support: int, odds: Odds) -
 def unlikely_edges(
     presence: tuple[Ints, Ints], pecs: Ints, edges: Ints, period: int, odds: Odds, level: float
 ) -> Ints:
-    """For each PEC (first, support, size), how many of its edges have a p-value up to `level`.
+    """For each periodic encounter community (PEC), how many of its edges have a p-value <= `level`.
 
-    `edges` lists each PEC's in turn. Edge -1 is known to have none.
+    An edge is a pair, and its p-value is that of the PEC's run. `presence` is each pair's snapshots
+    and their bounds. `pecs` has rows of (first snapshot, support, number of edges), and `edges`
+    lists the edges of each PEC in turn. An entry of -1 in `edges` is skipped: the caller already
+    knows that its p-value is above `level`.
     """
     snapshots, bounds = presence
     counts, taken = (

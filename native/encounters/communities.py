@@ -1,6 +1,10 @@
-"""What is measured on any encounter community: its members, diameter and token broadcast.
+"""Measures of an encounter community: its members, its diameter and its broadcast time.
 
-Communities are slices of `edges`, which are positions in `ends`: an (edge, 2) array of nodes.
+A node is a user and an edge is a pair of users. `ends` is an (edge, 2) array of each edge's nodes.
+A community is a slice of `edges`, which holds row numbers of `ends`.
+
+In a broadcast, each member starts with one token, and two members share all their tokens whenever
+they meet. Each such exchange is an act. The broadcast ends when every member holds every token.
 """
 
 import heapq
@@ -14,7 +18,7 @@ from habitus.native.shared.jit import Floats, Ints, kernel
 
 @kernel
 def component_roots(ends: Ints, nodes: int) -> Ints:
-    """The least node of each node's connected component. Almost O(edges)."""
+    """For each node, the lowest-numbered node of its connected component. Almost O(edges)."""
     parent = np.arange(nodes)
     for edge in range(len(ends)):
         a, b = find_root(parent, ends[edge, 0]), find_root(parent, ends[edge, 1])
@@ -26,7 +30,7 @@ def component_roots(ends: Ints, nodes: int) -> Ints:
 
 @kernel
 def members_of(edges: Ints, bounds: Ints, ends: Ints, nodes: int) -> tuple[Ints, Ints]:
-    """Each community's nodes, rising, and their bounds."""
+    """Each community's nodes in ascending order, end to end, and their bounds."""
     members = np.empty(len(edges) + len(bounds), np.int64)
     member_bounds = np.zeros(len(bounds), np.int64)
     listed_in = np.full(nodes, -1)
@@ -44,7 +48,7 @@ def members_of(edges: Ints, bounds: Ints, ends: Ints, nodes: int) -> tuple[Ints,
 
 @kernel
 def _own_tokens(size: int) -> tuple[Keys, Keys]:
-    """A row of bits for each member with only their own set, and the row with all set."""
+    """A bit set for each member that holds only that member's token, and the set of all tokens."""
     tokens = np.zeros((size, (size + 63) // 64), np.uint64)
     everything = np.zeros(tokens.shape[1], np.uint64)
     for member in range(size):
@@ -63,7 +67,10 @@ def _holds(tokens: Keys, member: int, everything: Keys) -> bool:
 
 @kernel
 def _diameter(links: Ints, size: int) -> int:
-    """Breadth-first search from all members at once. O(diameter * edges * size / 64)."""
+    """The diameter of a connected graph of `size` members, whose edges are the rows of `links`.
+
+    It is a breadth-first search from all members at once. O(diameter * edges * size / 64).
+    """
     reached, everything = _own_tokens(size)
     steps = member = 0
     while member < size:
@@ -83,7 +90,11 @@ def _diameter(links: Ints, size: int) -> int:
 def _broadcast_us(
     edges: Ints, links: Ints, size: int, start_us: int, acts: Ints, act_bounds: Ints
 ) -> float:
-    """How long until all members hold all tokens, or NaN. Simultaneous acts go in edge order."""
+    """The time from `start_us` until every member holds every token; NaN if that never happens.
+
+    `links[i]` are the two members of `edges[i]`, numbered within the community. Simultaneous acts
+    are taken in the order of `edges`.
+    """
     tokens, everything = _own_tokens(size)
     queue = [(0, 0, 0)]
     queue.clear()
@@ -119,10 +130,11 @@ def diameters_and_broadcasts(
     acts: tuple[Ints, Ints],
     max_members: int,
 ) -> tuple[Floats, Floats]:
-    """Each community's diameter, and its broadcast time from its start; NaN if it is too large.
+    """Each community's diameter, and its broadcast time in microseconds from its `start_us`.
 
-    Each pair is values and their bounds. `acts` are the rising times at which each edge swaps
-    tokens. Memory is quadratic in a community's members, hence `max_members`.
+    `communities` (their edges), `members` and `acts` are each a tuple of flat values and their
+    bounds. `acts` are the sorted times at which each edge exchanges tokens. Memory is quadratic in
+    a community's members, so both results are NaN for one with more than `max_members`.
     """
     diameters, durations = np.full(len(start_us), np.nan), np.full(len(start_us), np.nan)
     position = np.empty(ends.max() + 1 if len(ends) else 0, np.int64)

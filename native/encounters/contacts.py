@@ -1,6 +1,7 @@
-"""From each pair's rows to the times that matter, and from visits to encounters.
+"""When each pair of users is in contact, and encounters derived from overlapping stays.
 
-Pair `e` owns the rows `bounds[e]:bounds[e + 1]`, in order of start.
+A row is one encounter, from `start_us` to `end_us`. Pair `e` owns the rows `bounds[e]:bounds[e +
+1]`, in order of start. Time is cut into snapshots of `snapshot_us`.
 """
 
 import numpy as np
@@ -11,7 +12,11 @@ from habitus.native.shared.jit import Flags, Ints, kernel
 
 @kernel
 def acting_times(start_us: Ints, end_us: Ints, bounds: Ints, snapshot_us: int) -> tuple[Ints, Ints]:
-    """Each pair's starts and the snapshot boundaries inside its rows, rising; and bounds."""
+    """Each pair's acts in order, and their bounds.
+
+    An act is a time at which the pair exchanges information: the start of each encounter, and each
+    snapshot boundary inside an encounter.
+    """
     total = len(start_us)
     for i in range(len(start_us)):
         total += max((end_us[i] - 1) // snapshot_us - start_us[i] // snapshot_us, 0)
@@ -34,7 +39,10 @@ def acting_times(start_us: Ints, end_us: Ints, bounds: Ints, snapshot_us: int) -
 
 @kernel
 def snapshots_of(acts: Ints, bounds: Ints, snapshot_us: int, renamed: Ints) -> tuple[Ints, Ints]:
-    """The distinct snapshots of each pair's acts, as `renamed` numbers them, rising; and bounds."""
+    """The distinct snapshots in which each pair has an act, sorted, and their bounds.
+
+    Snapshot s is reported as `renamed[s]`, which lets the caller shuffle the snapshots.
+    """
     snapshots, snapshot_bounds = np.empty(len(acts), np.int64), np.zeros(len(bounds), np.int64)
     count = 0
     for pair in range(len(bounds) - 1):
@@ -66,11 +74,13 @@ def begins_anew(start_us: Ints, end_us: Ints, bounds: Ints, gap_us: int) -> Flag
 def co_presences(
     start_us: Ints, end_us: Ints, bounds: Ints, max_present: int, pairs: Ints
 ) -> tuple[int, int]:
-    """The number of overlaps of stays at each place, and of arrivals that found a crowd.
+    """Find overlapping stays. Returns the number of overlaps, and that of arrivals at a crowd.
 
-    A stay is [start, end) with end > start, and one person's stays do not overlap. Rows of
-    (earlier stay, arrival) are written to `pairs` if it has room. An arrival that finds more than
-    `max_present` others makes none, so the cost is O(n log n + n * max_present).
+    Each slice is one place's stays in order of start. A stay is [start, end) with end > start, and
+    one person's stays do not overlap. Each overlap is written to `pairs` as the positions (earlier
+    stay, arriving stay) while there is room, so an empty `pairs` only counts them. An arrival that
+    finds more than `max_present` others is at a crowd and adds no overlaps, so the cost is O(n log
+    n + n * max_present).
     """
     found = crowded = 0
     present = np.empty(len(start_us), np.int64)

@@ -1,7 +1,12 @@
-"""Parsimonious periodic encounter communities.
+"""Parsimonious periodic encounter communities (PECs).
 
-Edge `e` is present in the rising snapshots `snapshots[bounds[e]:bounds[e + 1]]`. A run is a
-maximal series first, first + period, ..., last of snapshots in which an edge is present.
+An edge is a pair of users, with the nodes `ends[e]`. Edge `e` is present in the sorted snapshots
+(slots of time) `snapshots[bounds[e]:bounds[e + 1]]`. A run is a maximal series first, first +
+period, ..., last of snapshots in which an edge is present. Its support is its length.
+
+A candidate (C, T) is a series T of evenly spaced snapshots, and a connected component C of the
+edges that are present in all of T. It is parsimonious if no other candidate subsumes it, that is,
+has all of C and all of T.
 
 If (C, T) is subsumed by (C', T'), then C' is connected and present throughout T, so C' = C. A
 candidate is therefore parsimonious unless its own edges are all present one period earlier, one
@@ -13,14 +18,16 @@ import numpy as np
 from habitus.native.shared.arrays import find_root
 from habitus.native.shared.jit import Flags, Ints, kernel
 
-# Columns of a run, and of what union-find keeps for each root. Each prime adds one to both.
+# The columns of the table of runs, and of the table of union-find roots. Both have a further
+# column for each prime factor q of the period: the last snapshot up to which the run's edge, or
+# every edge of the root's component, is present at the shorter period `period / q`.
 _EDGE, _FIRST, _LAST, _RUN_COLUMNS = range(4)
 _HEAD, _TAIL, _SIZE, _LATEST_FIRST, _REPORTED_AT, _ROOT_COLUMNS = range(6)
 
 
 @kernel
 def has_runs(snapshots: Ints, bounds: Ints, max_period: int, min_support: int) -> Flags:
-    """Whether each edge has a long enough run at each period: (edge, period - 1)."""
+    """Whether each edge has a run of `min_support` or more at each period: (edge, period - 1)."""
     found = np.zeros((len(bounds) - 1, max_period), np.bool_)
     present = np.full(snapshots.max() + 1 if len(snapshots) else 0, -1)
     for edge in range(len(found)):
@@ -44,7 +51,10 @@ def has_runs(snapshots: Ints, bounds: Ints, max_period: int, min_support: int) -
 def _runs(
     snapshots: Ints, bounds: Ints, edges: Ints, period: int, min_support: int, primes: int
 ) -> Ints:
-    """The long enough runs of `edges`, with a column to spare for each prime."""
+    """Rows of (edge, first, last) for the runs of `edges` with `min_support` snapshots or more.
+
+    Each row has `primes` further columns, set to -1.
+    """
     present = np.full(snapshots.max() + 1 + period, -1)
     runs = np.empty(
         (np.sum(bounds[edges + 1] - bounds[edges]) // min_support, _RUN_COLUMNS + primes), np.int64
@@ -80,7 +90,11 @@ def _reach(own: Ints, first: int, step: int) -> int:
 
 @kernel
 def _join(run: Ints, link: int, ends: Ints, parent: Ints, roots: Ints, following: Ints) -> None:
-    """Add a run's edge to the union-find, whose roots keep their edges as a linked list."""
+    """Add the edge of `run`, which is run number `link`, to the union-find.
+
+    Each root keeps its component's runs as a linked list from _HEAD to _TAIL, and `following` gives
+    the next run in that list.
+    """
     a, b = find_root(parent, ends[run[_EDGE], 0]), find_root(parent, ends[run[_EDGE], 1])
     if roots[a, _SIZE] < roots[b, _SIZE]:
         a, b = b, a
@@ -102,6 +116,7 @@ def _join(run: Ints, link: int, ends: Ints, parent: Ints, roots: Ints, following
 
 @kernel
 def _reset(runs: Ints, active: Ints, ends: Ints, parent: Ints, roots: Ints) -> None:
+    """Make each node of the `active` runs a component of its own, with no edges."""
     for run in active:
         for node in ends[runs[run, _EDGE]]:
             parent[node] = node
@@ -113,6 +128,11 @@ def _reset(runs: Ints, active: Ints, ends: Ints, parent: Ints, roots: Ints) -> N
 
 @kernel
 def _is_parsimonious(root: Ints, first: int, last: int) -> bool:
+    """Whether a component, over the snapshots `first` to `last`, is a PEC not yet reported.
+
+    It is subsumed if all its runs began before `first`, or if all its edges are present up to
+    `last` at a shorter period.
+    """
     subsumed = root[_LATEST_FIRST] < first or root[_REPORTED_AT] == last
     for finer_reach in root[_ROOT_COLUMNS:]:
         subsumed |= finer_reach >= last
@@ -128,11 +148,14 @@ def mine_pecs(
     min_support: int,
     with_edges: bool,
 ) -> tuple[Ints, Ints]:
-    """The PECs of one period among `edges`: rows of (first, support, size), and their edges.
+    """Find the PECs of one period among `edges`. `presence` is (snapshots, bounds).
 
-    For each snapshot at which a run begins, the runs that cover it are joined from the longest
-    down, and each component that grows is a candidate. The cost is that of sorting the edges of
-    each snapshot, plus the output if `with_edges`.
+    Returns rows of (first snapshot, support, number of edges), and the edges of each PEC in turn.
+    The second array is empty unless `with_edges`.
+
+    For each snapshot at which a run begins, the runs that cover it are added to a union-find,
+    starting with those that end last, and each component that grows is a candidate. The cost is
+    that of sorting the edges of each snapshot, plus the size of the output if `with_edges`.
     """
     snapshots, bounds = presence
     steps = [

@@ -1,6 +1,9 @@
-"""Regular encounter communities: the times of week at which pairs meet regularly, joined up.
+"""Regular encounter communities (RECs): groups whose pairs meet at the same time every week.
 
-A mask is rising, disjoint rows of [from, to) within one window.
+Time is cut into periods of a few windows, and a window is a week; `native.regularity` defines
+chronologies and their diversity. A pair's mask is the times of the week at which it meets
+regularly: sorted, disjoint intervals [from, to), in microseconds from the start of the window. A
+REC is a connected component of the edges (pairs) whose masks all cover some instant.
 """
 
 from typing import NamedTuple
@@ -14,7 +17,12 @@ from habitus.native.shared.jit import Floats, Ints, kernel
 
 
 class MaskRules(NamedTuple):
-    """The periods, and when an encounter is regular."""
+    """How time is cut into windows and periods, and which encounters count as regular.
+
+    An encounter is regular if the diversity just before or after its start is at most
+    `max_diversity`, and every window has a start within `tolerance_us` of the same offset. The mask
+    covers `half_width_us` on each side of such a start.
+    """
 
     window_us: int
     windows: int
@@ -26,7 +34,7 @@ class MaskRules(NamedTuple):
 
 @kernel
 def _recurs(offset_us: int, chronology: Ints, starts: Ints, rules: MaskRules) -> bool:
-    """Whether every window has an event near this offset, around the window."""
+    """Whether every window has an event within the tolerance of this offset, wrapping around."""
     for n in range(rules.windows):
         own, time_us = chronology[starts[n] : starts[n + 1]], offset_us + n * rules.window_us
         after = np.searchsorted(own, time_us)
@@ -41,6 +49,7 @@ def _recurs(offset_us: int, chronology: Ints, starts: Ints, rules: MaskRules) ->
 def _mask(
     chronology: Ints, starts: Ints, rules: MaskRules, ends: Ints, diversity: Floats
 ) -> list[tuple[int, int]]:
+    """The mask of one pair in one period. `ends` and `diversity` are scratch space."""
     segments = diversity_profile(chronology, starts, rules.window_us, ends, diversity)
     pieces = [(0, 0)]
     for time_us in chronology[: starts[-1]]:
@@ -66,7 +75,11 @@ def _mask(
 
 @kernel
 def pair_masks(local_us: Ints, bounds: Ints, rules: MaskRules) -> Ints:
-    """Rows of (pair, period, from, to), from each pair's starts since the start of period 0."""
+    """Every pair's mask in every period, as sorted rows of (pair, period, from, to).
+
+    Each slice of `local_us` is the starts of one pair's encounters, counted from the start of
+    period 0. A pair has no mask in a period unless it meets in each of the period's windows.
+    """
     most = longest(bounds)
     chronology, starts = np.empty(most, np.int64), np.empty(rules.windows + 1, np.int64)
     ends, diversity = np.empty(most + 1, np.int64), np.empty(most + 1)
@@ -88,10 +101,11 @@ def pair_masks(local_us: Ints, bounds: Ints, rules: MaskRules) -> Ints:
 
 @kernel
 def mine_recs(masks: Ints, ends: Ints, max_edges: int) -> tuple[Ints, Ints, bool]:
-    """The distinct components of the edges that cover some instant; rows are (edge, from, to).
+    """Find the distinct RECs of one period. `masks` has rows of (edge, from, to).
 
-    Returns their edges, their bounds, and whether all were found within `max_edges` edges. Only
-    the components next to an edge that comes or goes are searched again.
+    Returns the RECs' edges end to end, their bounds, and whether the search was complete: it stops
+    once more than `max_edges` edges are listed. It sweeps through the window, and searches again
+    only the components that touch an edge whose interval begins or ends.
     """
     edge, times = masks[:, 0].copy(), masks[:, 1:].copy().ravel()
     changes = np.argsort(times)
@@ -134,7 +148,10 @@ def mine_recs(masks: Ints, ends: Ints, max_edges: int) -> tuple[Ints, Ints, bool
 
 @kernel
 def common_masks(edges: Ints, bounds: Ints, masks: Ints) -> tuple[Ints, Ints]:
-    """The intersection of each community's masks, as rows of [from, to); and their bounds."""
+    """The intersection of the masks of each community's edges: rows of [from, to), and bounds.
+
+    A community is a slice of `edges`. `masks` has sorted rows of (edge, from, to).
+    """
     mask_bounds = np.searchsorted(masks[:, 0], np.arange(masks[-1, 0] + 2))
     rows, row_bounds = [0], np.zeros(len(bounds), np.int64)
     for community in range(len(bounds) - 1):

@@ -1,4 +1,4 @@
-"""The two plain guesses at the next place. Ties go to the place that was visited last."""
+"""Two baseline guesses of the next place. Ties go to the most recently visited place."""
 
 import numpy as np
 
@@ -6,7 +6,9 @@ from habitus.native.shared.arrays import longest
 from habitus.native.shared.jit import Ints, as_int, kernel
 
 _NONE = -1
-# The columns of the table of steps, and of the table of places.
+# The columns of two tables. `steps` is a hash table that counts the steps from one place to the
+# next. `places` links each place to its commonest successors (_FIRST_TIED, then _NEXT_TIED), and
+# links all places in order of their latest visit (_EARLIER and _LATER).
 _FROM, _TO, _STEPS, _NEXT_TIED = range(4)
 _VISITS, _SEEN_AT, _MOST_STEPS, _FIRST_TIED, _EARLIER, _LATER = range(6)
 
@@ -22,10 +24,11 @@ def _row_of(steps: Ints, mask: int, origin: int, destination: int) -> int:
 
 @kernel
 def _commonest_successor(steps: Ints, mask: int, places: Ints, last: int) -> int:
-    """Two searches take turns, and the shorter one answers.
+    """The place that has most often followed `last`, the most recently visited on a tie; or -1.
 
-    One goes through the successors that tie. The other goes back through the places, from the one
-    visited last, until it meets one of those.
+    Two searches take turns, and the first to finish gives the answer. One goes through all the tied
+    successors. The other goes back through the places from the most recently visited, until it
+    meets a tied successor.
     """
     tied, recent, best = places[last, _FIRST_TIED], last, _NONE
     while tied != _NONE:
@@ -41,10 +44,11 @@ def _commonest_successor(steps: Ints, mask: int, places: Ints, last: int) -> int
 
 @kernel
 def plain_guesses(place: Ints, bounds: Ints) -> tuple[Ints, Ints]:
-    """For each visit, the favourite place so far and the commonest successor of the last place.
+    """For each visit, the most visited place so far, and the previous place's commonest successor.
 
-    With no successor yet, the second is the favourite. Each user's places are numbered from 0 in
-    order of first visit, and their first visit gets -1. O(n), but for the searches among ties.
+    If the previous place has no successor yet, the second guess is the same as the first. Each
+    user's places are numbered from 0 in order of first visit, and their first visit gets -1 for
+    both guesses. O(n), plus the searches among tied successors.
     """
     favourite, markov = np.full(len(place), _NONE, np.int32), np.full(len(place), _NONE, np.int32)
     steps = np.empty((4 * longest(bounds) + 4, 4), np.int32)

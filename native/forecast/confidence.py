@@ -1,7 +1,8 @@
-"""Corrects the probability of each first guess by the user's track record.
+"""Corrects the probability of each first (top-ranked) guess by the user's track record.
 
 The ranking is too sure of people with no habits, and not sure enough of those with strict ones. A
-small network adds to its log odds, from SIGNS of how its earlier guesses for this user fared.
+neural network with one hidden layer of UNITS units adds a correction to the guess's log odds. Its
+inputs, the SIGNS, mostly describe how the earlier guesses for this user fared.
 """
 
 import math
@@ -12,7 +13,9 @@ from habitus.native.forecast.memory import ELSEWHERE, ROWS, Memory, rough_log
 from habitus.native.forecast.vectors import sum_rows
 from habitus.native.shared.jit import kernel
 
-# A surplus is hits less expected hits, over their variance and a prior.
+# The first six signs are the surpluses of six sets of earlier guesses, each called a record. A
+# surplus is (hits - expected hits) / (variance of the hits + 2), with older guesses fading.
+# "always" is the constant 1. The four signs after the first guess's log odds are log odds too.
 SIGNS = (
     "the surplus of all earlier guesses",
     "that of those that were about as sure",
@@ -33,11 +36,13 @@ SIGNS = (
 )
 UNITS = 16
 _SIGNS, _RECORDS, _FADES = len(SIGNS), SIGNS.index("always"), 0.998
+# Where each kind of record starts. Record 0 is of all guesses. Then come five by level of
+# probability, six by class of wait, and six for each row of the memory.
 _LEVELS, _WAITS, _PARTS = 1, 6, 12
 _ROWS = _PARTS + 6 * ROWS
 
 FIELDS = [
-    # The records of the guesses of each kind, and which of them the present guess belongs to.
+    # Each record's hits less expected hits, its variance, and the records of the current guess.
     ("surplus", np.float32, _ROWS),
     ("variance", np.float32, _ROWS),
     ("records", np.uint32, _RECORDS),
@@ -45,14 +50,14 @@ FIELDS = [
     ("guesses", np.float32),
     ("signs", np.float32, _SIGNS),
     ("hidden", np.float32, UNITS),
-    # A row for each sign, and a last one for the output.
+    # The hidden layer's weights, a row for each sign; the last row is the output's weights.
     ("network", np.float32, (_SIGNS + 1, UNITS)),
 ]
 
 
 @kernel
 def begin(memory: Memory) -> None:
-    """Start on another user."""
+    """Reset the track record for a new user."""
     memory.hits = memory.guesses = 0
     for record in range(_ROWS):
         memory.surplus[record] = memory.variance[record] = 0
@@ -65,7 +70,10 @@ def _log_odds(share: float, rest: float) -> np.float32:
 
 @kernel
 def corrected(memory: Memory, guess: int) -> float:
-    """The probability that the row `guess`, the likeliest that was last scored, is right."""
+    """The corrected probability that the visit is to row `guess` of the memory.
+
+    `guess` is the likeliest place after the latest call of `ranking.score`.
+    """
     share, elsewhere = memory.probability[guess], memory.probability[ELSEWHERE]
     records, signs, part = memory.records, memory.signs, memory.columns[7] - memory.columns[6]
     records[0], records[1] = 0, _LEVELS + min(int(5 * share), 4)
@@ -92,7 +100,7 @@ def corrected(memory: Memory, guess: int) -> float:
 
 @kernel
 def note_outcome(memory: Memory, guess: int, is_hit: bool) -> None:
-    """Add the guess that was last corrected to its records."""
+    """Add the outcome of the guess that was last passed to `corrected` to the track record."""
     share = memory.probability[guess]
     for at in range(_RECORDS):
         record = memory.records[at]

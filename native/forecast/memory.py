@@ -1,7 +1,8 @@
-"""What the forecast keeps in mind of one user, and how each visit changes it.
+"""The forecast's memory of one user's visits, and how each visit updates it.
 
-It is one record. Row 0 of its tables stands for "somewhere else", and is credited with every visit
-to a place that is not in mind. The other rows are places, and there are a bounded number of those.
+The memory is one NumPy record, whose tables have ROWS rows. Each row but the first tracks one
+place, which is then said to be "in mind". Row 0 stands for "somewhere else", and is credited with
+every visit to a place that has no row. The fixed size bounds the cost of each visit.
 """
 
 import math
@@ -29,11 +30,12 @@ CONTEXTS = (
     "when the last place but one was the same",
 )
 _CONTEXTS = len(CONTEXTS)
-# Where the columns of each context start. The last three have six columns for each row.
+# Where each context's columns start in `counts`. The last three contexts depend on an earlier
+# place, and share six columns for each row that this place may have, from _AFTER on.
 _HOURS, _KIND_HOURS, _PARTS, _WEEKDAYS, _KINDS, _WAITS, _AFTER = 0, 24, 72, 96, 103, 105, 111
-# What is left, after one more visit, of a place's recent visits and of the user's recent habits.
+# Each visit multiplies every place's `recent` by the first, and the `lately` counts by the second.
 _PLACE_FADES, _HABIT_FADES = 0.9, 0.97
-# It keeps a fading float from becoming subnormal, and slow.
+# Added to fading counts so that they never become subnormal floats, which are slow.
 _FLOOR = 1e-20
 # The day changes at 04:00, so that a night out belongs to its evening.
 _DAY_STARTS_US = 4 * HOUR_US
@@ -41,21 +43,24 @@ _LOG_STEP, _BITS_OF_ONE = np.float32(math.log(2) / 2**23), np.int32(127 << 23)
 
 FIELDS = [
     ("counts", np.float32, (ROWS, _AFTER + 6 * ROWS)),
-    # By row: its place, its visits, those faded, and the time, number and day of the last one.
+    # For each row: its place, its visits, its faded count of visits, and the local time, sequence
+    # number and day of its latest visit.
     ("place", np.int64, ROWS),
     ("visits", np.float32, ROWS),
     ("recent", np.float32, ROWS),
     ("last_us", np.int64, ROWS),
     ("last_visit", np.int64, ROWS),
     ("last_day", np.int64, ROWS),
-    # The row that came last after each row, and after each kind of wait; or -1.
+    # The row that most recently followed each row, and each class of wait (see `look_at`); or -1.
     ("successor", np.int64, ROWS),
     ("after_wait", np.int64, 6),
-    # The rows in use, the visits and the places so far, and the rows of the last two places.
+    # The numbers of rows in use, of visits so far and of distinct places so far; the row of the
+    # last place, and that of the different place before it.
     *((name, np.int64) for name in ("rows", "seen", "known", "last", "before")),
-    # Faded counts of all visits, of those to a new place, and of those to the same place again.
+    # Faded counts of all visits, of visits to a place with no row, and of repeats of a place.
     *((name, np.float32) for name in ("lately", "new_lately", "again_lately")),
-    # The visit in question: its day, the wait for it, and the column of each of its contexts.
+    # The visit being guessed: its day, the time since the previous visit, the class of that wait,
+    # and its column in `counts` for each context.
     ("day", np.int64),
     ("wait_us", np.int64),
     ("wait", np.int64),
@@ -65,13 +70,13 @@ FIELDS = [
 
 @kernel
 def rough_log(value: float) -> np.float32:
-    """The natural logarithm to within 0.06, in straight lines between the powers of two."""
+    """A fast natural logarithm, to within 0.06: it is linear between successive powers of two."""
     return np.float32(np.int32(np.float32(value).view(np.int32) - _BITS_OF_ONE)) * _LOG_STEP
 
 
 @kernel
 def begin(memory: Memory) -> None:
-    """Start on another user."""
+    """Reset the memory for a new user."""
     memory.rows = memory.seen = memory.known = memory.last = memory.before = 0
     memory.lately = memory.new_lately = memory.again_lately = 0
     _clear(memory, ELSEWHERE)
@@ -93,7 +98,11 @@ def _clear(memory: Memory, row: int) -> None:
 
 @kernel
 def look_at(memory: Memory, clock_us: int) -> None:
-    """Work out the contexts of a visit at this local time."""
+    """Set the memory's `day`, `wait_us`, `wait` and `columns` for a visit at this local time.
+
+    The wait is the time since the previous visit. Its six classes are: under 10 minutes, under an
+    hour, under 5 hours, longer but on the same day, on another day within 24 hours, and longer.
+    """
     memory.wait_us = wait_us = max(clock_us - memory.last_us[memory.last], 0)
     memory.day, hour = divmod((clock_us - _DAY_STARTS_US) // HOUR_US, 24)
     weekday = (memory.day - FIRST_MONDAY_US // DAY_US) % 7
@@ -112,7 +121,11 @@ def look_at(memory: Memory, clock_us: int) -> None:
 
 @kernel
 def admit(memory: Memory, place: int, row_of: Ints) -> int:
-    """An empty row for a place. When all are taken, the least used of late gives way."""
+    """Give `place` an empty row and return it, updating `row_of`, which maps places to rows.
+
+    When all rows are taken, the place with the lowest (its visits)^2 / (the user's visits since its
+    latest) loses its row. The last two places never do.
+    """
     row = memory.rows
     if row == ROWS:
         least = np.inf
@@ -128,7 +141,11 @@ def admit(memory: Memory, place: int, row_of: Ints) -> int:
 
 @kernel
 def _count(memory: Memory, row: int, clock_us: int) -> None:
-    """A visit also counts for the hours near its own: one each way, or three for a part."""
+    """Add the current visit to a row's counts in each context, and note it as the row's latest.
+
+    The visit also counts in part for nearby hours: one hour each way in the two contexts "at about
+    this hour", and three hours each way in "in this part of the day".
+    """
     counts, hour = memory.counts, as_int(memory.columns[0])
     for context in range(_CONTEXTS):
         counts[row, memory.columns[context]] += 1
@@ -145,7 +162,11 @@ def _count(memory: Memory, row: int, clock_us: int) -> None:
 
 @kernel
 def remember(memory: Memory, row: int, visits: int, was_elsewhere: bool, clock_us: int) -> None:
-    """Count the visit that was last looked at. It makes so many `visits` to its place."""
+    """Record that the visit last passed to `look_at` was to the place in `row`.
+
+    `visits` counts that place's visits, this one included. `was_elsewhere` says that the place had
+    no row until now, so that the visit is also credited to "somewhere else".
+    """
     for other in range(memory.rows):
         memory.recent[other] = memory.recent[other] * _PLACE_FADES + _FLOOR
     _count(memory, row, clock_us)

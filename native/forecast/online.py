@@ -13,7 +13,8 @@ from habitus.native.shared.jit import Floats, Ints, as_int, kernel
 
 TOP = 5
 _RECORD = np.dtype([*mind.FIELDS, *ranking.FIELDS, *confidence.FIELDS], align=True)
-# The next visit's time is unknown, so its places are a mean over so many of the user's own waits.
+# The time of a user's next visit is unknown, so its probabilities are averaged over up to this
+# many of the user's own past waits between visits.
 _WAITS_TRIED = 5
 
 
@@ -25,10 +26,12 @@ class Weights(NamedTuple):
 
 
 class Guesses(NamedTuple):
-    """By visit, and then by user.
+    """The forecast's results. The first three arrays are by visit, and the last two by user.
 
-    `rank` is that of the visit's place among the guesses, from 0, or TOP if it is not among the
-    first TOP. `next_places` are the TOP likeliest places of a further visit, padded with -1.
+    `rank` is the position of the visit's real place among the guesses, from 0, or TOP if it is not
+    among the first TOP. `first_guess` is the likeliest place, and `probability` the chance that it
+    is right. `next_places` are the TOP likeliest places of the visit after the user's last one,
+    padded with -1.
     """
 
     rank: NDArray[np.int8]
@@ -39,9 +42,10 @@ class Guesses(NamedTuple):
 
 
 class Fitting(NamedTuple):
-    """Where these are not empty, they get what the weights are fitted from.
+    """Output arrays for fitting the weights. `forecast` fills each one that is not empty.
 
-    That is the gradient of each user's mean log loss by the matrix, and each visit's SIGNS.
+    `slope` accumulates the gradient of each user's mean log loss with respect to the ranking's
+    matrix. `signs` receives each visit's `confidence.SIGNS`: (visit, sign).
     """
 
     slope: Floats
@@ -73,7 +77,11 @@ def forecast(
 
 @kernel
 def _look_ahead(memory: Memory, place: Ints, clock_us: Ints, places: Ints, odds: Singles) -> None:
-    """The likeliest places of a further visit, after waits like those that followed this place."""
+    """Fill `places` and `odds` with the likeliest places of the user's next visit.
+
+    `odds` are probabilities, averaged over the latest waits that followed a visit to the user's
+    last place. If that place was visited only once, the latest waits after any place are used.
+    """
     mean, tried = np.zeros(ROWS, np.float32), 0
     is_choosy = memory.visits[memory.last] > 1
     for i in range(len(place) - 2, -1, -1):
@@ -102,6 +110,7 @@ def _forecast(
     found: Guesses,
     fitting: Fitting,
 ) -> None:
+    """The loop of `forecast`, which fills `found` and `fitting`. `records[0]` is the memory."""
     memory: Memory = records[0]
     rank, first_guess, probability, next_places, next_probabilities = found
     slope, signs = fitting

@@ -1,9 +1,10 @@
-"""An online log-linear ranking of the places that are in mind, and of "somewhere else".
+"""An online log-linear ranking of the memory's rows: its places, and "somewhere else".
 
-A row's score is a weighted sum of its FEATURES, and its probability the softmax of the scores. The
-weights are a fixed matrix times a vector of two parts: the SITUATION, and the errors that the
-forecast has made in each feature for this user. The second part is how it learns who keeps to a
-timetable, who follows rounds, and who does neither.
+A row's score is a weighted sum of the logarithms of its FEATURES, and the probabilities are the
+softmax of the scores. The weights are a fixed matrix times a vector of inputs with two parts: the
+SITUATION, and the errors that the forecast has made so far in each feature for this user. Through
+the second part the ranking learns who keeps to a timetable, who visits places in a fixed order, and
+who does neither.
 """
 
 import math
@@ -57,15 +58,17 @@ FIELDS = [
 ]
 # Beyond these, more visits or places make no difference to the situation.
 _MANY_VISITS, _MANY = 424, 155
-# A context's counts are smoothed with so many visits at the places' overall shares.
+# Each context's counts are smoothed with this many imaginary visits, which are divided among the
+# places in proportion to their visits overall.
 _SMOOTHING = 4
-# Errors fade, count as if there had been so many visits more, and have a bounded effect.
+# The summed errors are multiplied by _ERROR_FADES at each visit. As inputs they are divided by
+# 2 sqrt(visits + _PRIOR_VISITS), for up to 500 visits, and clipped to +-_LARGEST_ERROR.
 _ERROR_FADES, _PRIOR_VISITS, _LARGEST_ERROR = 0.998, 15, np.float32(3)
 
 
 @kernel
 def _weigh(memory: Memory) -> None:
-    """Fill in the inputs and the weights for the visit that was last looked at."""
+    """Fill in `memory.inputs` and `memory.weights` for the visit last passed to `look_at`."""
     inputs, lately = memory.inputs, memory.lately
     inputs[0] = 1
     inputs[1] = (rough_log(min(memory.seen, _MANY_VISITS)) - 3.5) / 2
@@ -85,7 +88,10 @@ def _weigh(memory: Memory) -> None:
 
 @kernel
 def score(memory: Memory, clock_us: int) -> None:
-    """Fill in each row's features and its probability."""
+    """Fill in each row's features and probability for the visit last passed to `look_at`.
+
+    O(rows * features).
+    """
     _weigh(memory)
     features, probability, top = memory.features, memory.probability, np.float32(-np.inf)
     for row in range(memory.rows):
@@ -129,7 +135,7 @@ def score(memory: Memory, clock_us: int) -> None:
 
 @kernel
 def first_guess(memory: Memory) -> int:
-    """The likeliest row that is a place."""
+    """The row with the highest probability, leaving out "somewhere else"."""
     guess = 1
     for row in range(2, memory.rows):
         guess = row if memory.probability[row] > memory.probability[guess] else guess
@@ -138,9 +144,10 @@ def first_guess(memory: Memory) -> int:
 
 @kernel
 def learn(memory: Memory, actual: int) -> int:
-    """Note the errors, and give the number of places that were guessed before the actual row.
+    """Update the user's errors, and return how many places were ranked above the row `actual`.
 
-    The errors are the features that were expected less those that came. They are left in `weights`.
+    A visit's error is the probability-weighted mean of the rows' features, less the features of
+    `actual`. It overwrites `memory.weights`, where the fitting of the matrix reads it.
     """
     ahead, odds = 0, memory.probability[actual]
     for row in range(1, memory.rows):

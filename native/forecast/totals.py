@@ -7,9 +7,10 @@ from habitus.native.shared.jit import Ints, kernel
 
 @kernel
 def totals_by_key(key: Ints, keys: int, outcomes: Ints, bounds: Ints) -> Ints:
-    """For each key, the sums of the columns of `outcomes`, and then the users behind them. O(n).
+    """A row for each key: the sums of the columns of `outcomes`, then the number of users. O(n).
 
-    Key -1 is skipped, and so is each user's first visit, which is not guessed.
+    `key` and the rows of `outcomes` are by visit, and keys are below `keys`. Key -1 is skipped, and
+    so is each user's first visit, which is not guessed.
     """
     sums, last_user = np.zeros((keys, outcomes.shape[1] + 1), np.int64), np.full(keys, -1, np.int32)
     for u in range(len(bounds) - 1):

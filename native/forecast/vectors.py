@@ -18,7 +18,10 @@ LANES = 8
 
 
 def sum_rows(matrix: Singles, factors: Singles, rows: int, out: Singles) -> None:
-    """The first `rows` rows, each times its factor, added up. LANES divides their length."""
+    """Set `out` to `factors[:rows] @ matrix[:rows]`. len(out) must be a multiple of LANES.
+
+    This body runs only outside numba. Kernels call the overload below.
+    """
     out[:] = factors[:rows] @ matrix[:rows]
 
 

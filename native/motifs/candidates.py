@@ -1,7 +1,12 @@
 """Temporal activity motifs: day sequences, their candidates, and the days that hold them.
 
-A candidate is one integer. Its low 48 bits are up to four activities of 12 bits, in order of first
-appearance. Above them is its topology: two bits for each end of each edge, first edge first.
+A day is a sequence of activity codes, and each move from one activity to the next is an edge. A
+candidate is one to four edges on at most four activities, its nodes. A day holds a candidate if it
+has those edges in order, though not necessarily adjacent. A motif is a frequent candidate.
+
+A candidate is stored as one integer. Its low 48 bits are up to four activities of 12 bits, in order
+of first appearance. Above them is its topology: the node number, in two bits, of each end of each
+edge, with the first edge in the highest bits.
 """
 
 import numpy as np
@@ -80,7 +85,10 @@ def _row(table: Ints, candidate: int) -> int:
 
 @kernel
 def _table(rows: Ints, room: int) -> Ints:
-    """Rows of (candidate, value), open-addressed among rows of 0. numba's dict is far slower."""
+    """A hash table with room for `room` candidates, filled from `rows` of (candidate, value).
+
+    It is open-addressed, and candidate 0 marks a free row. numba's dict is far slower.
+    """
     size = 16
     while size < 2 * room:
         size *= 2
@@ -94,10 +102,13 @@ def _table(rows: Ints, room: int) -> Ints:
 
 @kernel
 def _list_candidates(day: Ints, wanted: Ints, found: list[int]) -> None:
-    """Fill `found` with the day's candidates, each once; only the `wanted` if there are any.
+    """Fill `found` with the candidates that a day holds, each once.
 
-    A candidate is reached only by its earliest instance: an edge is taken only where it first
-    occurs after the edge before it. O(length) for each candidate of fewer than four edges.
+    `wanted` is a `_table` that limits the search to its candidates, and must also hold their
+    prefixes. If it has no rows, all candidates are listed.
+
+    To avoid duplicates, a candidate is extended by an edge only where that edge first occurs after
+    the candidate's last edge. O(length of the day) for each candidate of fewer than four edges.
     """
     found.clear()
     edges = len(day) - 1
@@ -124,9 +135,11 @@ def _list_candidates(day: Ints, wanted: Ints, found: list[int]) -> None:
 def count_candidates(
     steps: Ints, bounds: Ints, weights: Ints, max_candidates: int
 ) -> tuple[Ints, Ints, int]:
-    """Candidates, the summed weights of the days that hold each, and how many days were read.
+    """Return candidates, the summed weights of the days that hold each, and the days read.
 
-    It stops after the day that takes it past `max_candidates`, which bounds its memory.
+    Day d has the activities `steps[bounds[d]:bounds[d + 1]]`. To bound memory, reading stops after
+    the day that takes the number of distinct candidates past `max_candidates`. The caller then
+    calls again with the remaining days.
     """
     everything = np.empty((0, 2), np.int64)
     totals, found = _table(everything, len(weights)), [0]
@@ -147,7 +160,7 @@ def count_candidates(
 
 @kernel
 def _prefix(candidate: int, cut: int) -> int:
-    """The candidate without its last `cut` edges: a step on the way to it."""
+    """The candidate without its last `cut` edges, and without the nodes that only they use."""
     rest = topology = candidate >> TOPOLOGY_SHIFT + 4 * cut
     nodes = 0
     while rest:
@@ -157,7 +170,7 @@ def _prefix(candidate: int, cut: int) -> int:
 
 @kernel
 def held_motifs(steps: Ints, bounds: Ints, motifs: Ints) -> tuple[Ints, Ints]:
-    """For each day, the positions in `motifs` of those that it holds; and the days' bounds."""
+    """The positions in `motifs` of the motifs that each day holds, and the days' bounds in them."""
     position = _table(np.empty((0, 2), np.int64), MAX_EDGES * len(motifs))
     for i, motif in enumerate(motifs):
         for cut in range(MAX_EDGES):
@@ -178,9 +191,11 @@ def held_motifs(steps: Ints, bounds: Ints, motifs: Ints) -> tuple[Ints, Ints]:
 
 @kernel
 def add_covered_days(held: Ints, bounds: Ints, weights: Ints, labels: Ints, totals: Ints) -> None:
-    """Add each day's weight once to every label that one of its motifs bears.
+    """Add each day's weight to `totals[label]`, once for each label of any motif that it holds.
 
-    `labels` has a row for each motif; -1 is no label. O(held motifs * labels of a motif).
+    `held` and `bounds` come from `held_motifs`. `labels` has a row for each motif, with the numbers
+    of the classes to which it belongs, such as its topology; -1 is no label. O(held motifs * labels
+    of a motif).
     """
     last_day = np.full(len(totals), -1)
     for day in range(len(weights)):

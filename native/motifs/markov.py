@@ -13,11 +13,12 @@ from habitus.native.shared.jit import Floats, Ints, kernel
 def waiting_times(
     sources: Ints, targets: Ints, chances: Floats, first: Floats, waits: Ints, steps: int
 ) -> Floats:
-    """For each wait (origin, source, target), the chance that it ends after t steps: (wait, t).
+    """For each wait, the probability that it takes exactly t steps: (wait, t) for t up to `steps`.
 
-    The chain's transitions are listed in `sources`, `targets` and `chances`. Origin -1 is the
-    day's start, distributed as `first`. Waits for one edge should be adjacent: each edge costs
-    O(transitions * steps), for all origins at once.
+    A row (origin, source, target) of `waits` starts at activity `origin`, and ends when the chain
+    first steps from `source` to `target`. Origin -1 is the day's first activity, distributed as
+    `first`. The chain's transitions are listed in `sources`, `targets` and `chances`. Rows with the
+    same edge should be adjacent: each edge costs O(transitions * steps), for all origins at once.
     """
     result = np.zeros((len(waits), steps + 1))
     from_each = np.zeros((steps + 1, len(first)))
@@ -38,9 +39,11 @@ def waiting_times(
 
 @kernel
 def expected_days(waiting: Floats, motif_waits: Ints, days_reaching: Floats) -> Floats:
-    """Sum over t of P(complete at step t) * `days_reaching[t]`, the days with t steps or more.
+    """The expected number of days that hold each motif. O(motifs * steps^2).
 
-    `motif_waits` has each motif's rows of `waiting`, padded with -1. O(motifs * steps^2).
+    It is the sum over t of P(complete at step t) * `days_reaching[t]`, the number of days with t
+    steps or more. `waiting` comes from `waiting_times`, and `motif_waits` lists each motif's rows
+    of `waiting`, padded with -1.
     """
     expected = np.empty(len(motif_waits))
     for motif in range(len(motif_waits)):

@@ -1,4 +1,4 @@
-"""Days that keep their lengths and all their single steps, and nothing more."""
+"""Shuffles days, keeping each day's length and the count of each step between two activities."""
 
 from habitus.native.shared.chance import Keys, uniform
 from habitus.native.shared.jit import Ints, as_int, kernel
@@ -8,11 +8,13 @@ _TRIES_PER_DAY = 100
 
 @kernel
 def crossed_days(steps: Ints, bounds: Ints, days: Ints, group_bounds: Ints, keys: Keys) -> Ints:
-    """The activities after days of one group have swapped their beginnings or ends many times.
+    """A copy of `steps` after many random swaps of beginnings or ends between days of one group.
 
-    Group g has the days `days[group_bounds[g]:group_bounds[g + 1]]`. Two of them swap where they
-    have the same activity, equally far from their beginnings or from their ends. Each swap undoes
-    itself, so if a Markov chain made the days, the result is as likely as they were. O(steps).
+    Day d has the activities `steps[bounds[d]:bounds[d + 1]]`. Group g has the days
+    `days[group_bounds[g]:group_bounds[g + 1]]` and the random key `keys[g]`. Two days can swap
+    their beginnings up to a position where both have the same activity. Ends are swapped in the
+    same way, counting backwards. Each swap is its own inverse, so if a Markov chain made the days,
+    the result is exactly as likely as the original. O(steps).
     """
     result = steps.copy()
     for group, key in enumerate(keys):

@@ -1,6 +1,6 @@
-"""Home and work: the places at which someone is on the most days at certain hours.
+"""Kernels for home and work: the places where a user spends certain hours on the most days.
 
-Places are numbered through the whole batch, so that each belongs to one user.
+Places are numbered through the whole batch, so that each number belongs to one user.
 """
 
 import numpy as np
@@ -11,7 +11,7 @@ from habitus.native.shared.jit import Ints, kernel
 
 @kernel
 def _weekdays_before(day: int) -> int:
-    """The weekdays from the first Monday of 1970 up to a day."""
+    """The number of weekdays from the first Monday of 1970 up to, but not including, `day`."""
     since_monday = day - FIRST_MONDAY_US // DAY_US
     return since_monday // 7 * WEEKDAYS + min(since_monday % 7, WEEKDAYS)
 
@@ -26,10 +26,10 @@ def days_present(
     until_us: int,
     weekdays_only: bool,
 ) -> Ints:
-    """For each place, the days on which a visit to it overlaps certain hours. O(n).
+    """For each place, the number of days on which a visit to it overlaps a daily span. O(n).
 
-    Times are on the local clock. The hours last from `from_us` after a day's midnight up to
-    `until_us`, which may lie in the next day.
+    Times are on the local clock, and each place's visits are in order. The span lasts from
+    `from_us` to `until_us` after a day's midnight, and may end in the next day.
     """
     days, counted_before = np.zeros(places, np.int32), np.full(places, -(2**31), np.int32)
     for i in range(len(place)):

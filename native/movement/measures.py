@@ -10,7 +10,10 @@ from habitus.native.shared.jit import Floats, Ints, kernel
 
 @kernel
 def jumps_m(points: Floats, bounds: Ints) -> tuple[Floats, Ints]:
-    """The distances between each slice's successive points, and their bounds. Skips NaN. O(n)."""
+    """The distances between each slice's successive points, and their bounds. O(n).
+
+    `points` are unit vectors, and those that are NaN are skipped.
+    """
     jumps, jump_bounds, found = np.empty(len(points)), np.zeros(len(bounds), np.int32), 0
     for u in range(len(bounds) - 1):
         own, last = points[bounds[u] : bounds[u + 1]], -1
@@ -26,7 +29,7 @@ def jumps_m(points: Floats, bounds: Ints) -> tuple[Floats, Ints]:
 
 @kernel
 def totals_and_greatest(values: Floats, bounds: Ints) -> tuple[Floats, Floats]:
-    """The sum and the greatest of each slice of values that are not negative. Skips NaN. O(n)."""
+    """The sum and the maximum of each slice. Skips NaN; no value may be negative. O(n)."""
     totals, greatest = np.zeros(len(bounds) - 1), np.zeros(len(bounds) - 1)
     for u in range(len(totals)):
         for value in values[bounds[u] : bounds[u + 1]]:
@@ -65,7 +68,10 @@ def k_radius_m(points: Floats, visits: Ints, by_rank: Ints, bounds: Ints, k: int
 
 @kernel
 def steps_of(values: Floats, edges: Floats) -> Ints:
-    """For each value, the last of the rising edges that it reaches; -1 for none and for NaN."""
+    """Each value's histogram bin: the last i with `edges[i]` <= value; -1 for none and for NaN.
+
+    `edges` must be sorted. O(values * edges).
+    """
     steps = np.full(len(values), -1, np.int64)
     for start in range(0, len(values), 1024):  # Blocks that stay in the cache, and no branches.
         own, own_steps = values[start : start + 1024], steps[start : start + 1024]
@@ -77,9 +83,11 @@ def steps_of(values: Floats, edges: Floats) -> Ints:
 
 @kernel
 def places_seen(place: Ints, bounds: Ints, marks: Ints) -> tuple[Ints, Ints]:
-    """The users who reach each number of visits in `marks`, and the places they had seen by then.
+    """For each m in `marks`, the users with m visits or more, and their distinct places by then.
 
-    `marks` rise, and each user's places are numbered from 0 in order of first visit. O(n).
+    The second array is the number of distinct places in the first m visits, summed over those
+    users. `marks` must be sorted, and each user's places are numbered from 0 in order of first
+    visit. O(n).
     """
     users, places = np.zeros(len(marks), np.int64), np.zeros(len(marks), np.int64)
     for u in range(len(bounds) - 1):

@@ -9,7 +9,7 @@ from habitus.model.units import DAY_US
 from habitus.native.shared.jit import Ints, as_int, kernel
 
 MAX_PLACES = 6
-# The one class of the days with more places.
+# Stands for the graph of any day with more than MAX_PLACES places.
 LARGE = 1 << MAX_PLACES**2
 
 
@@ -51,6 +51,7 @@ def day_graphs(
 
 @kernel
 def _renumbered(graph: int, new: Ints) -> int:
+    """The graph with each node i renumbered as `new[i]`."""
     result = 0
     for i in range(len(new)):
         for j in range(len(new)):
@@ -60,7 +61,10 @@ def _renumbered(graph: int, new: Ints) -> int:
 
 @kernel
 def _least_numbering(graph: int, degrees: Ints, new: Ints) -> int:
-    """The least of the graphs that number the nodes in order of falling degree, by backtracking."""
+    """The smallest graph among all numberings of the nodes in order of falling degree.
+
+    The search backtracks, with `new` as scratch space.
+    """
     least, node, taken = LARGE, 0, 0
     new[:] = -1
     while 0 <= node < len(new):
@@ -84,10 +88,10 @@ def _least_numbering(graph: int, degrees: Ints, new: Ints) -> int:
 
 @kernel
 def canonical(graphs: Ints) -> Ints:
-    """Each graph renumbered so that isomorphic ones are equal. Busier nodes come first.
+    """Each graph renumbered so that isomorphic graphs are equal. Nodes of higher degree come first.
 
-    Only nodes of equal degrees are tried in each other's place: 720 numberings for a ring of six,
-    and a few for most graphs.
+    Only nodes of equal degree are permuted: 720 numberings for a ring of six, and a few for most
+    graphs.
     """
     result = graphs.copy()
     degrees, new = np.empty(MAX_PLACES, np.int64), np.empty(MAX_PLACES, np.int64)

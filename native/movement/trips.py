@@ -18,14 +18,18 @@ def find_trips(
     longest_ride_us: int,
     longest_gap_us: int,
 ) -> tuple[Ints, Ints, Ints, Ints]:
-    """Each trip's first and second visit, each user's bounds in trips, and their long gaps. O(n).
+    """Find the pairs of successive visits that are trips. O(n).
 
-    A trip is an entry and the next tap, if that is an exit within `longest_ride_us`; or two
-    successive visits that are no taps, at different places and at most `longest_gap_us` apart.
-    Moves that took longer are the long gaps.
+    Returns the positions of each trip's origin and destination visits, each user's bounds in the
+    trips, and each user's number of long gaps.
 
-    A clock that counts minutes gives an entry and an exit the same time. The exit is then taken
-    first if it ends a ride, and otherwise second.
+    `direction` says whether a visit is a fare card's entry or exit, and is 0 if it is no fare tap.
+    An entry and the next tap are a trip if that tap is an exit within `longest_ride_us`. Two
+    successive visits that are not taps are a trip if they are at different places and at most
+    `longest_gap_us` apart. If they are further apart, the move counts as a long gap.
+
+    A clock that counts whole minutes can give an entry and an exit the same time. The exit is then
+    taken first if a ride is under way, and otherwise second.
     """
     origin, destination = np.empty(len(place), np.int32), np.empty(len(place), np.int32)
     trip_bounds, long_gaps = np.zeros(len(bounds), np.int32), np.zeros(len(bounds) - 1, np.int32)

@@ -1,4 +1,4 @@
-"""Entropies in bits, and the predictabilities that Fano's inequality allows them."""
+"""Entropies in bits, and the upper bounds on predictability that Fano's inequality gives."""
 
 import math
 
@@ -8,7 +8,8 @@ from habitus.model.units import WEEK_HOURS
 from habitus.native.shared.arrays import group_into, longest
 from habitus.native.shared.jit import Floats, Ints, as_int, kernel
 
-# Sums of fractions are kept as whole multiples of 1 / FIXED_POINT, so they add in any order.
+# Fractions are summed as integer multiples of 1 / FIXED_POINT, so that the order of addition does
+# not change the sum.
 FIXED_POINT = 2**32
 _MEMO_SLOTS = 4096
 _TABULATED = 1024
@@ -16,7 +17,11 @@ _TABULATED = 1024
 
 @kernel
 def fano(entropy: float, places: int) -> float:
-    """The p in [1/N, 1] with H(p) + (1 - p) log(N - 1) = entropy, by Newton's method."""
+    """The highest possible share p of right guesses, given an entropy in bits and N places.
+
+    p is the solution in [1/N, 1] of H(p) + (1 - p) log2(N - 1) = entropy, where H is the binary
+    entropy. It is found by Newton's method.
+    """
     if math.isnan(entropy):
         return np.nan
     if places == 1 or entropy <= 0:
@@ -47,6 +52,7 @@ def predictabilities(entropies: Floats, places: Ints) -> Floats:
 
 @kernel
 def _count_log_counts(most: int) -> Floats:
+    """A table of c log2 c for each c from 0 to `most`."""
     table = np.zeros(most + 1)
     for count in range(2, most + 1):
         table[count] = count * math.log2(count)
@@ -79,7 +85,11 @@ def shannon_entropies(place: Ints, bounds: Ints, places: Ints) -> Floats:
 
 @kernel
 def _slot_pi(place: Ints, counts: Ints, count_log_count: Ints, memo: Ints) -> int:
-    """Fixed-point predictability of one slot. `memo` recalls the few count patterns that recur."""
+    """`fano` of the Shannon entropy of one slot's visits, as a multiple of 1 / FIXED_POINT.
+
+    `counts` is scratch space that is all zeros before and after. `count_log_count` is c log2 c in
+    fixed point. `memo` caches results, since the same few patterns of counts keep recurring.
+    """
     for p in place:
         counts[p] += 1
     n, places, total, most = len(place), 0, 0, 0
@@ -102,11 +112,12 @@ def _slot_pi(place: Ints, counts: Ints, count_log_count: Ints, memo: Ints) -> in
 def add_slot_predictabilities(
     hour: Ints, place: Ints, bounds: Ints, bin_hours: Ints, group: Ints, min_visits: int, sums: Ints
 ) -> None:
-    """Add each user's predictability in each slot of the week to their group's sums.
+    """Add each user's predictability in each slot of the week to the sums of that user's `group`.
 
-    `hour` is the hour of the week. `sums[group, width, slot]` holds the number of users with
-    `min_visits` in the slot, and the fixed-point sum of their predictabilities, each from the
-    slot's own Shannon entropy and places. O(n * widths).
+    `hour` is each visit's hour of the week. For each width w, the week is cut into slots of
+    `bin_hours[w]` hours. `sums[group, w, slot]` holds two numbers: the users with at least
+    `min_visits` in the slot, and the fixed-point sum of their predictabilities. Each predictability
+    is `fano` of the Shannon entropy and number of places within the slot. O(n * widths).
     """
     most = longest(bounds)
     count_log_count = (_count_log_counts(most) * FIXED_POINT + 0.5).astype(np.int64)

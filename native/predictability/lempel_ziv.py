@@ -19,9 +19,11 @@ _SOURCE, _SYMBOL, _TARGET, _PREVIOUS = range(4)
 
 @kernel
 def _sum_by_masks(symbols: Ints, masks: NDArray[np.uint64]) -> int:
-    """Sum of m_i, keeping the earlier ends of the current block as bits of two words.
+    """The sum of m_i for at most 128 symbols, by bit-parallel matching.
 
-    O(sum of m_i) with a tiny constant, which wins while the history is short.
+    Two 64-bit words mark the earlier positions at which the current block also ends. `masks[s]`
+    marks the positions of symbol s, and is all zeros before and after. O(sum of m_i) with a tiny
+    constant, which beats the automaton on short sequences.
     """
     n = len(symbols)
     total = 0
@@ -43,10 +45,11 @@ def _sum_by_masks(symbols: Ints, masks: NDArray[np.uint64]) -> int:
 
 @kernel
 def _slot(edges: Ints, mask: int, state: int, symbol: int) -> int:
-    """The row of a transition, or the free row where it would go.
+    """The row of `edges` for the transition (state, symbol), or the free row where it would go.
 
-    Most states have one transition, which has the state's own row and so is near its neighbours in
-    memory. The at most n others are in an open-addressed table at the end.
+    Most states have only one transition. A state's first transition is in the row with the state's
+    number, which keeps memory accesses close together. The other transitions, at most n, are in an
+    open-addressed hash table at the end of `edges`.
     """
     if edges[state, _SOURCE] < 0 or edges[state, _SYMBOL] == symbol:
         return state
@@ -81,11 +84,12 @@ def _table_size(n: int) -> int:
 
 @kernel
 def _sum_by_automaton(symbols: Ints, states: Ints, edges: Ints) -> int:
-    """Sum of m_i in O(n): m_(i+1) >= m_i - 1, so the end of the match only moves forward.
+    """The sum of m_i in O(n): m_(i+1) >= m_i - 1, so the end of the match only moves forward.
 
-    The suffix automaton (Blumer et al. 1985) of the positions before i has at most 2n states and
-    3n transitions. It grows where the match has just been, which is still in the processor's
-    cache. Growing it in a kernel of its own would cost up to half as much again.
+    The suffix automaton (Blumer et al. 1985) of the positions before i has at most 2n states and 3n
+    transitions. Each step extends it at states that the match has just read, which are still in the
+    processor's cache. The extension is written inline, as a separate kernel would take up to 50%
+    longer.
     """
     n = len(symbols)
     mask = _table_size(n) - 1
@@ -103,7 +107,8 @@ def _sum_by_automaton(symbols: Ints, states: Ints, edges: Ints) -> int:
             length += 1
         total += length
 
-        # Add position i: each suffix that its symbol has never followed now leads to the whole.
+        # Add position i to the automaton. `whole` is the state of the entire sequence so far, and
+        # each suffix with no transition for this symbol gets one to it.
         symbol = as_int(symbols[i])
         suffix, whole = whole, count
         count += 1
@@ -137,7 +142,8 @@ def _sum_by_automaton(symbols: Ints, states: Ints, edges: Ints) -> int:
                     suffix = states[suffix, _LINK]
                 states[target, _LINK] = states[whole, _LINK] = clone
 
-        # Drop the match's first symbol. A clone may also have taken the match from its state.
+        # Drop the match's first symbol, and follow suffix links to the state that now holds the
+        # match. That state may be a clone that was just made.
         length = max(length - 1, 0)
         while state and length <= states[states[state, _LINK], _LENGTH]:
             state = states[state, _LINK]

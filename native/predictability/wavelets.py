@@ -1,6 +1,7 @@
 """Morlet wavelet spectra and their red-noise significance (Torrence and Compo 1998).
 
-A series is a row, and is treated as a circle; pad it with zeros where it is not one.
+Each row of an array is one series, and is treated as periodic: pad a series with zeros if its end
+does not join its start. W is the wavelet transform. Weekly scales and periods are in hours.
 """
 
 from functools import cache
@@ -32,14 +33,17 @@ def _morlet(length: int, scales: Floats, dt: float) -> Floats:
 
 
 def local_power(series: Floats, scales: Floats, dt: float = 1.0) -> Floats:
-    """|W|^2 of one series: (scale, time)."""
+    """The wavelet power |W|^2 of one series with samples `dt` apart: (scale, time)."""
     spectrum = np.fft.rfft(series) * _morlet(len(series), scales, dt)
     power: Floats = np.abs(np.fft.ifft(spectrum, len(series))) ** 2
     return power
 
 
 def global_power(series: Floats, scales: Floats) -> Floats:
-    """The time mean of |W|^2 for each row, which by Parseval is |FFT|^2 times one matrix."""
+    """The mean over time of |W|^2 for each row: (row, scale).
+
+    By Parseval's theorem it is |FFT|^2 times one matrix, so no inverse transform is needed.
+    """
     length = series.shape[1]
     spectrum = np.fft.rfft(series)
     energy = spectrum.real**2 + spectrum.imag**2
@@ -58,9 +62,10 @@ def centred(weeks: Floats) -> Floats:
 
 
 def red_noise(weeks: Floats, periods: Floats) -> Floats:
-    """The expected power of AR(1) noise with each centred row's variance and circular lag 1.
+    """The expected wavelet power of AR(1) noise that is fitted to each row: (row, period).
 
-    `periods` is one list for all rows, or a column with a period for each.
+    The rows must be `centred`. The noise has the row's variance and its circular autocorrelation at
+    lag 1. `periods` is one list for all rows, or a column with a period for each.
     """
     energy = np.einsum("ij,ij->i", weeks, weeks)
     lagged = np.einsum("ij,ij->i", weeks[:, 1:], weeks[:, :-1]) + weeks[:, 0] * weeks[:, -1]
@@ -71,7 +76,11 @@ def red_noise(weeks: Floats, periods: Floats) -> Floats:
 
 
 def chance_factor(confidence: float, *, local: bool) -> Floats:
-    """How far chance lifts power above its expectation at each weekly scale: chi^2 / dof."""
+    """For each of WEEK_SCALES, the multiple of its expected power that is significant.
+
+    It is the `confidence` quantile of chi^2, divided by the degrees of freedom. `local` is for the
+    power at one time; otherwise it is for the mean power over the week.
+    """
     averaged = 0 * WEEK_SCALES if local else WEEK_HOURS / (_DECORRELATION * WEEK_SCALES)
     freedom = 2 * np.sqrt(1 + averaged**2)
     factor: Floats = chdtri(freedom, 1 - confidence) / freedom
@@ -79,7 +88,7 @@ def chance_factor(confidence: float, *, local: bool) -> Floats:
 
 
 class Rhythms(NamedTuple):
-    """Each row's peak of global power. A flat row has none: NaN, and not significant."""
+    """Each row's peak of global power. A flat row has a period of NaN and is not significant."""
 
     period_hours: Floats
     power: Floats
@@ -88,7 +97,7 @@ class Rhythms(NamedTuple):
 
 
 def _refined_period(power: Floats, peak: Ints) -> Floats:
-    """The top of the parabola through the peak and its neighbours.
+    """The period in hours at the top of the parabola through the peak and its two neighbours.
 
     The scales are 9% apart, so the peak's own period would report 8 hours as 8.4.
     """
@@ -112,7 +121,10 @@ def _peaks(weeks: Floats, confidence: float) -> tuple[Floats, Floats, Floats]:
 
 @cache
 def _search_factor(confidence: float) -> float:
-    """The price of picking the best of all scales, measured on a fixed sample of noise."""
+    """The factor that raises a single scale's threshold to allow for picking the best of all.
+
+    It is measured on a fixed sample of white noise.
+    """
     noise = np.random.default_rng(0).standard_normal((_NOISE_WEEKS, WEEK_HOURS))
     _, power, threshold = _peaks(centred(noise), confidence)
     return float(np.quantile(power / threshold, confidence))

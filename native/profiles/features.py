@@ -1,6 +1,7 @@
 """The six features of each user's location graph (Martin, Wiedemann, Reck and Raubal 2023).
 
-Places are numbered from 0 within each user, in order of first visit.
+The graph's nodes are the user's places, numbered from 0 in order of first visit. The weight of edge
+a -> b is how often a visit to b directly follows a visit to a.
 """
 
 import math
@@ -19,7 +20,10 @@ _HUB_SHARE = 0.8 - 1e-9
 
 @kernel
 def location_graph(place: Ints, nodes: int) -> tuple[Ints, Ints, Ints]:
-    """CSR starts, targets and weights of the direct transitions; targets rise. O(visits)."""
+    """One user's graph in compressed sparse row form: (starts, targets, weights). O(visits).
+
+    Node i's edges are `starts[i]:starts[i + 1]`, in ascending order of target.
+    """
     moves = len(place) - 1
     by_target, by_source = np.empty(moves, np.int32), np.empty(moves, np.int32)
     starts = np.empty(nodes + 1, np.int32)
@@ -56,10 +60,11 @@ def _falling(counts: Ints) -> Floats:
 
 @kernel
 def _power_law(values: Floats, log_rank: Floats, ratio: Floats) -> float:
-    """The beta in [0, 5] that minimises the squares of values - rank^-beta.
+    """The beta in [0, 5] that minimises the sum of (value - rank^-beta)^2, with ranks from 1.
 
-    The best point of a grid is found by multiplying by `ratio`, rank^-step; Newton's method, kept
-    between its neighbours by bisection, does the rest.
+    A grid search comes first. It moves from one beta to the next by multiplying the fitted values
+    by `ratio`, which is rank^-_GRID_STEP. Newton's method then refines the best grid point, and
+    falls back on bisection to stay between that point's neighbours.
     """
     fitted = np.ones(len(values))
     beta, least = 0.0, np.inf
@@ -89,6 +94,7 @@ def _power_law(values: Floats, log_rank: Floats, ratio: Floats) -> float:
 
 @kernel
 def _quantile(values: Floats, cumulative: Ints, share: float) -> float:
+    """A linearly interpolated quantile of sorted `values` with the given cumulative counts."""
     position = share * (cumulative[-1] - 1)
     below = values[np.searchsorted(cumulative, math.floor(position), "right")]
     above = values[np.searchsorted(cumulative, math.ceil(position), "right")]
@@ -99,6 +105,7 @@ def _quantile(values: Floats, cumulative: Ints, share: float) -> float:
 def _trip_quantiles(
     starts: Ints, targets: Ints, weights: Ints, points: Floats
 ) -> tuple[float, float]:
+    """The median and ninth decile, in metres, of the moves between two places with coordinates."""
     lengths, trips = np.empty(len(targets)), np.empty(len(targets), np.int64)
     count = 0
     for node in range(len(starts) - 1):
@@ -118,13 +125,16 @@ def _trip_quantiles(
 
 @kernel
 def _home_and_inner(place: Ints, degrees: Ints) -> tuple[int, Flags]:
-    """Home, and the other nodes from which it can be reached."""
+    """The home node, and a flag for each other node from which home can be reached.
+
+    Home has the most distinct successors. Ties go to more visits, then to the earlier first visit.
+    """
     visits, last_visit = np.zeros(len(degrees), np.int64), np.empty(len(degrees), np.int64)
     for i, node in enumerate(place):
         visits[node] += 1
         last_visit[node] = i
     home = np.argmax(degrees * np.int64(len(place) + 1) + visits)
-    # Every visit up to the last one at a node that leads home is itself on the way home.
+    # If a node leads home, so does every node that was visited before that node's last visit.
     inner, horizon, i = np.zeros(len(degrees), np.bool_), last_visit[home], 0
     while i <= horizon:
         inner[place[i]], horizon = place[i] != home, max(horizon, last_visit[place[i]])
@@ -134,6 +144,7 @@ def _home_and_inner(place: Ints, degrees: Ints) -> tuple[int, Flags]:
 
 @kernel
 def _hub_size(visits: Floats) -> float:
+    """The fewest nodes that have 80% of `visits`, over the square root of the number of nodes."""
     needed, rising = _HUB_SHARE * visits.sum(), np.sort(visits)
     nodes = 0
     while needed > 0:
@@ -144,9 +155,12 @@ def _hub_size(visits: Floats) -> float:
 
 @kernel
 def graph_features(place: Ints, spans: Ints, points: Floats, first_point: Ints) -> Floats:
-    """The six features of each span (first, end) of `place`, which has two places or more.
+    """A row of features for each span (first, end) of `place`, which must have two places or more.
 
-    The user's places are at `points[first_point[u]:]`. Memory is O(the longest span).
+    The columns are the power-law exponents of the out-degrees and of the edge weights, the median
+    and ninth decile of the moves' lengths in metres, the mean steps of a random walk's journey from
+    home and back, and the hub size. Span u's places have the unit vectors
+    `points[first_point[u]:]`. Memory is O(the longest span).
     """
     features = np.empty((len(spans), FEATURES))
     log_rank = np.log(np.arange(1, 1 + (spans[:, 1] - spans[:, 0]).max() if len(spans) else 1))
@@ -173,7 +187,7 @@ def graph_features(place: Ints, spans: Ints, points: Floats, first_point: Ints) 
 
 @kernel
 def location_edges(place: Ints, bounds: Ints) -> Ints:
-    """Rows of (user, source, target, transitions)."""
+    """The edges of every user's graph, as rows of (user, source, target, transitions)."""
     rows = np.empty((len(place), 4), np.int32)
     count = 0
     for u in range(len(bounds) - 1):

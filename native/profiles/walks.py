@@ -1,7 +1,8 @@
 """The exact long-run behaviour of a random walk on a location graph, by sparse linear solves.
 
-A graph is CSR: node i's edges are `starts[i]:starts[i + 1]` of `targets` and `chances`. Q is the
-walk among the `inner` nodes: those other than home from which home can be reached.
+A graph is in compressed sparse row form: node i's edges are `starts[i]:starts[i + 1]` of `targets`
+and of `chances`, their probabilities. The `inner` nodes are those other than home from which home
+can be reached, and Q is the matrix of transition probabilities among them.
 """
 
 import math
@@ -52,6 +53,7 @@ def _dot(a: Floats, b: Floats) -> float:
 
 
 def _factorised(graph: Graph, inner: Flags, inflow: Floats) -> Floats:
+    """Solve x (I - Q) = inflow for x with SciPy's sparse LU factorisation."""
     from scipy import sparse
     from scipy.sparse.linalg import spsolve
 
@@ -67,10 +69,10 @@ def _factorised(graph: Graph, inner: Flags, inflow: Floats) -> Floats:
 
 @kernel
 def _solve(graph: Graph, inner: Flags, inflow: Floats) -> Floats:
-    """x with x (I - Q) = inflow, by preconditioned BiCGSTAB, or else by sparse LU.
+    """Solve x (I - Q) = inflow for x by preconditioned BiCGSTAB, or by sparse LU if that fails.
 
-    Memory is O(nodes), and an iteration O(edges). Real graphs need a handful of iterations.
-    Those that need many, such as long streets, are just those whose LU factors stay sparse.
+    Memory is O(nodes), and an iteration O(edges). Real graphs need a handful of iterations. The
+    graphs that need many, such as long chains of places, have LU factors that stay sparse.
     """
     n = len(inflow)
     work = np.zeros((7, n))

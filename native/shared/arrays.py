@@ -19,9 +19,10 @@ def longest(bounds: Ints) -> int:
 
 @kernel
 def group_into(codes: Ints, order: Ints, bounds: Ints) -> None:
-    """Counting sort: `order[bounds[c]:bounds[c + 1]]` become the positions of code c, rising.
+    """Counting sort: fill `order` and `bounds` so that they list the positions of each code.
 
-    `bounds` has one entry more than there are codes. O(values + codes).
+    `order[bounds[c]:bounds[c + 1]]` are the positions in `codes` that hold c, in ascending order.
+    `bounds` must have one entry more than there are possible codes. O(values + possible codes).
     """
     bounds[:] = 0
     for code in codes:
@@ -35,7 +36,7 @@ def group_into(codes: Ints, order: Ints, bounds: Ints) -> None:
 
 @kernel
 def counts_of(codes: Ints, code_count: int) -> Ints:
-    """`np.bincount`, without widening the codes first. O(n)."""
+    """Like `np.bincount`, but without first copying the codes to 64 bits. O(n)."""
     counts = np.zeros(code_count, np.int64)
     for code in codes:
         counts[np.uint32(code)] += 1
@@ -63,10 +64,10 @@ def rises_within(groups: Ints, values: Ints) -> bool:
 
 @kernel
 def _sort_rows(rows: Ints, values: Ints, scratch: Ints) -> None:
-    """Put `rows` in a stable order of their `values`, which are overwritten.
+    """Sort `rows` in place and stably by their `values`, which are overwritten.
 
-    Each value is dealt to one of as many equal steps as there are values, which leaves little for
-    an insertion sort to do. Values that crowd into one step get a merge sort instead.
+    A bucket sort with as many equal-width buckets as values leaves little for the final insertion
+    sort to do. If a bucket holds more than _CROWDED values, a merge sort is used instead.
     """
     n, least = len(rows), values.min()
     step, order, starts = scratch[0, :n], scratch[1, :n], scratch[2, : n + 1]
@@ -111,9 +112,9 @@ def order_within(groups: Ints, values: Ints, group_count: int) -> tuple[Ints, In
 
 @kernel
 def tied_rows(values: Ints, bounds: Ints) -> tuple[Ints, Ints]:
-    """The rows that share their value with a neighbour in their slice, and each one's tie.
+    """The rows that have the same value as an adjacent row of their slice, and their tie groups.
 
-    A tie is named by its first row. O(n).
+    A tie group is a run of equal values, and is identified by the position of its first row. O(n).
     """
     rows = np.empty(len(values), np.int32)
     ties = np.empty(len(values), np.int32)
@@ -161,7 +162,10 @@ def renumber(codes: Ints, bounds: Ints, code_count: int) -> tuple[Ints, Ints, In
 
 @kernel
 def count_distinct(values: Ints, bounds: Ints, min_repeats: int) -> Ints:
-    """How many values occur at least `min_repeats` times in each slice. O(n) if they rise."""
+    """For each slice, how many distinct values occur at least `min_repeats` times.
+
+    O(n) if each slice is sorted, O(n log longest) otherwise.
+    """
     counts = np.zeros(len(bounds) - 1, np.int32)
     for u in range(len(counts)):
         own = values[bounds[u] : bounds[u + 1]].copy()
@@ -185,7 +189,7 @@ def find_root(parent: Ints, node: int) -> int:
 
 @kernel
 def tally(keys: Ints, bounds: Ints) -> Ints:
-    """A row for each distinct key: the key, how often it occurs, and in how many slices.
+    """Rows of (key, occurrences, slices in which it occurs), in order of first appearance.
 
     Negative keys are skipped. O(n) time and memory, however large the keys are.
     """

@@ -1,4 +1,8 @@
-"""Random numbers keyed by user, so that no draw depends on how users are batched."""
+"""Random numbers keyed by user, so that no draw depends on how users are batched.
+
+A key is a 64-bit number that identifies a stream of random numbers. Each draw is a function of the
+key and the draw's number alone.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,7 +34,7 @@ def uniform(key: np.uint64, draw: int) -> float:
 
 @kernel
 def uniforms(keys: Keys, count: int) -> Floats:
-    """The first `count` draws of each stream: (key, draw)."""
+    """The first `count` draws of each key's stream, as an array of shape (key, draw)."""
     draws = np.empty((len(keys), count))
     for row, key in enumerate(keys):
         for draw in range(count):
@@ -40,7 +44,7 @@ def uniforms(keys: Keys, count: int) -> Floats:
 
 @kernel
 def text_keys(text: NDArray[np.uint8], bounds: Ints, seed: int) -> Keys:
-    """One stream key for each text. O(bytes)."""
+    """Hash each text, a slice of the bytes `text`, with `seed` into a stream key. O(bytes)."""
     keys = np.empty(len(bounds) - 1, np.uint64)
     for u in range(len(keys)):
         key = mix(np.uint64(seed) + _GOLDEN)
@@ -57,9 +61,10 @@ def _count(pair: tuple[int, int], value: int) -> int:
 
 @kernel
 def _swap_keeping_repeats(padded: Ints, key: np.uint64) -> None:
-    """Swap random pairs of all but the first and the last value, which equal no other.
+    """Shuffle in place by random swaps that keep the number of equal adjacent values unchanged.
 
-    Whether a swap stands is as likely as not, so it is settled by arithmetic and not by a branch.
+    The first and last elements of `padded` are sentinels, which equal no real value and never move.
+    The processor cannot predict whether a swap is accepted, so arithmetic replaces that branch.
     """
     size, one, half = np.uint64(len(padded) - 2), np.uint64(1), np.uint64(32)
     for _ in range(_SWAPS_PER_VALUE * (len(padded) - 2)):
@@ -67,7 +72,7 @@ def _swap_keeping_repeats(padded: Ints, key: np.uint64) -> None:
         bits = mix(key)
         i, j = one + ((bits >> half) * size >> half), one + ((bits << half >> half) * size >> half)
         a, b = padded[i], padded[j]
-        # The neighbours of each. Where the two are neighbours, each keeps the other beside it.
+        # If i and j are adjacent, a and b stay beside each other; `gained` corrects for that.
         beside_i = padded[i - one], padded[i + one]
         beside_j = padded[j - one], padded[j + one]
         gained = _count(beside_i, b) + _count(beside_j, a) - 2 * ((i == j + one) | (j == i + one))
@@ -77,10 +82,11 @@ def _swap_keeping_repeats(padded: Ints, key: np.uint64) -> None:
 
 @kernel
 def shuffled(values: Ints, bounds: Ints, keys: Keys, keeps_repeats: Flags) -> Ints:
-    """Each slice in a random order. O(n).
+    """A copy of `values`, which must not be negative, with each slice in a random order. O(n).
 
-    The order is uniform (Fisher and Yates) unless the slice `keeps_repeats`. Then random pairs are
-    swapped, wherever that leaves as many values equal to the one before them. None is negative.
+    Slice u is shuffled with `keys[u]`, uniformly (Fisher and Yates) unless `keeps_repeats[u]`. In
+    that case random pairs are swapped, but only where the number of values that equal their
+    predecessor stays the same.
     """
     result, padded = values.copy(), np.full(len(values) + 2, -1, np.int32)
     for u in range(len(keys)):
@@ -100,11 +106,12 @@ def shuffled(values: Ints, bounds: Ints, keys: Keys, keeps_repeats: Flags) -> In
 
 
 def hourly_odds(events: Floats | Ints, days_with_data: Ints, days: range) -> Floats:
-    """How likely an event is before each hour of some days, and before their end, up to a factor.
+    """The cumulative, unnormalised probability of an event over the hours of `days`.
 
-    `events` are counted by hour of the week, and days from 1970. Weekdays are averaged, and so are
-    the days of the weekend. What is left is the daily cycle, with nothing that tells a Tuesday from
-    a Thursday. A day with no data gets no event.
+    Entry h is the total weight before hour h, so there are 24 * len(days) + 1 entries. `events` are
+    counts by hour of the week, and days are numbered from 1970. The five weekdays are averaged, and
+    so are the two days of the weekend. That keeps the daily cycle, but nothing that tells a Tuesday
+    from a Thursday. A day that is not in `days_with_data` has weight 0.
     """
     cycle = events.reshape(-1, 24) / max(events.sum(), 1) + 1e-9
     cycle[:WEEKDAYS], cycle[WEEKDAYS:] = cycle[:WEEKDAYS].mean(0), cycle[WEEKDAYS:].mean(0)
@@ -116,10 +123,11 @@ def hourly_odds(events: Floats | Ints, days_with_data: Ints, days: range) -> Flo
 
 @kernel
 def redrawn_times(time_us: Ints, bounds: Ints, keys: Keys, window_us: int, odds: Floats) -> Ints:
-    """Each time drawn anew within its own window, by `hourly_odds` that begin at time 0. O(n).
+    """Move each time to a random time in the same window, distributed as `odds` says. O(n).
 
-    Times rise within a slice, and windows are whole hours. A burst moves as one, and wraps around
-    its window.
+    Windows are successive spans of `window_us`, a whole number of hours, from time 0. `odds` comes
+    from `hourly_odds` and also begins at time 0. Each slice's times must be sorted. All events of a
+    burst are shifted by the same amount, and wrap around the end of their window.
     """
     result, hours = np.empty(len(time_us), np.int64), window_us // HOUR_US
     for u in range(len(keys)):

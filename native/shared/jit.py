@@ -15,11 +15,13 @@ Ints = NDArray[np.signedinteger]
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 
-# In a kernel, `int` keeps a narrow type, which would overflow or compile its callee a second time.
+# Converts to int64. In a kernel, `int(x)` leaves an int32 as it is. That value could overflow, and
+# a kernel that it is passed to would be compiled a second time for the narrower type.
 as_int = cast(Callable[[object], int], np.int64)
 
 
 # numba checks only a kernel's own file for changes, not the files of the kernels that it calls.
+# So the cache's folder is named after a digest of the whole package.
 _CACHE_ROOT = Path(numba.config.CACHE_DIR or user_cache_path("habitus") / "kernels")
 _CACHE_FOLDER = str(_CACHE_ROOT / package_digest("habitus.native"))
 

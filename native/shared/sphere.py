@@ -12,13 +12,17 @@ EARTH_RADIUS_M = 6_371_008.8
 # the last digit or two, and unlike `math.sin` they let the processor take several points at once.
 _SINE = tuple((-1) ** k / math.factorial(2 * k + 1) for k in range(11))
 _COSINE = tuple((-1) ** k / math.factorial(2 * k) for k in range(11))
-# Up to this half of a chord, which spans 380 km, five terms of the arcsine's series are as exact.
+# While half the chord of the unit sphere is at most this (a distance of 380 km), five terms of the
+# arcsine's series are also exact to the last digit or two.
 _SHORT = 0.03
 
 
 @kernel
 def _series(c: tuple[float, ...], x: float) -> float:
-    """A polynomial of eleven coefficients, in groups that do not wait for each other (Estrin)."""
+    """Evaluate the polynomial with the eleven coefficients `c` at x, by Estrin's scheme.
+
+    The processor can work out its groups of terms in parallel.
+    """
     x2 = x * x
     x4 = x2 * x2
     low = c[0] + c[1] * x + (c[2] + c[3] * x) * x2
@@ -28,14 +32,14 @@ def _series(c: tuple[float, ...], x: float) -> float:
 
 @kernel
 def _arc_over_chord(chord_squared: float) -> float:
-    """For a short chord."""
+    """The ratio of an arc's length to its chord's, for a chord of at most 2 * _SHORT."""
     x = chord_squared / 4
     return 1 + x * (1 / 6 + x * (3 / 40 + x * (5 / 112 + x * (35 / 1152))))
 
 
 @kernel
 def unit_vectors(lat: Floats, lon: Floats) -> Floats:
-    """Degrees to an (n, 3) array; NaN gives NaN."""
+    """Convert latitudes and longitudes in degrees to unit vectors: (n, 3). NaN gives NaN."""
     points = np.empty((len(lat), 3))
     xyz = points.reshape(3 * len(lat))
     for i in range(len(lat)):
@@ -67,7 +71,7 @@ def squared_chord(points: Floats, i: int, others: Floats, j: int) -> float:
 
 @kernel
 def chord_of(distance_m: float) -> float:
-    """The chord under a great-circle distance."""
+    """The straight-line distance between two unit vectors that are `distance_m` apart on Earth."""
     return 2 * math.sin(min(distance_m / EARTH_RADIUS_M, math.pi) / 2)
 
 
@@ -87,7 +91,7 @@ def distance_m(points: Floats, i: int, others: Floats, j: int) -> float:
 
 @kernel
 def distances_m(points: Floats, others: Floats) -> Floats:
-    """The great-circle distance from each point to the other one in the same row."""
+    """The great-circle distance from `points[i]` to `others[i]`, for each i."""
     distances = np.empty(len(points))
     for i in range(len(points)):
         distances[i] = _arc_m(squared_chord(points, i, others, i))
@@ -107,7 +111,7 @@ def centroids(points: Floats, groups: Ints, group_count: int) -> Floats:
 
 @kernel
 def centroids_of_runs(points: Floats, starts: Ints, ends: Ints) -> Floats:
-    """The same for the rows from each start up to, but not including, its end."""
+    """The mean vector of each `points[start:end]` at unit length, or NaN. Skips NaN points."""
     sums = np.empty((len(starts), 3))
     for run in range(len(starts)):
         x = y = z = 0.0
@@ -157,7 +161,7 @@ def radius_of_gyration_m(lat: Floats, lon: Floats, bounds: Ints) -> Floats:
 
 @kernel
 def are_all_possible(lat: Floats, lon: Floats) -> bool:
-    """Whether every pair is on the globe, and none is (0, 0) or lacks a number. O(n)."""
+    """Whether every (lat, lon) is within range, has no NaN, and is not (0, 0). O(n)."""
     possible = 0
     for i in range(len(lat)):
         possible += (abs(lat[i]) <= 90) & (abs(lon[i]) <= 180) & ((lat[i] != 0) | (lon[i] != 0))

@@ -1,1 +1,1 @@
-"""Days, candidates and topologies."""
+"""Activity motifs in batches of users. `native.motifs.candidates` defines the terms."""

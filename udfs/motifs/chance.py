@@ -1,4 +1,7 @@
-"""Users' days as chance would have had them, given their lengths and their single steps."""
+"""Randomised versions of users' days, against which the real counts of motifs are tested.
+
+Here `users` is a batch of `counting.user_days`, and a step is a move from one activity to the next.
+"""
 
 from functools import reduce
 from operator import add
@@ -21,9 +24,9 @@ def _with_steps(users: pa.RecordBatch, steps: Ints) -> pa.RecordBatch:
 def with_own_steps_dealt(
     users: pa.RecordBatch, seed: int, repeat: int
 ) -> tuple[pa.RecordBatch, float]:
-    """Each user's steps dealt anew among their weekdays, and among their days of the weekend.
+    """Shuffle each user's steps among their weekdays, and separately among their weekend days.
 
-    The second result is the share of the days of three activities or more that this changes.
+    Returns the shuffled batch, and the share of the days of three activities or more that changed.
     """
     steps, _ = from_binary(users["sequences"], STEP)
     lengths, user_bounds = from_binary(users["lengths"], np.int32)
@@ -40,10 +43,14 @@ def with_own_steps_dealt(
 def with_steps_drawn(
     users: pa.RecordBatch, chain: tuple[Ints, Ints, Floats], seed: int, repeat: int
 ) -> pa.RecordBatch:
-    """Each day drawn on from its first activity, by a chain's sources, targets and chances."""
+    """Redraw each day from a Markov chain, keeping the day's length and first activity.
+
+    `chain` lists the transitions as (sources, targets, probabilities).
+    """
     order = np.argsort(chain[0], kind="stable")
     sources, targets, chances = (column[order] for column in chain)
-    # Each source's chances add up to 1, so the n-th source has the stretch from n to n + 1.
+    # Each source's chances add up to 1, so in the cumulative sum `reach` the transitions of source
+    # number n lie between n and n + 1.
     distinct, reach = np.unique(sources), chances.cumsum()
     steps, _ = from_binary(users["sequences"], STEP)
     bounds = bounds_from(from_binary(users["lengths"], np.int32)[0])
@@ -56,7 +63,11 @@ def with_steps_drawn(
 
 
 def surpluses(real: pa.RecordBatch, draws: list[pa.RecordBatch], motifs: Ints) -> Floats:
-    """For each motif: its real days, its mean days by chance, and the users' squared gaps."""
+    """Compare the real days that hold each motif with those in the randomised `draws`: (3, motif).
+
+    The rows are the real number of days, the mean number over the draws, and the sum over users of
+    the squared difference between the two.
+    """
     sums = np.zeros((3, len(motifs)))
     for some in manageable(real, motifs):
         days = days_with(real[some], motifs)

@@ -1,7 +1,7 @@
-"""Days out of trajectories, candidates out of days, and which days hold which motifs.
+"""Cuts trajectories into days, counts the days' candidates, and finds the days with each motif.
 
-Most days are short and alike, so a day travels as the bytes of its activity codes with the number
-of times that it occurred, and is examined once.
+Most days are short and alike. So each distinct day is stored once, as the bytes of its activity
+codes with the number of times that it occurred, and is examined once.
 """
 
 from collections.abc import Iterator
@@ -56,7 +56,7 @@ def _kept_activities(users: pa.RecordBatch, activities: list[str]) -> Ints:
     activity = np.append(codes, -1).astype(np.int32)[shared_codes(users, "activity", "activities")]
     rare, bounds = users["rare_places"], bounds_of(users["place"])
     if len(rare.flatten()):
-        # A user's places are numbered below their visits, so `bounds` has room for them.
+        # No user has more places than visits, so place p of user u can be flagged at bounds[u] + p.
         is_rare = np.zeros(len(activity), bool)
         is_rare[flat(rare) + bounds[owners(bounds_of(rare))]] = True
         activity[is_rare[shared_codes(users, "place", "place")]] = -1
@@ -88,7 +88,7 @@ def user_days(
 
 
 def _distinct_days(users: pa.RecordBatch) -> tuple[pa.Array, Ints, Ints]:
-    """The batch's distinct days, which of them each day is, and each user's bounds in days."""
+    """The distinct days, each day's position among them, and each user's bounds in days."""
     steps, _ = from_binary(users["sequences"], STEP)
     lengths, user_bounds = from_binary(users["lengths"], np.int32)
     days = as_binary(steps, np.append(0, lengths.cumsum())).dictionary_encode()
@@ -104,7 +104,11 @@ def count_days(users: pa.RecordBatch) -> pa.RecordBatch:
 
 
 def tally_days(days: pa.RecordBatch) -> pa.RecordBatch:
-    """Days by length, days by first activity, and transitions by pair of activities."""
+    """Rows of TALLIES: counts of days by length and by first activity, and of transitions.
+
+    `first` is the length, the first activity or the transition's source. `second` is the
+    transition's target, and otherwise 0.
+    """
     steps, bounds = from_binary(days["sequence"], STEP)
     weight, day = numbers(days["days"]), owners(bounds)
     inside = day[1:] == day[:-1]
@@ -141,7 +145,10 @@ def describe_candidates(counts: pa.RecordBatch, activities: list[str]) -> pa.Rec
 
 
 def covered_days(days: pa.RecordBatch, motifs: Ints, labels: Ints) -> pa.RecordBatch:
-    """For each label, the days that hold at least one motif that bears it."""
+    """For each label, the number of days that hold at least one motif with that label.
+
+    `labels` has a row for each motif, with the numbers of the classes to which it belongs.
+    """
     totals = np.zeros(labels.max(initial=-1) + 1, np.int64)
     for start in range(0, len(days), _DAYS_AT_ONCE):
         some = days.slice(start, _DAYS_AT_ONCE)
@@ -151,7 +158,10 @@ def covered_days(days: pa.RecordBatch, motifs: Ints, labels: Ints) -> pa.RecordB
 
 
 def days_with(users: pa.RecordBatch, motifs: Ints) -> sparse.csr_array:
-    """Each user's days with each motif, as (users × distinct days) times (days × motifs)."""
+    """How many of each user's days hold each motif, as a sparse (user, motif) matrix.
+
+    It is the product of (user × distinct day) and (distinct day × motif).
+    """
     distinct, day, user_bounds = _distinct_days(users)
     lived = sparse.csr_array(
         (np.ones(len(day), np.int32), day.copy(), user_bounds), shape=(len(users), len(distinct))
@@ -169,7 +179,7 @@ def day_counts(users: pa.RecordBatch) -> Ints:
 
 
 def manageable(users: pa.RecordBatch, motifs: Ints) -> Iterator[slice]:
-    """Ranges of users whose days hold a bounded number of motifs."""
+    """Cut a batch into ranges of users whose days hold at most about _HELD_AT_ONCE motifs."""
     lengths, bounds = from_binary(users["lengths"], np.int32)
     # A day of n edges has at most 2^n candidates.
     most = np.append(0, np.minimum(2.0 ** np.minimum(lengths - 1, 40), len(motifs)).cumsum())

@@ -1,4 +1,8 @@
-"""What a topology is: its edges, its breaks, its name and its group."""
+"""A motif's topology: its edges, with the activities replaced by the letters A to D.
+
+A break is an edge that does not start where the previous edge ended. A topology with no break is
+sequential.
+"""
 
 from dataclasses import dataclass
 from functools import cache
@@ -68,12 +72,12 @@ class Topology:
 
     @property
     def min_length(self) -> int:
-        """The shortest day that can hold it."""
+        """The fewest activities in a day that can hold this topology."""
         return len(self.edges) + self.breaks + 1
 
     @property
     def simple(self) -> bool:
-        """Whether it must clear the higher of the two thresholds."""
+        """Whether it is sequential with one or two edges, and so needs more days to be a motif."""
         return self.group in ("line", "sequential_2")
 
     @property
@@ -106,7 +110,7 @@ def node_activities(candidates: Ints) -> Ints:
 
 
 def describe(candidates: Ints, activities: list[str]) -> dict[str, pa.Array]:
-    """The columns topology, name, sequential and activities."""
+    """For each candidate, the columns `topology`, `name`, `sequential` and `activities`."""
     codes, shape = np.unique(candidates >> TOPOLOGY_SHIFT, return_inverse=True)
     shapes = [topology_of(int(code)) for code in codes]
     nodes = np.array([each.nodes for each in shapes], np.int32)[shape]

@@ -1,4 +1,7 @@
-"""Each user's home and workplace, and activities made of those for visits that have none."""
+"""Each user's home and workplace (their anchors), and each visit's role: Home, Work or Other.
+
+Roles stand in for activities where visits have none.
+"""
 
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -34,7 +37,11 @@ _LONGEST_WAIT_US = 16 * HOUR_US
 
 
 class Anchor(NamedTuple):
-    """Each user's place, or -1; and for each place of the batch, the days that speak for it."""
+    """The homes or the workplaces of a batch.
+
+    `place` is each user's place, or -1. `days` has, for each place of the batch, the number of days
+    that count towards choosing it.
+    """
 
     place: Ints
     days: Ints
@@ -62,9 +69,11 @@ def _days_present(
 
 
 def _until_the_next(moves: Moves) -> Ints | None:
-    """Each visit's local end, where one that has none lasts until the next; None if all have one.
+    """Each visit's end on the local clock, taking a visit with no length to last until the next.
 
-    People check in as they arrive, and so seldom at night or in the middle of a day's work.
+    People check in as they arrive, and so seldom at night or in the middle of a day's work. Fare
+    taps are not extended, nor are visits more than _LONGEST_WAIT_US before the next. Returns None
+    if every visit is a tap or has a length.
     """
     leave_us = moves.departure_clock_us
     if not (is_instant := (leave_us == moves.arrival_clock_us) & (moves.direction == 0)).any():
@@ -75,7 +84,7 @@ def _until_the_next(moves: Moves) -> Ints | None:
 
 
 def _first_of_each_day(rows: Ints, moves: Moves) -> Ints:
-    """Which of these visits, which rise, are their user's first among them on a day."""
+    """Given sorted visit numbers, the positions in `rows` of each user's first on each day."""
     day = (moves.arrival_clock_us[rows] - _TAP_DAY_STARTS_US) // DAY_US
     is_first = np.diff(day, prepend=day[:1] - 1) != 0
     starts = np.searchsorted(rows, moves.bounds[:-1])
@@ -84,7 +93,7 @@ def _first_of_each_day(rows: Ints, moves: Moves) -> Ints:
 
 
 def _for_cards(moves: Moves, days: Ints, places: Ints) -> Ints:
-    """`days`, but for the places of fare cards, how often each is among `places`."""
+    """`days`, with the count of each fare card's place replaced by its occurrences in `places`."""
     is_card = np.repeat(numbers(moves.users["direction"].is_valid()), np.diff(moves.place_bounds))
     return np.where(is_card, np.bincount(places, minlength=len(days)), days).astype(np.int32)
 
@@ -95,11 +104,16 @@ def _leading(moves: Moves, days: Ints) -> Anchor:
 
 
 def find_homes(moves: Moves) -> Anchor:
-    """The place of the most nights or, for a fare card, of the most first entries of a day."""
+    """Each user's home: the place where they spend the most nights.
+
+    For a user who has activities, only a residence qualifies. For a fare card, home is the place
+    that is most often the day's first entry.
+    """
     (is_typed, is_residence), hours = _kinds_of_place(moves), moves.settings.night_hours
     allowed = is_residence | ~is_typed
     days = _days_present(moves, moves.departure_clock_us, hours, weekdays=False) * allowed
-    # The last place of an evening need not be a bed, so being seen at night counts first.
+    # The last place of an evening need not be where someone sleeps. So visits are extended to the
+    # next one only for users who were not seen at any one place on enough nights.
     if (leave_us := _until_the_next(moves)) is not None:
         has_enough = np.maximum.reduceat(days, moves.place_bounds[:-1]) >= moves.settings.min_days
         assumed = _days_present(moves, leave_us, hours, weekdays=False) * allowed
@@ -111,9 +125,10 @@ def find_homes(moves: Moves) -> Anchor:
 
 
 def find_workplaces(moves: Moves, homes: Anchor) -> Anchor:
-    """The other place of the most weekdays at working hours, among those that are no residence.
+    """Each user's workplace: the place where they are at working hours on the most weekdays.
 
-    For a fare card, it is the commonest destination of a weekday's first trip from home.
+    Home and other residences do not qualify. For a fare card, the workplace is the commonest
+    destination of a weekday's first trip from home.
     """
     is_home = np.zeros(len(moves.place_ids) + 1, bool)
     is_home[homes.place] = True
@@ -130,7 +145,7 @@ def find_workplaces(moves: Moves, homes: Anchor) -> Anchor:
 
 
 def anchor_columns(moves: Moves, name: str, anchor: Anchor) -> dict[str, pa.Array]:
-    """The columns of `mobility` that tell of a home or a workplace."""
+    """The id, days, latitude and longitude columns of `mobility` for `name`: "home" or "work"."""
     lat, lon = moves.place_coordinates
     return {
         name: plain(look_up(moves.place_ids, anchor.place)),
@@ -141,14 +156,14 @@ def anchor_columns(moves: Moves, name: str, anchor: Anchor) -> dict[str, pa.Arra
 
 
 def homes(users: pa.RecordBatch, settings: MovementSettings) -> pa.RecordBatch:
-    """Each user's id, and the columns of `mobility` that tell of their home."""
+    """Each user's id, and the columns of `mobility` that describe their home."""
     moves = Moves(users, settings)
     found = anchor_columns(moves, "home", find_homes(moves))
     return pa.record_batch({"user_id": users["user_id"]} | found)
 
 
 def roles(moves: Moves) -> Ints:
-    """Each visit's position in ROLES; -1 for a user with no home, as any place might be that."""
+    """Each visit's position in ROLES; -1 for a user with no home, as any place might be home."""
     home = find_homes(moves)
     role = np.append(np.where(home.place < 0, -1, OTHER)[owners(moves.place_bounds)], -1)
     work = find_workplaces(moves, home).place

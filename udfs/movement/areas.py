@@ -1,4 +1,4 @@
-"""The places that people share: their own ids, H3 cells, or the polygons of a file of zones."""
+"""Areas, by which visits are counted across users: places, H3 cells, or zones from a file."""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -23,7 +23,10 @@ class Zones:
 
 
 class Areas(NamedTuple):
-    """For each of some places, its area as a position in `ids`, or -1; and where that area is."""
+    """The area of each of a list of places. All fields but `ids` have an entry for each place.
+
+    `code` is the area's position in `ids`, or -1. `lat` and `lon` are the area's coordinates.
+    """
 
     code: Ints
     ids: pa.Array
@@ -34,7 +37,7 @@ class Areas(NamedTuple):
 
 
 def are_own(place_ids: pa.Array) -> Flags:
-    """Whether each place was made of one user's coordinates."""
+    """Whether each place was made by clustering one user's coordinates, and so is not shared."""
     code, labels = encode(place_ids)
     if not pa.types.is_string(labels.type):
         return np.zeros(len(code), bool)
@@ -42,7 +45,7 @@ def are_own(place_ids: pa.Array) -> Flags:
 
 
 def in_zones(lat: Floats, lon: Floats, zones: Zones) -> Areas:
-    """A place that lies in several polygons, as on a border, is in the first of them."""
+    """The zone of each position. One in several polygons, as on a border, takes the first."""
     import shapely
 
     point, polygon = shapely.STRtree(zones.polygons).query(shapely.points(lon, lat), "intersects")
@@ -56,7 +59,7 @@ def in_zones(lat: Floats, lon: Floats, zones: Zones) -> Areas:
 def in_cells(
     place_ids: pa.Array, lat: Floats, lon: Floats, by_cell: Flags, resolution: int
 ) -> Areas:
-    """The places themselves, except those `by_cell`, which give way to their H3 cells."""
+    """Each place as its own area, or its H3 cell if it is flagged `by_cell` and has coordinates."""
     code, ids = encode(place_ids)
     if not (rows := np.flatnonzero(by_cell & ~np.isnan(lat))).size:
         return Areas(code, ids, lat, lon, np.ones(len(code), bool))
@@ -73,7 +76,12 @@ def in_cells(
 
 @dataclass(frozen=True)
 class AreaRule:
-    """Zones if there are any. Otherwise cells, for all places or for users' own ones."""
+    """How places are mapped to areas.
+
+    With `zones`, a place's area is its zone. Otherwise a place that was made of one user's
+    coordinates is replaced by its H3 cell at `resolution`, as is every place if `always_by_cell`.
+    Any other place is its own area.
+    """
 
     zones: Zones | None
     resolution: int

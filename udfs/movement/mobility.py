@@ -28,7 +28,7 @@ def _points_of(places: Ints, place_points: Floats) -> Floats:
 
 
 def mobility(users: pa.RecordBatch, settings: MovementSettings) -> pa.RecordBatch:
-    """Distances are null for a user with no coordinates."""
+    """A row of `mobility` for each user. Distances are null for a user with no coordinates."""
     moves = Moves(users, settings)
     home, points = find_homes(moves), sphere.unit_vectors(*moves.place_coordinates)
     work, home_points = find_workplaces(moves, home), _points_of(home.place, points)

@@ -1,4 +1,4 @@
-"""What the measures of movement share, each worked out once for a batch of trajectories."""
+"""The arrays that several measures of movement need, computed once for a batch of trajectories."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -21,7 +21,11 @@ if TYPE_CHECKING:
 
 
 class Trips(NamedTuple):
-    """Each trip's two visits, each user's bounds in trips, and their moves that took too long."""
+    """The trips of a batch.
+
+    `origin` and `destination` are the positions of each trip's two visits. `bounds` are each user's
+    bounds in the trips, and `long_gaps` counts each user's moves that took too long to be trips.
+    """
 
     origin: Ints
     destination: Ints
@@ -31,7 +35,12 @@ class Trips(NamedTuple):
 
 @dataclass
 class Moves:
-    """Flat arrays by visit or by place. Places are numbered through the whole batch."""
+    """A batch of trajectories as flat arrays, each computed when it is first read.
+
+    Those named `place_...` are about places, which are numbered through the whole batch. `place`
+    itself, the coordinates and the times are by visit. Times with `clock` in their name are local,
+    and the others are UTC.
+    """
 
     users: pa.RecordBatch
     settings: MovementSettings

@@ -16,7 +16,11 @@ ANCHOR_AREAS = "role string, location_id string, lat double, lon double"
 
 
 def area_sums(users: pa.RecordBatch, rule: AreaRule) -> pa.RecordBatch:
-    """AREA_SUMS. `bits` sums n log2 n over each user's n visits; x, y and z, their positions."""
+    """A row of AREA_SUMS for each area that the batch visits. The sums add up across batches.
+
+    `bits` is the sum over users of n log2 n, where n is the user's visits to the area. `x`, `y` and
+    `z` are the sum of the visits' positions as unit vectors.
+    """
     areas = rule.areas(
         users["place_ids"].flatten(), flat(users["place_lat"]), flat(users["place_lon"])
     )
@@ -53,10 +57,11 @@ def _anchor_areas(people: pa.RecordBatch, role: str, rule: AreaRule) -> Areas:
 
 
 def anchor_areas(people: pa.RecordBatch, rule: AreaRule) -> pa.RecordBatch:
-    """ANCHOR_AREAS, with a row for each home and each workplace in rows of `mobility`.
+    """A row of ANCHOR_AREAS for each home and each workplace in `people`, rows of `mobility`.
 
-    A home's own id or position would point at a door, so only a station stands for itself, and a
-    place with no coordinates.
+    A home's own id or position could reveal an address, so it is replaced by its zone or, without
+    zones, by its H3 cell. Only a fare card's station and a place with no coordinates are exempt
+    from the cell, and keep their own ids.
     """
     found = []
     for role in "home", "work":

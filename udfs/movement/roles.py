@@ -22,7 +22,7 @@ WITH_ROLES = (
 def with_roles(
     users: pa.RecordBatch, settings: MovementSettings, day_start_hour: float
 ) -> pa.RecordBatch:
-    """The columns of WITH_ROLES.
+    """The trajectories with each visit's role as its activity, in the columns of WITH_ROLES.
 
     A visit that lasts into a later day, as a night at home does, is repeated at the start of that
     day. Otherwise no day would begin at home.

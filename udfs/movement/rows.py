@@ -30,9 +30,9 @@ _INSTANT = pa.timestamp("us", "UTC")
 
 
 def stay_ends(moves: Moves) -> tuple[Flags, Flags, Ints]:
-    """For each visit: whether it begins a stay, whether that has an end, and the end.
+    """For each visit: whether it begins a stay, whether that stay has an end, and its end time.
 
-    An exit and the next entry at the same place are one stay.
+    A fare card's exit and its next entry at the same place are one stay.
     """
     has_end, end_us = np.zeros(len(moves.place), bool), moves.leave_us
     if has_any(moves.users, "end_us"):
@@ -74,7 +74,7 @@ def stays(users: pa.RecordBatch, settings: MovementSettings) -> pa.RecordBatch:
 def trips(users: pa.RecordBatch, settings: MovementSettings) -> pa.RecordBatch:
     moves = Moves(users, settings)
     (origin, destination, bounds, _), (lat, lon) = moves.trips, moves.coordinates
-    # A visit that overlaps the next one was left by the time that the next began.
+    # If the origin visit overlaps the destination visit, the trip departs when the latter begins.
     departure_us = np.minimum(moves.leave_us[origin], moves.time_us[destination])
     return pa.record_batch(
         {

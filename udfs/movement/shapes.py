@@ -1,4 +1,4 @@
-"""Day shapes, counted and named."""
+"""Counts and names day shapes: the directed graphs of one day's moves between places."""
 
 from string import ascii_uppercase
 from typing import TYPE_CHECKING
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 def count_shapes(moves: Moves, day_start_hour: float) -> Ints:
-    """Rows of a canonical graph, its days and its users."""
+    """A row for each shape: its `canonical` graph, its number of days and its number of users."""
     start_us = round(day_start_hour * HOUR_US)
     clocks = moves.arrival_clock_us, moves.departure_clock_us
     graphs, bounds = day_graphs(flat(moves.users["place"]), *clocks, moves.bounds, start_us)

@@ -1,7 +1,7 @@
-"""Everything that is counted over all users, as rows that add up across batches.
+"""The movement job's counts over all users, as rows that add up across batches.
 
-A row of TALLIES has its kind, up to two areas, a key whose meaning the kind gives, an amount, and
-the users behind it. No user is in two batches, so the users add up too.
+A row of TALLIES has a Kind, up to two areas, a key whose meaning depends on the kind, an amount,
+and the number of users who contribute to it. No user is in two batches, so the users add up too.
 """
 
 from collections.abc import Iterator
@@ -30,22 +30,22 @@ TALLIES = "kind int, first string, second string, key bigint, amount bigint, use
 
 
 class Kind(IntEnum):
-    """What a row counts, and after the colon what its key is."""
+    """What a row counts. Each comment gives the amount and then, after a colon, the key."""
 
     FLOW = auto()  # Trips between two areas.
-    TIMED_FLOW = auto()  # The same: the band of hours, with those of the weekend after the others.
-    ARRIVALS = auto()  # At an area: the hour of the week.
-    STAYS = auto()  # At an area: their length in minutes.
-    DEPARTURES = auto()  # Of all trips: the hour of the week.
+    TIMED_FLOW = auto()  # Trips between two areas: the band of hours, weekdays' bands first.
+    ARRIVALS = auto()  # Arrivals at an area: the hour of the week.
+    STAYS = auto()  # Stays at an area: their length in minutes.
+    DEPARTURES = auto()  # All trips: the hour of the week at which they depart.
     VISITS = auto()  # All visits: the hour of the week.
     SHAPE = auto()  # Days: their graph.
-    RANK = auto()  # Summed shares of visits, in parts of WHOLE: the place's rank, from 0.
-    SEEN = auto()  # Summed distinct places: after how many visits.
-    LOST = auto()  # What is in no flow: the position in LOSSES.
-    JUMP = auto()  # For these four: the position in EDGES.
-    WAIT = auto()
-    STAY = auto()
-    RADIUS = auto()
+    RANK = auto()  # Users' summed shares of visits, where WHOLE is 1: the place's rank, from 0.
+    SEEN = auto()  # Distinct places, summed over users: the number of visits so far.
+    LOST = auto()  # Taps, moves and trips that are in no flow: the reason's position in LOSSES.
+    JUMP = auto()  # Distances between successive visits: the bin in EDGES, as for those below.
+    WAIT = auto()  # Times between the starts of successive visits.
+    STAY = auto()  # Lengths of stays.
+    RADIUS = auto()  # Users' radii of gyration.
 
 
 LOSSES = ("unpaired taps", "long gaps", "trips outside")
@@ -61,14 +61,14 @@ _MAX_MINUTES = 366 * DAY_US // MINUTE_US
 
 
 def _rows(kind: Kind, counts: Ints, *areas: pa.Array) -> pa.RecordBatch:
-    """`counts` has the columns key, amount and users."""
+    """Rows of TALLIES from `counts`, which has the columns key, amount and users."""
     first, second, *_ = *areas, *[pa.nulls(len(counts), pa.string())] * 2
     columns = [np.full(len(counts), kind, np.int32), first, second, *counts.T.astype(np.int64)]
     return pa.record_batch(columns, [column.split()[0] for column in TALLIES.split(",")])
 
 
 def _by_area(kind: Kind, areas: Areas, area: Ints, key: Ints, bounds: Ints) -> pa.RecordBatch:
-    """Rows with area or key -1 are not counted."""
+    """Rows of TALLIES that count each (area, key). Entries with area or key -1 are skipped."""
     keys = int(key.max(initial=0)) + 1
     counts = tally(np.where(key < 0, -1, area.astype(np.int64) * keys + key), bounds)
     code, counts[:, 0] = np.divmod(counts[:, 0], keys)
@@ -76,12 +76,13 @@ def _by_area(kind: Kind, areas: Areas, area: Ints, key: Ints, bounds: Ints) -> p
 
 
 def _pairs(moves: Moves, areas: Areas) -> Ints:
-    """Each trip's two areas as one number, or -1 if either end is in none."""
+    """Each trip's origin and destination areas as one number; negative if an end has no area."""
     origin, destination = (areas.code[moves.place[end]].astype(np.int64) for end in moves.trips[:2])
     return np.where(destination < 0, -1, origin * len(areas.ids) + destination)
 
 
 def _ends(pairs: Ints, areas: Areas) -> list[pa.Array]:
+    """The origin and destination area ids of numbers from `_pairs`."""
     return [plain(look_up(areas.ids, end)) for end in np.divmod(pairs, max(len(areas.ids), 1))]
 
 
@@ -113,6 +114,7 @@ def _of_trips(moves: Moves, areas: Areas) -> Iterator[pa.RecordBatch]:
 
 
 def _spread(kind: Kind, values: Floats, bounds: Ints) -> pa.RecordBatch:
+    """A histogram of `values` over the kind's EDGES, as rows of TALLIES."""
     return _rows(kind, tally(measures.steps_of(values, EDGES[kind]), bounds))
 
 
@@ -153,6 +155,7 @@ def _of_users(moves: Moves) -> Iterator[pa.RecordBatch]:
 def tallies(
     users: pa.RecordBatch, settings: MovementSettings, rule: AreaRule, day_start_hour: float
 ) -> pa.RecordBatch:
+    """The batch's rows of TALLIES, of every Kind."""
     moves = Moves(users, settings)
     areas = rule.areas(moves.place_ids, *moves.place_coordinates)
     shapes = _rows(Kind.SHAPE, count_shapes(moves, day_start_hour))

@@ -1,4 +1,4 @@
-"""Each user's predictability within their activities, beside that within made-up ones."""
+"""How much more predictable users are within one activity, with real and shuffled activities."""
 
 import numpy as np
 import pyarrow as pa
@@ -14,10 +14,12 @@ _SHUFFLES = 4
 def gains_within_activities(
     users: pa.RecordBatch, min_visits: int, seed: int
 ) -> tuple[Floats, Floats]:
-    """How far pi_lz within an activity exceeds that of all visits, and how far by chance.
+    """Each user's gain with their real activities, and their mean gain with shuffled ones.
 
-    By chance, a user's activities are permuted over their places. Any subset of a few places is
-    more predictable than the whole. Users who lack either figure are left out.
+    The gain is the mean of pi_lz within each activity, less pi_lz of all the user's visits. Any
+    subset of a few places is more predictable than the whole, so the second array gives a baseline,
+    in which a user's activities are permuted over their places. Users who lack either figure are
+    left out.
     """
     activity, owner = (
         shared_codes(users, "activity", "activities"),

@@ -28,10 +28,14 @@ if TYPE_CHECKING:
 def histories(
     users: pa.RecordBatch, settings: PredictabilitySettings, row_kind: str
 ) -> pa.RecordBatch:
-    """Trajectories as predictability reads them: taps joined, and the column `keeps_repeats`.
+    """The trajectories as the predictability job reads them, with a new column `keeps_repeats`.
 
-    Visits made of scans, fixes or taps seldom follow one at the same place, by the way that they
-    were made. Their shuffles keep it so, or that alone would pass for order.
+    With `settings.join_taps`, an exit and the next entry at the same place become one visit.
+
+    `keeps_repeats` is true for users whose visits were derived from Wi-Fi scans, GPS fixes or fare
+    taps. By construction, such a visit is seldom at the same place as the one before. Their
+    shuffles must keep the number of repeats, or the lack of repeats alone would look like a
+    predictable order.
     """
     is_made = np.full(len(users), row_kind != "visits")
     if "direction" in users.column_names:
@@ -50,6 +54,7 @@ def long_histories(
 
 
 def _lz_entropy(place: Ints, bounds: Ints, min_visits: int) -> Floats:
+    """Each slice's Lempel-Ziv entropy rate in bits per visit; NaN if it has under `min_visits`."""
     n = np.maximum(np.diff(bounds), 1)
     sums = np.maximum(match_sums(place, bounds), 1)
     return np.where(n >= min_visits, n * np.log2(n) / sums, np.nan)
@@ -89,14 +94,17 @@ def shuffled_places(users: pa.RecordBatch, seed: int, repeat: int = 0) -> Ints:
 
 
 def with_shuffled(users: pa.RecordBatch, min_visits: int, seed: int) -> pa.RecordBatch:
-    """The `entropies` of `histories`, and pi_lz_shuffled."""
+    """The `entropies` of `histories`, and `pi_lz_shuffled`: pi_lz with the places shuffled."""
     baseline = _lz_entropy(shuffled_places(users, seed), bounds_of(users["place"]), min_visits)
     pi = predictabilities(baseline, numbers(users["locations"]))
     return entropies(users, min_visits).append_column("pi_lz_shuffled", nullable(pi))
 
 
 def within_subsets(place: Ints, subset: Ints, subsets: int, min_visits: int) -> tuple[Ints, Floats]:
-    """The number of visits and pi_lz of each subset of the visits. Subset -1 is none."""
+    """The number of visits in each subset, and pi_lz of those visits alone.
+
+    `subset` gives each visit's subset, below `subsets`, or -1 for a visit that is in none.
+    """
     included = subset >= 0
     order, bounds = np.empty(included.sum(), np.int32), np.empty(subsets + 1, np.int32)
     group_into(subset[included], order, bounds)

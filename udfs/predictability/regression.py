@@ -14,6 +14,7 @@ MOMENTS = "fold int, row int, column int, moment double"
 
 
 def _shares(users: pa.RecordBatch, activities: list[str]) -> sparse.csr_array:
+    """Each activity's share of each user's visits that have an activity: (user, activity)."""
     bounds = bounds_of(users["activities"])
     column = numbers(pc.index_in(users["activities"].flatten(), pa.array(activities)))
     visits, user = flat(users["activity_visits"]), owners(bounds)
@@ -28,7 +29,10 @@ def _folds(users: pa.RecordBatch, folds: int, seed: int) -> Ints:
 def moments(
     batches: Iterator[pa.RecordBatch], activities: list[str], folds: int, seed: int
 ) -> Iterator[pa.RecordBatch]:
-    """The non-zero entries of X'[X y] for each fold of the partition's users."""
+    """The non-zero entries of X'[X y] for each cross-validation fold, as rows of MOMENTS.
+
+    X has the activity shares of the partition's users in that fold, and y their pi_lz.
+    """
     sums = np.zeros((folds, len(activities), len(activities) + 1))
     for users in batches:
         shares, fold = _shares(users, activities), _folds(users, folds, seed)
@@ -45,7 +49,10 @@ def moments(
 
 
 def fit(sums: Floats) -> Floats:
-    """The coefficients without each fold in turn, and last with all: (folds + 1, activities)."""
+    """Solve for the coefficients from the summed `moments`: (folds + 1, activities).
+
+    Row f leaves out fold f, and the last row uses all the folds.
+    """
     total = sums.sum(axis=0)
     systems = [*(total - fold for fold in sums), total]
     solutions = [np.linalg.lstsq(each[:, :-1], each[:, -1], rcond=1e-10)[0] for each in systems]

@@ -1,4 +1,8 @@
-"""Predictability through the week: timelines of segments, and each user's strongest rhythm."""
+"""Predictability through the week: timelines of segments, and each user's strongest rhythm.
+
+A segment is all users, or those in one quartile of some measure. Its timeline is their mean
+predictability in each slot of the week.
+"""
 
 import math
 from collections.abc import Iterator
@@ -18,12 +22,16 @@ if TYPE_CHECKING:
     from habitus.jobs.predictability.spec import PredictabilitySettings
 
 TIMELINE_SUMS = "segment int, bin_hours int, slot int, users bigint, pi bigint, pi_shuffled bigint"
-# A user has a digit for each measure: their quartile 1 to 4, or 0 where they have no value.
+# A user's quartiles are packed into one base-5 number, with a digit for each measure: the quartile
+# from 1 to 4, or 0 if the user has no value.
 QUARTILE_DIGITS = 5
 
 
 def segment_members(quartiles: Ints, measures: int) -> list[Flags]:
-    """Who is in each segment. Segment 0 is everyone, and 4 * m + q is quartile q of measure m."""
+    """For each segment, which of the packed `quartiles` belong to it.
+
+    Segment 0 is everyone, and segment 4 * m + q is quartile q of measure m.
+    """
     digits = np.unravel_index(quartiles, (QUARTILE_DIGITS,) * measures)
     members = (digit == quartile for digit in digits for quartile in range(1, QUARTILE_DIGITS))
     return [np.ones(len(quartiles), bool), *members]
@@ -36,9 +44,10 @@ def timeline_sums(
     row_kind: str,
     seed: int,
 ) -> Iterator[pa.RecordBatch]:
-    """Fixed-point sums for each segment and slot, once for the whole partition.
+    """One batch of TIMELINE_SUMS for the whole partition, by segment, slot width and slot.
 
-    The `quartiles` column holds each user's digits.
+    `pi` and `pi_shuffled` are the users' summed predictabilities with real and shuffled places, in
+    multiples of 1 / FIXED_POINT. The input's column `quartiles` has each user's packed quartiles.
     """
     widths = np.array(sorted({1, *settings.bin_hours}))
     shape = (QUARTILE_DIGITS**measures, len(widths), WEEK_HOURS, 2)
@@ -66,7 +75,10 @@ def timeline_sums(
 
 
 def hourly_weeks(users: pa.RecordBatch, place: Ints, min_slot_visits: int) -> Floats:
-    """Each user's predictability in each hour of the week with these places; NaN if not scored."""
+    """Each user's predictability in each hour of the week: (user, hour).
+
+    `place` gives each visit's place. An hour with fewer than `min_slot_visits` visits is NaN.
+    """
     sums = np.zeros((len(users), 1, WEEK_HOURS, 2), np.int64)
     add_slot_predictabilities(
         hour_of_week(local_us(users)),
@@ -81,7 +93,11 @@ def hourly_weeks(users: pa.RecordBatch, place: Ints, min_slot_visits: int) -> Fl
 
 
 def _power_by_chance(users: pa.RecordBatch, settings: PredictabilitySettings, seed: int) -> Floats:
-    """The greatest peak among so many shuffles that the real one beats it as rarely as is asked."""
+    """Each user's highest peak of wavelet power among several shuffles of their places.
+
+    There are enough shuffles (19 at a confidence of 0.95) that a user with no rhythm beats them all
+    with probability at most 1 - confidence.
+    """
     greatest = np.zeros(len(users))
     for repeat in range(1, math.ceil(round(1 / (1 - settings.confidence), 6))):
         weeks = hourly_weeks(users, shuffled_places(users, seed, repeat), settings.min_slot_visits)
@@ -92,10 +108,11 @@ def _power_by_chance(users: pa.RecordBatch, settings: PredictabilitySettings, se
 def user_rhythms(
     users: pa.RecordBatch, settings: PredictabilitySettings, row_kind: str, seed: int
 ) -> pa.RecordBatch:
-    """The `predictability_rhythms` of the users with enough scored hours.
+    """The `predictability_rhythms` table, for the users with enough scored hours of the week.
 
-    Busy and quiet hours alone make a rhythm. So a peak that beats red noise has to beat the peaks
-    of the user's own shuffles too.
+    Having more visits at some hours than at others is enough to produce a rhythm. So a peak that
+    beats red noise must also beat the peaks found after shuffling the user's places over the same
+    times.
     """
     users = long_histories(users, settings, row_kind)
     weeks = hourly_weeks(users, flat(users["place"]), settings.min_slot_visits)

@@ -27,7 +27,10 @@ FEATURES = (
 def _features(
     users: pa.RecordBatch, visits: Ints, places: Ints, settings: ProfileSettings
 ) -> pa.RecordBatch:
-    """The features of each user's first `visits` visits, if those are enough."""
+    """The features of each user's first `visits` visits, which are to `places` distinct places.
+
+    Users with too few visits or places are left out.
+    """
     enough = (visits >= settings.min_visits) & (places >= settings.min_places)
     first = bounds_of(users["place"])[:-1]
     values = profiles.graph_features(
@@ -46,7 +49,11 @@ def features(users: pa.RecordBatch, settings: ProfileSettings) -> pa.RecordBatch
 
 
 def early_features(users: pa.RecordBatch, settings: ProfileSettings) -> pa.RecordBatch:
-    """The features of each user's first so many weeks, for the users who were tracked that long."""
+    """The features of each user's first w weeks, with a column `weeks`.
+
+    There is a row for each w in `settings.stability_weeks` and each user who was tracked that long
+    and has enough visits and places by then.
+    """
     bounds, place = bounds_of(users["place"]), flat(users["place"])
     first, last = (numbers(users[end].cast(pa.int32())) for end in ("first_day", "last_day"))
     day, parts = local_us(users) // DAY_US - first[owners(bounds)], []

@@ -1,4 +1,7 @@
-"""The features of each user's odd weeks and of their even weeks, counting weeks with visits."""
+"""The features of each user's odd weeks and of their even weeks, which are their two halves.
+
+Only weeks in which the user has a visit are numbered.
+"""
 
 from typing import TYPE_CHECKING
 
@@ -24,7 +27,11 @@ def week_numbers(users: pa.RecordBatch) -> Ints:
 
 
 def permuted_places(users: pa.RecordBatch, seed: int) -> Ints:
-    """The places of all visits in random order, as positions among the batch's places."""
+    """Shuffle the places of all the batch's visits among all its users.
+
+    Returns each visit's new place as a position in the flat `place_ids`. A place that several users
+    share always has the same position: the first at which its id occurs.
+    """
     code, _ = encode(users["place_ids"].flatten())
     first_with_id = np.unique(code, return_index=True)[1].astype(np.int32)
     place = first_with_id[code][shared_codes(users, "place", "place_ids")]
@@ -34,9 +41,10 @@ def permuted_places(users: pa.RecordBatch, seed: int) -> Ints:
 def features_of_halves(
     users: pa.RecordBatch, place: Ints, week: Ints, settings: ProfileSettings
 ) -> Floats:
-    """(user, half, feature), from each visit's position among the batch's places.
+    """The features of each user's two halves, as an array (user, half, feature).
 
-    A half needs half the visits of a whole, and as many places. Otherwise it is NaN.
+    `place` is each visit's position in the flat `place_ids`, and `week` comes from `week_numbers`.
+    A half's features are NaN unless it has half of `min_visits` and all of `min_places`.
     """
     half = 2 * owners(bounds_of(users["place"])) + week % 2
     order, bounds = order_within(half, np.arange(len(half)), 2 * len(users))

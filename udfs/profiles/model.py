@@ -1,4 +1,4 @@
-"""Fitted groups as plain data, and each user's vote among them."""
+"""The fitted profile groups as plain data, and the assignment of each user to one of them."""
 
 import numpy as np
 import pyarrow as pa
@@ -27,7 +27,11 @@ class Scale(BaseModel):
 
 
 class Steadiness(BaseModel):
-    """The share of people whose odd and even weeks differ in profile, and their median weeks."""
+    """How much profiles vary by sampling alone.
+
+    `disagreement` is the share of `people` whose odd weeks and even weeks get different profiles.
+    `weeks` is the median number of weeks in which a sampled user has visits.
+    """
 
     disagreement: float
     people: int
@@ -35,18 +39,22 @@ class Steadiness(BaseModel):
 
 
 class Groups(BaseModel):
-    """All that is needed to profile a user. The last name is `other`, which has no signature."""
+    """All that is needed to give a user a profile.
+
+    A group's signature says for each feature whether the group is higher (1) or lower (-1) than
+    other users, or neither (0). The last of `names` is `other`, which has no signature.
+    """
 
     scales: dict[str, Scale]
     names: list[str]
     signatures: list[list[int]]
     clusterings: list[Clustering]
-    # Where they were fitted; None in a model that was saved without it.
+    # Measured on the data that the groups were fitted to; None if it was not measured or saved.
     steadiness: Steadiness | None = None
 
 
 def standardised(users: pa.RecordBatch | pa.Table, scales: dict[str, Scale]) -> Floats:
-    """A row for each user, which holds a NaN if they are set aside."""
+    """The users' features as z-scores: (user, feature). NaN if missing or outside its range."""
     columns = []
     for name, scale in scales.items():
         values = numbers(users[name])
@@ -61,7 +69,7 @@ def standardised(users: pa.RecordBatch | pa.Table, scales: dict[str, Scale]) -> 
 
 
 def votes_of(points: Floats, groups: Groups) -> Ints:
-    """The clusterings that put each standardised point in each group, by nearest centroid."""
+    """How many clusterings put each point in each group, by nearest centroid: (point, group)."""
     votes = np.zeros((len(points), len(groups.names)), np.int32)
     for clustering in groups.clusterings:
         centroids = np.array(clustering.centroids)
@@ -71,7 +79,11 @@ def votes_of(points: Floats, groups: Groups) -> Ints:
 
 
 def vote(users: pa.RecordBatch, groups: Groups) -> pa.RecordBatch:
-    """Each user's commonest group, the earliest on a tie."""
+    """Each user's profile: the group that most clusterings choose, the earliest on a tie.
+
+    `consistency` is the share of the clusterings that choose it. Users with a missing or outlying
+    feature are left out.
+    """
     points = standardised(users, groups.scales)
     usable = ~np.isnan(points).any(axis=1)
     votes = votes_of(points[usable], groups)

@@ -1,4 +1,4 @@
-"""Between Arrow columns and the flat arrays that kernels take, without copying where possible."""
+"""Conversions between Arrow columns and the flat arrays of kernels, copying only if they must."""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -15,14 +15,14 @@ from habitus.native.shared.jit import Flags, Floats, Ints
 
 
 def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
-    """A column in one piece."""
+    """A column as one array, with its chunks combined if it has several."""
     if not isinstance(column, pa.ChunkedArray):
         return column
     return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
 
 
 def numbers(column: pa.Array | pa.ChunkedArray) -> NDArray[Any]:
-    """A numeric column; null floats become NaN."""
+    """A numeric or boolean column as a NumPy array; null floats become NaN."""
     return np.asarray(whole(column).to_numpy(zero_copy_only=False))
 
 
@@ -44,14 +44,17 @@ def bounds_from(lengths: Ints) -> Ints:
 
 
 def cuts(bounds: Ints, size: int) -> Iterator[tuple[int, int]]:
-    """Ranges of whole, non-empty slices that each hold about `size` elements."""
+    """Cut the slices into ranges (first, end) that each hold about `size` elements.
+
+    No slice is split, and none may be empty.
+    """
     return pairwise(
         np.unique(np.searchsorted(bounds, [*range(0, bounds[-1], size), bounds[-1]])).tolist()
     )
 
 
 def owners(bounds: Ints) -> Ints:
-    """For each element, the slice that it is in."""
+    """For each element of a flat array, the number of the slice that it is in."""
     return np.repeat(np.arange(len(bounds) - 1, dtype=np.int32), np.diff(bounds))
 
 
@@ -79,7 +82,7 @@ def from_binary(column: pa.Array, dtype: type[np.signedinteger]) -> tuple[Ints, 
 
 
 def nullable(values: Floats) -> pa.Array:
-    """NaN becomes null."""
+    """Floats as an Arrow array, with null in place of NaN."""
     missing = np.isnan(values)
     return pa.array(values, mask=missing if missing.any() else None)
 
@@ -124,7 +127,7 @@ def text_bytes(texts: pa.Array) -> tuple[NDArray[np.uint8], Ints]:
 
 
 def joined_lines(lines: pa.Array) -> bytes:
-    """Texts or bytes as one, each followed by a line break."""
+    """All the texts or byte strings of a column joined together, each followed by a line break."""
     ended = pa.concat_arrays([lines.cast(pa.binary()), pa.array([b""])])
     return bytes(
         pc.binary_join(pa.ListArray.from_arrays([0, len(ended)], ended), b"\n")[0].as_buffer()
@@ -132,7 +135,7 @@ def joined_lines(lines: pa.Array) -> bytes:
 
 
 def user_keys(user_ids: pa.Array, seed: int, repeat: int = 0) -> Keys:
-    """Each user's own stream of random numbers, and another for each `repeat` of a shuffle."""
+    """A key for each user's own stream of random numbers. Each `repeat` gives different keys."""
     return text_keys(*text_bytes(user_ids), seed + (repeat << 32))
 
 
@@ -160,12 +163,17 @@ def local_us(users: pa.RecordBatch) -> Ints:
 
 
 def plain(labels: pa.Array) -> pa.Array:
-    """Labels that may be dictionary-encoded, as the labels themselves."""
+    """A column with its dictionary encoding removed, if it has one."""
     return labels.dictionary_decode() if pa.types.is_dictionary(labels.type) else labels
 
 
 def shared_codes(users: pa.RecordBatch, codes: str, labels: str) -> Ints:
-    """Each visit's position in the flat `labels`, from its per-user code; -1 stays -1."""
+    """Turn per-user codes into positions that are unique across the batch; -1 stays -1.
+
+    Each user's list in the column `codes` indexes that user's list in the column `labels`. The
+    result indexes `flat(users[labels])`. Passing "place" for both also gives each user's places
+    numbers of their own, as no user has more places than visits.
+    """
     own = flat(users[codes])
     first = np.repeat(bounds_of(users[labels])[:-1], np.diff(bounds_of(users[codes])))
     return own + first if codes == "place" else np.where(own < 0, np.int32(-1), own + first)

@@ -23,13 +23,15 @@ def settle(
     zone: str | None,
     not_before_us: Floats | None = None,
 ) -> tuple[Floats, Floats]:
-    """Each time's instant and its local offset, from the time as it was written.
+    """Each time's UTC instant and its local offset from UTC, from the time as it was written.
 
-    `written_s` is the offset that was written with the time: 0 for an instant, NaN for a time with
-    no zone. `stated_s` is the local offset, where something states it.
+    `clock_us` is the date and time as written, ignoring any offset. `written_s` is the offset that
+    was written with it: 0 for a UTC instant, NaN for a time with no zone. `stated_s` is the local
+    offset where the input gives it separately. `not_before_us` decides which instant is meant by a
+    time that occurs twice when clocks go back: see `_offsets_of_clock`.
 
-    A time with no zone is the local clock. The local offset is the stated one, or else the zone's.
-    With neither, a time with no zone has offset 0, and an instant has none.
+    A time with no zone is read as local time. The local offset is `stated_s`, or else that of
+    `zone`. With neither, it is 0 for a time with no zone, and NaN for any other.
     """
     known_s = _first_of(written_s, stated_s)
     if zone is None:
@@ -68,6 +70,7 @@ def _first_of(preferred: Floats, otherwise: Floats) -> Floats:
 
 
 def _offsets_at(instant_us: Floats, zone: str) -> Floats:
+    """The zone's offset from UTC, in seconds, at each UTC instant."""
     seconds = np.floor(np.nan_to_num(instant_us) / SECOND_US).clip(-_MAX_SECONDS, _MAX_SECONDS)
     instants = pd.DatetimeIndex(seconds.astype(np.int64).view("datetime64[s]"), tz="UTC")
     offsets: Floats = instants.tz_convert(zone).tz_localize(None).asi8 - seconds
@@ -75,7 +78,7 @@ def _offsets_at(instant_us: Floats, zone: str) -> Floats:
 
 
 def _offsets_of_clock(clock_us: Floats, zone: str, not_before_us: Floats | None) -> Floats:
-    """The offset under which each reading of the zone's clock is an instant.
+    """The zone's offset from UTC, in seconds, at each reading of its local clock.
 
     When clocks go forward, 02:30 never occurs, and it is taken for 03:30. When they go back, 01:30
     occurs twice. The earlier one is taken, unless it would come before `not_before_us`.

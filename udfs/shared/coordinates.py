@@ -4,6 +4,6 @@ from habitus.native.shared.jit import Flags, Floats
 
 
 def are_possible(lat: Floats, lon: Floats) -> Flags:
-    """Whether each pair is on the globe. (0, 0) is what devices write when they have none."""
+    """Whether each (lat, lon) is in range and not (0, 0), which devices write for no position."""
     possible: Flags = (abs(lat) <= 90) & (abs(lon) <= 180) & ((lat != 0) | (lon != 0))
     return possible

@@ -6,7 +6,10 @@ import pyarrow as pa
 
 
 def gathered(batches: Iterable[pa.RecordBatch], size: int = 2**19) -> Iterator[pa.RecordBatch]:
-    """The same rows in batches of at least `size` bytes, as each batch has a fixed cost."""
+    """The same rows, joined into batches of at least `size` bytes, except perhaps the last.
+
+    Each batch has a fixed cost downstream, whatever its size.
+    """
     waiting, held = [], 0
     for batch in filter(len, batches):
         waiting.append(batch)

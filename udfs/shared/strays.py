@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Bulk:
-    """The first and last local day of the bulk, counted from 1970, and the rows outside it."""
+    """The first and last local day that are not stray, counted from 1970, and the stray rows."""
 
     first_day: int
     last_day: int
@@ -35,9 +35,11 @@ class Bulk:
 
 
 def bulk_of(day: Ints, rows: Ints, settings: TrajectorySettings) -> Bulk:
-    """From the number of rows on each of one or more days, which may repeat.
+    """Find the span of the data without its stray dates. `rows[i]` rows fall on `day[i]`.
 
-    At each end, the days beyond a gap of many empty ones are stray if they hold few of the rows.
+    There must be at least one day, and days may repeat. At each end of the data, the days beyond a
+    gap of more than `stray_gap_days` empty days are stray if they hold less than `stray_share` of
+    the rows.
     """
     gap_days, share = settings.stray_gap_days, settings.stray_share
     days, position = np.unique(day, return_inverse=True)

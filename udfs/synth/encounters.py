@@ -1,7 +1,8 @@
-"""Contacts for a batch of synthetic people: planted groups among chance meetings.
+"""Contacts for a batch of synthetic people: planted groups among random meetings.
 
-People come in fives, and some fives are a group. A group meets every 1, 2, 3 or 7 days at its own
-hour, all with all or along a chain. Everyone also meets others at random.
+People are numbered in sets of five, and some of those sets are groups. A group meets every 1, 2, 3
+or 7 days at its own hour. Either all its pairs meet, or each member meets only the next in a chain.
+Everyone also meets others at random.
 """
 
 import numpy as np
@@ -26,7 +27,10 @@ def _draws(prefix: str, numbers: Ints, count: int, seed: int) -> Floats:
 
 
 def planted(people: Ints, population: Population) -> dict[str, Ints]:
-    """The planted edges from each person to later ones, with their period, phase and time."""
+    """The pairs (a, b) of the planted groups, for each a in `people` and b > a.
+
+    A pair meets on the days with day % `period` == `phase`, from `second` seconds after midnight.
+    """
     a, step = np.repeat(people, GROUP_SIZE - 1), np.tile(np.arange(1, GROUP_SIZE), len(people))
     is_group, is_chain, period, phase, hour = _draws("group", a // GROUP_SIZE, 5, population.seed).T
     linked = (a % GROUP_SIZE + step < GROUP_SIZE) & (a + step < population.users)
@@ -43,6 +47,7 @@ def planted(people: Ints, population: Population) -> dict[str, Ints]:
 
 
 def _group_meetings(people: Ints, population: Population) -> list[Ints]:
+    """The columns a, b, start (from the first midnight) and duration, with times in seconds."""
     edges = planted(people, population)
     edge, day = np.nonzero(
         np.arange(population.days) % edges["period"][:, None] == edges["phase"][:, None]
@@ -55,6 +60,7 @@ def _group_meetings(people: Ints, population: Population) -> list[Ints]:
 
 
 def _chance_meetings(people: Ints, population: Population) -> list[Ints]:
+    """Random meetings, in the same columns as those of `_group_meetings`."""
     count = _CHANCE_MEETINGS_A_DAY * population.days
     whom, day, hour = _draws("chance", people, 3 * count, population.seed).reshape(-1, 3).T
     a = np.repeat(people, count)

@@ -16,7 +16,7 @@ SERVICES = ("News", "Email", "Video", "Games", "Social", "Music", "Shopping", "M
 SCENES = ("Transport", "Office", "Home", "Campus", "Mall")
 # Each group's usual hour, its two services and its scene.
 _GROUPS = np.array([(8, 0, 5, 0), (12, 1, 7, 1), (21, 2, 3, 2), (16, 4, 5, 3), (18, 6, 4, 4)])
-# The cumulative shares of the groups in each cohort.
+# The cumulative shares of the first four groups in each cohort. The fifth group has the rest.
 _COHORTS = {"budget handsets": (0.15, 0.25, 0.6, 0.9), "premium handsets": (0.3, 0.6, 0.75, 0.8)}
 _ROWS_A_DAY, _HABIT = 6, 0.85
 

@@ -30,7 +30,8 @@ _WORKING_KINDS, _EXCEPTIONS = 2, 0.1
 _CATEGORIES = ("Home", "Office", "Bar", "Restaurant", "Park", "Supermarket", "Train Station")
 _STATIONS, _STATION_SIDE = 270, 17
 SOUTH, WEST, HEIGHT, WIDTH = 48.0, 11.0, 0.27, 0.40  # Degrees: 30 km each way.
-# With these shares of days seen, a card taps as often as on the London Underground.
+# Roughly the share of days on which a person is recorded. The second makes a card tap as often as
+# on the London Underground.
 _CHECK_IN_PRESENCE, _TAP_PRESENCE = 0.8, 0.455
 _SECONDS_PER_BLOCK, _WALKING_BLOCKS, _SHORT_MOVES_PER_RIDE = 150, 2, 6
 
@@ -65,6 +66,7 @@ def _position(block: Ints, place: Ints, side: int) -> list[Floats]:
 
 
 def as_batch(columns: list[pa.Array | Floats], schema: str) -> pa.RecordBatch:
+    """A batch of `columns`, named as in a schema such as VISITS."""
     return pa.record_batch(columns, [column.split()[0] for column in schema.split(",")])
 
 
@@ -114,7 +116,7 @@ def taps(people: pa.RecordBatch, population: Population) -> pa.RecordBatch:
 
 
 def users(people: pa.RecordBatch, population: Population) -> pa.RecordBatch:
-    """The people of `visits`. Their ticket goes with their way of life; their age does not."""
+    """Attributes of the people of `visits`: a ticket tied to their kind, and a random age."""
     ids = numbered("u", people["id"].to_numpy(), 7)
     keys = user_keys(ids, population.seed)
     kinds = np.array([city.kind_of(key) for key in keys])
