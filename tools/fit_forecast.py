@@ -18,9 +18,9 @@ from scipy.special import expit
 import habitus
 from benchmarks.calibration import visits as worlds
 from habitus.jobs.predictability.spec import PredictabilitySettings
+from habitus.model.paths import WEIGHTS_FILE
 from habitus.native.forecast import confidence, ranking
 from habitus.native.forecast.online import Fitting, Weights, forecast
-from habitus.udfs.forecast import WEIGHTS_FILE
 from habitus.udfs.predictability.entropy import long_histories
 from habitus.udfs.shared.arrow import bounds_of, flat, local_us
 from habitus.udfs.synth import visits as city

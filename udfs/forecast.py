@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from habitus.model.paths import WEIGHTS_FILE
 from habitus.model.units import WEEK_HOURS
 from habitus.native.forecast.baselines import plain_guesses
 from habitus.native.forecast.online import TOP, Guesses, Weights, forecast
@@ -33,7 +34,6 @@ from habitus.udfs.shared.arrow import (
 if TYPE_CHECKING:
     from habitus.jobs.predictability.spec import PredictabilitySettings
 
-WEIGHTS_FILE = "forecast/weights.json"
 # What is summed over the guessed visits: all of them, right first guesses, visits among the top
 # five guesses, right guesses by each of the two baselines, visits to a new place, and the first
 # guess's probability in millionths.

@@ -10,7 +10,7 @@ from habitus.model.periods import Periods
 from habitus.model.units import DAY_US, EPOCH, WEEK_HOURS, midnight_us
 from habitus.native.regularity import random_irregularity, score_chronologies
 from habitus.native.shared.arrays import order_within
-from habitus.native.shared.chance import hourly_odds, redrawn_times
+from habitus.native.shared.chance import cumulative_hour_weights, redrawn_times
 from habitus.native.shared.jit import Floats, Ints
 from habitus.udfs.shared.arrow import (
     bounds_of,
@@ -80,7 +80,7 @@ def against_chance(
     order, bounds = order_within(owner, clock_us, len(scored))
 
     by_hour = np.bincount(hour_of_week(clock_us), minlength=WEEK_HOURS)
-    odds = hourly_odds(by_hour, days_with_data, periods.day_numbers)
+    odds = cumulative_hour_weights(by_hour, days_with_data, periods.day_numbers)
     rank = (np.arange(len(user)) - np.searchsorted(user, user)).astype(np.uint64)
     chance = np.zeros(len(real))
     for repeat in range(_REDRAWS):

@@ -14,7 +14,7 @@ from habitus.jobs.registry import JOBS
 from habitus.jobs.trajectories.tracks import require_no_track
 from habitus.model.errors import HabitusError
 from habitus.model.inputs import EVENTS, USERS, VISITS
-from habitus.model.row_kinds import settled_kind
+from habitus.model.row_kinds import REMEMBERED_KIND, settled_kind
 from habitus.model.selection import Selection
 from habitus.pipeline.choosing import tables_to_choose_by
 from habitus.pipeline.context import Context
@@ -25,7 +25,7 @@ from habitus.pipeline.slicing import SlicedFeed
 def remembering(visits: Any, rows: str | None) -> dict[str, str]:
     """The `Context.memory` for visits without a lake: the kind of their rows, if that is known."""
     kind = settled_kind(rows, []) if visits is None else kind_of(visits, rows)
-    return {"rows": kind} if kind else {}
+    return {REMEMBERED_KIND: kind} if kind else {}
 
 
 @contextmanager
@@ -48,7 +48,7 @@ def fed_from(
         if name in given
     }
     visits = checked.get(VISITS.name)
-    if visits and visits.has_unplaced and "rows" not in context.memory:
+    if visits and visits.has_unplaced and REMEMBERED_KIND not in context.memory:
         require_no_track(visits.rows, visits.size, 'rows="{}"')
     inputs, users = {name: each.rows for name, each in checked.items()}, USERS
     if USERS.name in given:

@@ -20,11 +20,13 @@ from habitus.model.schema import Table
 from habitus.udfs.ingest.labels import as_text
 from habitus.udfs.shared.arrow import whole
 
+# The columns of results that hold the ids of places.
+PLACE_COLUMNS = ("location_id", "source", "target", "origin", "destination", "home", "work")
 # For each id column of an input, the columns of results that hold those ids.
 _IDS = {
     "user_id": ("user_id",),
     "user_a": ("user_id", "user_a", "user_b", "members"),
-    "location_id": ("location_id", "source", "target", "origin", "destination", "home", "work"),
+    "location_id": PLACE_COLUMNS,
 }
 
 

@@ -24,7 +24,7 @@ from habitus.model.display import findings_html, table_html
 from habitus.model.errors import HabitusError
 from habitus.model.inputs import VISITS
 from habitus.model.paths import PathLike
-from habitus.model.row_kinds import ROW_KIND
+from habitus.model.row_kinds import REMEMBERED_KIND, ROW_KIND
 from habitus.model.selection import Selection, slice_name
 from habitus.model.settings import MIN_PEOPLE, make_settings
 from habitus.pipeline import views
@@ -136,7 +136,7 @@ class OpenLake:
         lake.require_runs()
         rows = views.read(lake, JOBS, lake.catalog.named(name, slice_name(as_)).name)
         memory = lake.memory()
-        row_kind = memory.get("rows", "visits")
+        row_kind = memory.get(REMEMBERED_KIND, "visits")
         if name == VISITS.name and (ROWS_STATED in memory or row_kind != "visits"):
             return rows.withColumn(ROW_KIND, F.lit(row_kind))
         return rows

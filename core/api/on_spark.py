@@ -6,17 +6,19 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from habitus.api.analyses import fed_from
+from habitus.api.crossing import PLACE_COLUMNS
 from habitus.api.frames import renamed
 from habitus.api.packing import Given
 from habitus.engine.frames import empty_frame, with_columns
 from habitus.jobs.forecast.tables import NEXT_PLACES
+from habitus.jobs.movement.spec import MovementSettings
+from habitus.jobs.movement.tables import FLOWS
 from habitus.jobs.registry import JOBS
 from habitus.jobs.regularity.job import Scored
+from habitus.model.row_kinds import REMEMBERED_KIND
 from habitus.model.schema import Table
 from habitus.model.settings import Settings
 from habitus.pipeline.context import Context
-
-_PLACE_COLUMNS = ("location_id", "home", "work")
 
 
 def on_spark(
@@ -30,14 +32,14 @@ def on_spark(
 ) -> DataFrame:
     """Compute these `columns` of `result`, which is a view, a summary or a job's per-user table.
 
-    `order_only` says that the measure needs no local clock. The ids of users, and those in
-    `location_id`, `home` and `work`, are cast back to the caller's types.
+    `order_only` says that the measure needs no local clock. The ids of users and places are cast
+    back to the caller's types.
     """
     visits = renamed(given.table, {ours: theirs for ours, theirs in given.names.items() if theirs})
     kinds, row_kind = dict(visits.dtypes), given.row_kind
     if not kinds["time"].startswith(("timestamp", "date")):
         row_kind = row_kind or "visits"  # Times with no unit cannot be tested for a GPS track.
-    context = Context(settings, {"rows": row_kind} if row_kind else {})
+    context = Context(settings, {REMEMBERED_KIND: row_kind} if row_kind else {})
     if order_only:
         visits = visits.withColumn("utc_offset_s", F.lit(0))
     if order_only and not given.is_timed:
@@ -58,9 +60,12 @@ def on_spark(
         found = empty_frame(visits.sparkSession, result)
     scores: DataFrame = (found.rows if isinstance(found, Scored) else found).select(columns)
     types = {"user_id": kinds["user_id"]}
-    # Places that are made of coordinates have ids of text.
-    if set(_PLACE_COLUMNS) & set(columns) and ("lat" not in kinds or _all_placed(visits, given)):
-        types |= dict.fromkeys(_PLACE_COLUMNS, kinds["location_id"])
+    # Zones, cells and places that are made of coordinates have ids of text.
+    movement = settings[MovementSettings]
+    is_by_area = result is FLOWS and (movement.zones or movement.by_cell)
+    has_places = set(PLACE_COLUMNS) & set(columns) and not is_by_area
+    if has_places and ("lat" not in kinds or _all_placed(visits, given)):
+        types |= dict.fromkeys(PLACE_COLUMNS, kinds["location_id"])
     ids: dict[str, Any] = {name: F.col(name).cast(types[name]) for name in types if name in columns}
     return with_columns(scores, ids)
 

@@ -128,7 +128,8 @@ def ingest(
     replace: Annotated[
         bool,
         typer.Option(
-            "--replace", help="Swap the stored rows of --since to --until, or all users, for these."
+            "--replace",
+            help="Replace the stored rows from --since to --until (for users, all rows).",
         ),
     ] = False,
     since: Since = None,

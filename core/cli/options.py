@@ -78,7 +78,7 @@ SliceName = Annotated[
         "--as",
         metavar="NAME",
         callback=slice_name,
-        help="A slice, whose results stand beside the others.",
+        help="The name of a slice: results that are kept apart from the main ones.",
     ),
 ]
 
@@ -97,7 +97,9 @@ EngineOption = Annotated[
 ]
 
 
-MinPeople = Annotated[int, typer.Option(min=1, help="Leave out what stands on fewer people.")]
+MinPeople = Annotated[
+    int, typer.Option(min=1, help="Leave out results based on fewer people than this.")
+]
 
 
 def open_lake(path: str, engine: EngineName | None, *inputs: str, must_exist: bool = True) -> Lake:

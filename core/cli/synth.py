@@ -18,7 +18,7 @@ from habitus.model.paths import on_this_disk
 from habitus.model.selection import Selection
 from habitus.model.settings import make_settings
 from habitus.model.span import Span
-from habitus.model.wording import counted
+from habitus.model.wording import counted, people
 
 log = logging.getLogger("habitus")
 
@@ -52,8 +52,7 @@ def synth(
         log.info("Generating %s", kind.value)
         rows = generate.write(spark, kind.value, Population(users, days, seed), out)
     output.say(
-        f"Wrote {rows:,} {kind.value} of {counted(users, 'person', 'people')} over "
-        f"{counted(days, 'day')} to {out}."
+        f"Wrote {rows:,} {kind.value} of {people(users)} over {counted(days, 'day')} to {out}."
     )
 
 

@@ -67,7 +67,7 @@ _READINGS = (
     _number(",'", ".", proof=r"\.([0-9]{1,2}|[0-9]{4,})$|,.*[.,]|'"),
     Reading("boolean", "(?i:true|false)", F.lower),
     _date(f"{_YEAR}[-/]{_SMALL}[-/]{_SMALL}", "ymd"),
-    _date(f"{_SMALL}[-/.]{_SMALL}[-/.]{_YEAR}", "dmy", proof=rf"^{_OVER_12}|\."),
+    _date(f"{_SMALL}[-/.]{_SMALL}[-/.]{_YEAR}", "dmy", proof=rf"^({_OVER_12}|{_SMALL}\.)"),
     _date(f"{_SMALL}[-/]{_SMALL}[-/]{_YEAR}", "mdy", proof=f"[-/]{_OVER_12}[-/]"),
     _date(f"{_SMALL}[- ]{_MONTH}[- ]{_YEAR}", "dmy"),
     _date(f"{_MONTH} {_SMALL},? {_YEAR}", "mdy"),

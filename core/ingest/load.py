@@ -25,6 +25,7 @@ from habitus.model.inputs import (
     USERS,
 )
 from habitus.model.paths import on_this_disk
+from habitus.model.row_kinds import REMEMBERED_KIND
 from habitus.model.span import Span
 from habitus.pipeline.context import Context
 
@@ -79,7 +80,7 @@ def ingest(
                 settings = options.model_dump_json(exclude_defaults=True, exclude=_MAY_NAME_PEOPLE)
                 run = Run("ingest", settings, finished=started)
                 if kind == "visits":
-                    run.remembered = {"rows": options.rows or "visits"}
+                    run.remembered = {REMEMBERED_KIND: options.rows or "visits"}
                 if options.key and PSEUDONYMS not in lake.memory():
                     run.remembered[PSEUDONYMS] = check_value(options.key)
                     context.notes.append(_describe_key(options.key.secret))
@@ -143,7 +144,7 @@ def _as_remembered(lake: Lake, kind: str, options: Options) -> Options:
     """The options, completed with what the lake has fixed: its pseudonym key and kind of rows."""
     key = key_for(lake, is_wanted=options.pseudonyms)
     options = options.model_copy(update={"key": key, "pseudonyms": bool(key)})
-    remembered = lake.memory().get("rows")
+    remembered = lake.memory().get(REMEMBERED_KIND)
     if kind != "visits" or not remembered:
         return options
     if options.rows not in (None, remembered):

@@ -44,7 +44,7 @@ def write_pieces(pieces: Iterator[pa.Table], out: Path, positions: tuple[str, ..
     convert = _for_spreadsheets if out.suffix.lower() == ".csv" else lambda rows: rows
     first, count = next(pieces), 0
     schema = convert(first).schema
-    with replacing(out) as file, writers[out.suffix.lower()](file, schema) as sink:
+    with atomic_file(out) as file, writers[out.suffix.lower()](file, schema) as sink:
         for rows in filter(len, _gathered(chain([first], pieces))):
             sink.write_table(convert(rows).cast(schema))
             count += len(rows)
@@ -52,19 +52,25 @@ def write_pieces(pieces: Iterator[pa.Table], out: Path, positions: tuple[str, ..
 
 
 @contextmanager
-def replacing(out: Path) -> Iterator[BinaryIO]:
-    """A file that takes the place of `out` only once the block has written all of it."""
+def drafting(folder: Path, out: Path) -> Iterator[Path]:
+    """A hidden folder in `folder`, for files that are then moved into place as `out`."""
     try:
-        out.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".habitus-", dir=out.parent) as scratch:
-            draft = Path(scratch) / out.name
-            with draft.open("wb") as file:
-                yield file
-            draft.replace(out)
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".habitus-", dir=folder) as scratch:
+            yield Path(scratch)
     except OSError as error:
         raise HabitusError(
             f"Cannot write {out} ({error.strerror}); choose another place."
         ) from None
+
+
+@contextmanager
+def atomic_file(out: Path) -> Iterator[BinaryIO]:
+    """A file that takes the place of `out` only once the block has written all of it."""
+    with drafting(out.parent, out) as drafts:
+        with (drafts / out.name).open("wb") as file:
+            yield file
+        (drafts / out.name).replace(out)
 
 
 def _gathered(pieces: Iterator[pa.Table]) -> Iterator[pa.Table]:

@@ -20,11 +20,11 @@ from habitus.lake.keys import as_stored
 from habitus.lake.lake import Lake, side_by_side
 from habitus.lake.runs import FIRST_INSTANT, FORGET, Run
 from habitus.lake.staging import Change
+from habitus.model import wording
 from habitus.model.errors import HabitusError
 from habitus.model.findings import FINDINGS
 from habitus.model.inputs import INPUTS, REJECTS
 from habitus.model.selection import ERASED, in_slice
-from habitus.model.wording import counted
 from habitus.udfs.ingest.people import Digests
 
 log = logging.getLogger("habitus")
@@ -84,9 +84,7 @@ def lift(lake: Lake, users: Sequence[str]) -> Outcome:
         if lifted := set(map(forgotten.people.of, ids.values())) & forgotten.digests:
             run = Run(_LIFT, "{}")
             run.remembered = forgotten.to_remember(lifted, lifted=True)
-            run.summary = [
-                f"The rows of {counted(len(lifted), 'person', 'people')} can be ingested again."
-            ]
+            run.summary = [f"The rows of {wording.people(len(lifted))} can be ingested again."]
             lake.commit(run)
     unmatched = [user for user in users if ids[user] not in forgotten.people]
     return Outcome(run, _error("The lake has not forgotten", unmatched))

@@ -2,7 +2,6 @@
 
 import json
 import logging
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,7 +9,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from habitus import __version__
-from habitus.lake.export import write_pieces
+from habitus.lake.export import drafting, write_pieces
 from habitus.lake.lake import Lake
 from habitus.lake.sharing import Sharing, shareable_settings
 from habitus.model.errors import BusyLakeError, HabitusError
@@ -44,27 +43,20 @@ def publish(lake: Lake, out: Path, min_people: int, scope: str | None) -> list[s
     if not names:
         raise HabitusError("The lake has no results to publish; run `habitus run` first.")
     obstacles = {name: why for name in names if (why := _obstacle(sharing, name))}
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".habitus-", dir=out) as scratch:
-            draft = Path(scratch)
-            written = {n: _write(sharing, n, draft) for n in names if n not in obstacles}
-            _describe(sharing, written, draft)
-            if not lake.is_current():
-                raise BusyLakeError(lake.root)
-            for file in earlier:
-                file.unlink()
-            for file in [*draft.iterdir()]:
-                file.replace(out / file.name)
-    except OSError as error:
-        raise HabitusError(
-            f"Cannot write {out} ({error.strerror}); choose another place."
-        ) from None
+    with drafting(out, out) as draft:
+        written = {name: _write(sharing, name, draft) for name in names if name not in obstacles}
+        _describe(sharing, written, draft)
+        if not lake.is_current():
+            raise BusyLakeError(lake.root)
+        for file in earlier:
+            file.unlink()
+        for file in [*draft.iterdir()]:
+            file.replace(out / file.name)
     rows = counted(sum(each.rows for each in written.values()), "row")
     left_out = counted(sum(each.left_out for each in written.values()), "row")
     return [
         f"Wrote {counted(len(written), 'table')} of {rows} to {out}, as CSV and Parquet.",
-        f"Left out {left_out} on fewer than {min_people} people or of a private home; "
+        f"Left out {left_out} that cover fewer than {min_people} people or name a private home; "
         f"{_MANIFEST} counts them for each table.",
         *(
             f"Left out {name}, as {why}; `habitus run` renews it."
@@ -81,6 +73,8 @@ def _obstacle(sharing: Sharing, name: str) -> str | None:
     lake, stored = sharing.lake, sharing.table(name).name
     run = lake.last_run(str(lake.catalog.job_of(stored)))
     is_scrubbed = bool(run and not run.fingerprint)
+    if sharing.lacks_homes_for(name):
+        return "it names places, and the lake's private homes have not been found yet"
     return sharing.obstacle(name) or ("it is older than a `forget`" if is_scrubbed else None)
 
 

@@ -45,7 +45,7 @@ class LakeReader:
         return self.store.count(RUNS.name) == len(self.runs)
 
     def last_run(self, job: str) -> Run | None:
-        """The newest run of a job, which is named like `motifs` or, in a slice, `students.motifs`."""
+        """The newest run of a job, named like `motifs` or, in a slice, `students.motifs`."""
         return self._last_runs.get(job)
 
     def writer_of(self, name: str, as_of: Run | None = None) -> Run | None:
@@ -131,7 +131,7 @@ class LakeReader:
         self._adopt_runs(formats.read_runs(self.store) if self.state(RUNS.name) else [])
 
     def _adopt_runs(self, runs: list[Run]) -> None:
-        """Adopt these runs, and rebuild the catalog with the slices and attributes that they name."""
+        """Adopt these runs, and rebuild the catalog with their slices and attributes."""
         self.runs, last = runs, dict[str, Run]()
         for run in runs:
             if dropped := run.remembered.get(DROP):

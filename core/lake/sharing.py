@@ -15,12 +15,15 @@ import pyarrow.compute as pc
 from habitus.lake.lake import Lake
 from habitus.lake.queries import in_order
 from habitus.lake.runs import Run
+from habitus.model.findings import FINDINGS
 from habitus.model.schema import Table
 from habitus.model.selection import in_slice
 
-_DAYS = ("seed", "since", "until", "days")
+_GENERAL_KEYS = ("seed", "since", "until", "days")
 # The settings whose text is one of a few words, or the name of a column.
 _CHOICES = ("profiles.naming", "compare.by", "regularity.start", "usage.visit_scene")
+_PLACE_COLUMNS = {"location_id", "origin", "destination"}
+_FINDINGS_ON_PLACES = ("movement.busiest_place", "movement.busiest_flow")
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,11 @@ class Sharing:
         low.
         """
         people = self.table(name).people
+        if self.lacks_homes_for(name):
+            rows = rows.slice(0, 0)
+        if name == FINDINGS.name:
+            withheld = pa.array(self.withheld_findings, pa.string())
+            rows = rows.filter(pc.invert(pc.is_in(rows["finding"], withheld)))
         for label in people.labels:
             if label in rows.column_names and pa.types.is_string(rows[label].type):
                 rows = rows.filter(pc.invert(pc.is_in(rows[label], self._hidden_places)))
@@ -86,15 +94,39 @@ class Sharing:
         )
         return self.lake.store.query(table.name, sql)
 
+    @property
+    def withheld_findings(self) -> tuple[str, ...]:
+        """In a slice, a sentence about a place may name the home of someone outside the slice."""
+        return _FINDINGS_ON_PLACES if self.scope else ()
+
+    def lacks_homes_for(self, name: str) -> bool:
+        """Whether the table names places, and the lake does not know which are private homes."""
+        return not self._knows_homes and bool(_PLACE_COLUMNS & {*self.table(name).people.labels})
+
+    @cached_property
+    def _knows_homes(self) -> bool:
+        return all(
+            self.lake.has(table.name) and not self.lake.is_emptied(table.name)
+            for table in self._home_tables(None)
+        )
+
     @cached_property
     def _hidden_places(self) -> pa.Array:
-        """The ids of the private homes that have fewer than `min_people` residents."""
+        """The ids of the private homes that have fewer than `min_people` residents.
+
+        Those of the whole lake count too, as a slice may hold a home's guests but not its resident.
+        """
         found = []
-        for table in map(self.table, self.lake.catalog.names_in(self.scope)):
-            if table.people.hides_labels and self.lake.has(table.name):
+        for table in {*self._home_tables(None), *self._home_tables(self.scope)}:
+            if self.lake.has(table.name):
                 few = f"`{table.people.counted_in}` < {self.min_people:d}"
-                found += self.lake.store.query(table.name, in_order(table, few))[0].to_pylist()
-        return pa.array(found, pa.string())
+                found += self.lake.store.query(table.name, in_order(table, few))[0].chunks
+        return pa.chunked_array(found, pa.string()).combine_chunks()
+
+    def _home_tables(self, scope: str | None) -> list[Table]:
+        catalog = self.lake.catalog
+        tables = (catalog[in_slice(scope, name)] for name in catalog.names_in(scope))
+        return [table for table in tables if table.people.hides_labels]
 
 
 def shareable_settings(run: Run) -> dict[str, Any]:
@@ -106,7 +138,7 @@ def shareable_settings(run: Run) -> dict[str, Any]:
         return isinstance(value, int | float)
 
     values = json.loads(run.settings)
-    return {key: values[key] for key in _DAYS if values.get(key) is not None} | {
+    return {key: values[key] for key in _GENERAL_KEYS if values.get(key) is not None} | {
         f"{job}.{key}": value
         for job, own in values.items()
         if isinstance(own, dict)

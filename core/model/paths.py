@@ -11,6 +11,8 @@ from habitus.model.errors import HabitusError
 
 PathLike = str | os.PathLike[str]
 BUCKET_SCHEME = "s3://"
+# The fitted weights of the forecast, within the package `habitus.conf`.
+WEIGHTS_FILE = "forecast/weights.json"
 
 # Marker, metadata and temporary files that programs leave beside data files. They hold no data.
 _BY_PRODUCT = re.compile(

@@ -5,6 +5,8 @@ from collections.abc import Collection
 from habitus.model.errors import HabitusError, unknown
 
 ROW_KINDS = ("visits", "scans", "fixes")
+# The key under which a lake remembers the kind of its rows.
+REMEMBERED_KIND = "rows"
 # The column that `lake.table("visits")` adds, so that API functions can tell the kind of its rows.
 ROW_KIND = "row_kind"
 # Rows with only coordinates look like a GPS track if there are at least TRACK_ROWS of them, and

@@ -10,6 +10,7 @@ from pyspark.sql import DataFrame
 from habitus.engine.base import Parts
 from habitus.engine.choice import engine_of
 from habitus.model.findings import Evidence, Verdict
+from habitus.model.row_kinds import REMEMBERED_KIND
 from habitus.model.settings import Settings
 from habitus.model.wording import counted
 
@@ -55,7 +56,7 @@ class Context:
     @property
     def row_kind(self) -> str:
         """What a row of `visits` is: one of `visits`, `scans` and `fixes`."""
-        return self.memory.get("rows", "visits")
+        return self.memory.get(REMEMBERED_KIND, "visits")
 
     def is_above_chance(self, finding: str) -> bool:
         return finding in self.evidence and self.evidence[finding].verdict == Verdict.ABOVE_CHANCE

@@ -6,6 +6,7 @@ import math
 from habitus.jobs.shared.section import Source
 from habitus.lake.lake import Lake
 from habitus.model.inputs import EVENTS, INPUTS, REJECTS, SYNTHETIC, VISITS
+from habitus.model.row_kinds import REMEMBERED_KIND
 from habitus.model.wording import counted, people
 
 _THINGS = {"visits": "visit", "encounters": "encounter", "usage": "usage record"}
@@ -22,7 +23,7 @@ def facts(source: Source) -> dict[str, str]:
     names = [name for name in EVENTS if name in inputs.index]
     if not names:
         return {}
-    things = _THINGS | {"visits": _ROWS.get(lake.memory().get("rows", ""), "visit")}
+    things = _THINGS | {"visits": _ROWS.get(lake.memory().get(REMEMBERED_KIND, ""), "visit")}
     amounts = ", ".join(counted(inputs.loc[name, "rows"], things[name]) for name in names)
     first, own = inputs.loc[names[0]], f"input = '{names[0]}'"
     found = {"People": f"{people(int(first['users']))}, with {amounts}"}

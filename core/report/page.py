@@ -16,7 +16,7 @@ from habitus import __version__
 from habitus.jobs.registry import JOBS
 from habitus.jobs.shared.figures.canvas import is_plain, styled
 from habitus.jobs.shared.section import Chart
-from habitus.lake.export import replacing
+from habitus.lake.export import atomic_file
 from habitus.lake.lake import Lake
 from habitus.model.findings import Finding, Verdict
 from habitus.report import overview
@@ -91,7 +91,7 @@ def write_report(lake: Lake, out: Path, min_people: int, scope: str | None) -> l
         version=__version__,
         day=lake.runs[-1].finished.date(),
     )
-    with replacing(out) as file:
+    with atomic_file(out) as file:
         file.write(text.encode())
     return found
 
@@ -103,5 +103,5 @@ def write_figures(found: list[Section], folder: Path, form: str) -> None:
         # embedded that way, so figures with such text use type 3.
         is_latin = all(is_plain(text.get_text()) for text in figure.findobj(Text))
         fonts: dict[Any, Any] = {"pdf.fonttype": 42 if is_latin else 3}
-        with styled(), mpl.rc_context(fonts), replacing(folder / f"{chart.name}.{form}") as file:
+        with styled(), mpl.rc_context(fonts), atomic_file(folder / f"{chart.name}.{form}") as file:
             figure.savefig(file, format=form)

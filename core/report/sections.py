@@ -90,6 +90,11 @@ def _section(source: Source, job: str) -> Section | None:
         )
     elif not (obstacle or own or charts):
         obstacle = "The data has no rows that this analysis could use."
+    if not obstacle and any(map(source.sharing.lacks_homes_for, _shared_tables(job))):
+        obstacle = (
+            "No place is named here until the private homes are known. Run the movement analysis "
+            "on the whole lake to find them."
+        )
     terms = module.TERMS | (module.key(source) if hasattr(module, "key") else {})
     return Section(
         job,
@@ -111,10 +116,13 @@ def _obstacle(source: Source, job: str, run: Run) -> str | None:
             "These results are from an earlier version, and have not been tested against chance. "
             "Run it again to renew them."
         )
-    shared = (table.name for table in JOBS[job].writes if table.people.is_shareable)
-    if not (run.fingerprint and all(map(source.has, shared))):
+    if not (run.fingerprint and all(map(source.has, _shared_tables(job)))):
         return (
             "Some of these results have been removed since this analysis was run, as when a person "
             "is forgotten. Run it again to renew them."
         )
     return None
+
+
+def _shared_tables(job: str) -> list[str]:
+    return [table.name for table in JOBS[job].writes if table.people.is_shareable]

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from habitus.jobs.compare.sides import sides_of
+from habitus.jobs.shared.sentences import stated
 from habitus.model.findings import Finding, Verdict
 from habitus.model.settings import MIN_PEOPLE
 from habitus.model.wording import amount, counted, people, points
@@ -46,7 +47,7 @@ def _overall(table: pd.DataFrame, tested: pd.DataFrame, real: pd.DataFrame) -> F
         )
     else:
         behind, claim = sizes.sum(), f"people differ by {by}"
-    lead = f"Like chance, so not shown that {claim}" if real.empty else claim[0].upper() + claim[1:]
+    lead = stated(claim, is_shown=not real.empty)
     text = (
         f"{lead}: among {people(behind)}, {len(real) or 'none'} of "
         f"{counted(len(tested), 'difference')} {'are' if len(real) > 1 else 'is'} both beyond "

@@ -97,7 +97,10 @@ def _labels(values: DataFrame, settings: CompareSettings) -> Column:
     ).collect()[0]
     if distinct <= settings.max_values:
         return F.regexp_replace(value.cast("string"), r"\.0$", "")
-    cuts = sorted({cut for cut in cuts if cut < most}) or [most - 1]
+    # If all the quartiles are the largest value, those who have it are set against the rest.
+    cuts = sorted({cut for cut in cuts if cut < most}) or [
+        values.where(value < most).agg(F.max(value)).collect()[0][0]
+    ]
     label = F.when(value <= cuts[0], f"up to {cuts[0]:.10g}")
     for low, high in pairwise(cuts):
         label = label.when(value <= high, f"over {low:.10g} to {high:.10g}")

@@ -5,6 +5,7 @@ from datetime import date
 from pydantic import Field
 
 from habitus.model.inputs import EVENTS, USERS
+from habitus.model.paths import WEIGHTS_FILE
 from habitus.model.schema import Column, People, Table
 from habitus.model.settings import Section, Settings
 from habitus.pipeline.spec import Job, Reads
@@ -25,7 +26,7 @@ COMPARISON = Table(
         Column("difference_low", "double", "The lower end of its 95% interval"),
         Column("difference_high", "double", "The upper end"),
         Column("effect", "double", "The difference, in standard deviations of the users' values"),
-        Column("p_value", "double", "How often chance gives so large a one in any of the tests"),
+        Column("p_value", "double", "The difference's p-value, times the number of tests"),
         Column("verdict", "string", "As in `findings`; `descriptive` for the reference itself"),
         Column("meaning", "string", "The measure in words"),
         Column("unit", "string", "`number`, `share` or `metres`"),
@@ -55,6 +56,7 @@ def _reads(settings: Settings) -> Reads:
         ("user_quality",),
         if_present=others,
         settings=("seed", "motifs", "predictability", "regularity", "profiles", "movement"),
+        files=(WEIGHTS_FILE,),
     )
 
 

@@ -11,7 +11,7 @@ from habitus.jobs.shared.periods import anchored_periods
 from habitus.jobs.trajectories.spec import TrajectorySettings
 from habitus.model.units import DAY_US, HOUR_US, WEEK_HOURS
 from habitus.model.wording import counted
-from habitus.native.shared.chance import hourly_odds
+from habitus.native.shared.chance import cumulative_hour_weights
 from habitus.native.shared.jit import Ints
 from habitus.pipeline.context import Context
 from habitus.udfs.encounters.odds import odds_of
@@ -67,7 +67,7 @@ def calendar_of(
             )
             for size in settings.snapshot_hours
         },
-        hourly_odds=hourly_odds(
+        cumulative_hour_weights=cumulative_hour_weights(
             by_hour_of_week, hour // 24, periods.day_numbers if periods else range(0)
         ),
         redraws=int(np.clip(_REDRAWN_ROWS // hours["rows"].sum(), 1, _MOST_REDRAWS)),

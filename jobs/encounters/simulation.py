@@ -120,9 +120,7 @@ def _recs(network: Network, unit: int, taking_part: Ints, budget: Budget) -> Ite
     fences = np.unique(network.masks(unit, taking_part)[:, 1:])
     for node, star in _stars(network, taking_part):
         masks = network.masks(unit, star)
-        edges, bounds, _ = recs.mine_recs(
-            masks, network.ends, calendar.settings.max_community_edges
-        )
+        edges, bounds = recs.mine_recs(masks, network.ends, calendar.settings.max_community_edges)
         common, common_bounds = recs.common_masks(edges, bounds, masks)
         stretches = np.searchsorted(fences, common).tolist()
         for (low, high), (first, last) in zip(

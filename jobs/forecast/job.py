@@ -1,21 +1,18 @@
 """The forecast: each user's accuracy and next places, then the totals of all guesses."""
 
-import numpy as np
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from habitus.engine.columns import mean, steady
+from habitus.engine.columns import mean
 from habitus.engine.frames import each_batch, local_frame
 from habitus.jobs.forecast import tables
 from habitus.jobs.predictability.spec import PredictabilitySettings
-from habitus.jobs.shared.statistics import around, p_of_gain
-from habitus.model.findings import Evidence
+from habitus.jobs.shared.gains import paired_gain
 from habitus.native.predictability.entropy import FIXED_POINT
 from habitus.pipeline.context import Context, Frames
 from habitus.udfs.forecast import HISTORY_STEPS, MILLION, SUMS, Kind, everything
 
 ACCURACY = "forecast.accuracy"
-_GAP_THAT_MATTERS = 0.01
 _AHEAD = "ahead array<struct<rank:int,location_id:string,probability:double>>"
 _TOTALS = (
     "totals array<struct<kind:int,key:int,label:string,"
@@ -48,7 +45,7 @@ def summarize(scores: DataFrame, inputs: Frames, context: Context) -> dict[str, 
         context.notes.append(f"No user has {needs}, so there is no forecast.")
         return {}
     context.left_out(inputs["trajectories"].count() - scored, f"with under {needs}")
-    _weigh_accuracy(scores, scored, context)
+    _weigh_accuracy(scores, context)
     means = (mean(name).alias(name) for name in (*(each.name for each in tables.SHARES), "pi_lz"))
     return _pooled(scores) | {
         tables.FORECAST.name: scores,
@@ -59,19 +56,10 @@ def summarize(scores: DataFrame, inputs: Frames, context: Context) -> dict[str, 
     }
 
 
-def _weigh_accuracy(scores: DataFrame, users: int, context: Context) -> None:
+def _weigh_accuracy(scores: DataFrame, context: Context) -> None:
     """Test whether the forecast beats guessing each user's favourite place; record the evidence."""
     gain = F.col("accuracy") - F.col("accuracy_favourite")
-    accuracy, deviation, average, square = scores.agg(
-        mean("accuracy"), steady(F.stddev_pop("accuracy")), mean(gain), mean(gain * gain)
-    ).collect()[0]
-    context.evidence[ACCURACY] = Evidence(
-        *around(accuracy, deviation / np.sqrt(max(users - 1, 1)), users),
-        chance=accuracy - average,
-        people=users,
-        p_value=float(p_of_gain(users * average, users * square)),
-        matters=average >= _GAP_THAT_MATTERS,
-    )
+    context.evidence[ACCURACY] = paired_gain(scores, gain, F.col("accuracy"))
 
 
 def _pooled(scores: DataFrame) -> dict[str, DataFrame]:

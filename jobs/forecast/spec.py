@@ -1,6 +1,7 @@
 """The inputs and tables of the forecast job."""
 
 from habitus.jobs.forecast.tables import FORECAST_TABLES
+from habitus.model.paths import WEIGHTS_FILE
 from habitus.model.settings import Section, Settings
 from habitus.pipeline.spec import Job, Reads
 
@@ -11,7 +12,7 @@ class ForecastSettings(Section):
 
 def _reads(settings: Settings) -> Reads:
     shared = (f"predictability.{name}" for name in ("min_visits", "join_taps", "min_slot_visits"))
-    return Reads(("trajectories",), settings=tuple(shared), files=("forecast/weights.json",))
+    return Reads(("trajectories",), settings=tuple(shared), files=(WEIGHTS_FILE,))
 
 
 JOB = Job(

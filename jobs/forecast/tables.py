@@ -6,7 +6,9 @@ SHARES = (
     Column("accuracy", "double", "The share of first guesses that are right"),
     Column("accuracy_top5", "double", "The share of visits to one of the first five guesses"),
     Column("accuracy_favourite", "double", "The accuracy of guessing the favourite place so far"),
-    Column("accuracy_markov", "double", "That of guessing the last place's commonest successor"),
+    Column(
+        "accuracy_markov", "double", "The accuracy of guessing the last place's commonest successor"
+    ),
     Column("new_place_share", "double", "The share of visits to a new place, which are misses"),
 )
 _PREDICTIONS = Column("predictions", "bigint", "Number of guesses")

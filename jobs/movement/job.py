@@ -98,7 +98,10 @@ def _note_losses(lost: dict[str, int], context: Context) -> None:
     hours = context.settings[MovementSettings].trip_gap_hours
     sentences = {
         "unpaired taps": ("tap", "in no trip, for lack of an entry or an exit within 4 hours"),
-        "long gaps": ("move", f"of over {hours:g} hours (movement.trip_gap_hours) as no trips"),
+        "long gaps": (
+            "move",
+            f"too long for a trip: over {hours:g} hours (movement.trip_gap_hours)",
+        ),
         "trips outside": ("trip", "with an end in no zone, from the flows"),
     }
     for loss, (noun, why) in sentences.items():

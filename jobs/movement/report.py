@@ -161,7 +161,7 @@ def _ranges(source: Source) -> Iterator[Chart]:
         ]
         yield Chart(
             f"{measure[:-2]}_lengths",
-            f"{meaning}: the fullest step is {max(rows, key=lambda row: row.value).label}",
+            f"{meaning}: the commonest range is {max(rows, key=lambda row: row.value).label}",
             "The steps grow wider as they go."
             + " Under 10 m is the same spot again, as when someone boards where they alighted."
             * (measure == "jump_m"),

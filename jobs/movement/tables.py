@@ -124,7 +124,7 @@ FLOWS = Table(
 )
 FLOW_TIMES = Table(
     "flow_times",
-    "The same by the local time of departure",
+    "The trips of `flows`, by kind of day and hour of departure",
     (
         *_PAIR,
         Column("days", "string", "`weekdays` or `weekends`"),

@@ -37,7 +37,7 @@ def read_zones(path: Path, name_property: str | None) -> Zones:
         raise HabitusError(f"Cannot read the zones in {path} ({error.strerror}).") from None
     except ValueError, LookupError, TypeError, AttributeError, shapely.errors.ShapelyError:
         raise HabitusError(
-            f"{path} is no GeoJSON FeatureCollection in UTF-8; save it as one."
+            f"{path} is not a GeoJSON FeatureCollection in UTF-8; save it as one."
         ) from None
     if not features or (shapely.get_dimensions(polygons) < 2).any():
         raise HabitusError(f"Zones are polygons, and {path} holds points, lines or nothing.")

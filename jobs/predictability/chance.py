@@ -9,12 +9,12 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from scipy.special import bdtrc
 
-from habitus.engine.columns import mean, steady
 from habitus.jobs.predictability import rhythm
 from habitus.jobs.predictability.segments import MEASURES, SEGMENT_NAMES
 from habitus.jobs.predictability.spec import PredictabilitySettings
+from habitus.jobs.shared.gains import GAP_THAT_MATTERS, paired_gain
 from habitus.jobs.shared.samples import sample_of_histories
-from habitus.jobs.shared.statistics import around, p_of_gain, p_of_gains, ratio_of, share_of
+from habitus.jobs.shared.statistics import p_of_gains, ratio_of, share_of
 from habitus.model.findings import LEVEL, Evidence
 from habitus.model.units import WEEK_HOURS
 from habitus.native.shared.jit import Floats
@@ -30,22 +30,13 @@ ORDER, RHYTHM, OWN_RHYTHM, ACTIVITY = (
 )
 # The key in `context.figures` of the forecast's median accuracy, which is quoted with the bound.
 ACHIEVED = "predictability.achieved"
-_GAP_THAT_MATTERS = 0.01
 _RATIO_THAT_MATTERS = 2
 
 
 def weigh_order(scored: DataFrame, context: Context) -> None:
     """Test whether users' pi_lz exceeds that of their own visits in random order."""
     gap = F.col("pi_lz") - F.col("pi_lz_shuffled")
-    totals = F.count("*"), mean(gap), mean(gap * gap), steady(F.stddev_pop(gap))
-    users, average, square, deviation = scored.agg(*totals).collect()[0]
-    context.evidence[ORDER] = Evidence(
-        *around(average, deviation / np.sqrt(max(users - 1, 1)), users),
-        chance=0,
-        people=users,
-        p_value=float(p_of_gain(users * average, users * square)),
-        matters=average >= _GAP_THAT_MATTERS,
-    )
+    context.evidence[ORDER] = paired_gain(scored, gap, gap)
 
 
 def weigh_own_rhythms(rhythms: DataFrame, context: Context) -> None:
@@ -82,7 +73,7 @@ def weigh_sample(users: DataFrame, context: Context) -> dict[str, Floats]:
             chance=chance.mean(),
             people=len(real),
             p_value=p_of_gains(real - chance),
-            matters=bool(real.mean() - chance.mean() >= _GAP_THAT_MATTERS),
+            matters=bool(real.mean() - chance.mean() >= GAP_THAT_MATTERS),
             sampled=sample.is_partial,
         )
     return _weigh_rhythm(histories, context, sampled=sample.is_partial)

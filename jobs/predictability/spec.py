@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from habitus.jobs.predictability.tables import PREDICTABILITY_TABLES
+from habitus.model.paths import WEIGHTS_FILE
 from habitus.model.settings import Section, Settings
 from habitus.pipeline.spec import Job, Reads
 
@@ -29,7 +30,7 @@ class PredictabilitySettings(Section):
 
 
 def _reads(settings: Settings) -> Reads:
-    return Reads(("trajectories",), settings=("seed",), files=("forecast/weights.json",))
+    return Reads(("trajectories",), settings=("seed",), files=(WEIGHTS_FILE,))
 
 
 JOB = Job(

@@ -37,7 +37,7 @@ def findings(tables: Frames, context: Context) -> Iterator[Finding]:
             context,
             claim="people have changed their profile",
             figures=lambda found: (
-                f"{share_of_them(found)} have another than before, and "
+                f"{share_of_them(found)} have a different profile than before, and "
                 f"{percent(found.chance)} differ even between their own odd and even weeks"
             ),
             needs=(

@@ -48,7 +48,7 @@ def fit(users: DataFrame, histories: DataFrame, context: Context) -> Groups | No
         context.notes.append(
             f"Groups need {settings.min_users} users who differ in their features "
             f"(profiles.min_users); {count:,} have {settings.min_visits} visits "
-            f"(profiles.min_visits) to {settings.min_places} places and are no outliers."
+            f"(profiles.min_visits) to {settings.min_places} places and are not outliers."
         )
         return None
     if left_out := [name for name in FEATURES if name not in ranges]:

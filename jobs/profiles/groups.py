@@ -28,13 +28,18 @@ def signature(points: Floats, members: Flags, level: float) -> Ints:
     return signs
 
 
+def equal_signs(first: Ints, second: Ints) -> int:
+    """The number of non-zero signs that two signatures share, or 0 if any two are opposite."""
+    return int((first * second > 0).sum() * (first * second >= 0).all())
+
+
 def best_match(own: Ints, others: Sequence[Ints]) -> int | None:
     """The position of the signature in `others` that best matches `own`, or None.
 
     A match has no opposite sign, and at least two equal non-zero signs. The best has the most equal
     signs, and is the earliest on a tie.
     """
-    equal = [(own * other > 0).sum() * (own * other >= 0).all() for other in others]
+    equal = [equal_signs(own, other) for other in others]
     return int(np.argmax(equal)) if max(equal, default=0) >= _MIN_EQUAL_SIGNS else None
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from habitus.jobs.profiles.groups import best_match, signature
+from habitus.jobs.profiles.groups import best_match, equal_signs, signature
 from habitus.native.shared.jit import Floats, Ints
 from habitus.udfs.profiles.features import FEATURES
 from habitus.udfs.profiles.model import OTHER, Groups, votes_of
@@ -69,8 +69,7 @@ def by_fit(groups: Groups, points: Floats, level: float) -> list[str]:
 
 def _fit(own: Ints, name: str, signs: Ints) -> float:
     """The share of all the name's signs that a signature has, or 0 if it has an opposite one."""
-    equal = (own * signs > 0).sum() * (own * signs >= 0).all()
-    return float(equal / np.count_nonzero(NAMED[name]))
+    return float(equal_signs(own, signs) / np.count_nonzero(NAMED[name]))
 
 
 def _in_words(means: Floats, features: list[str], taken: list[str]) -> str:

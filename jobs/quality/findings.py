@@ -11,7 +11,7 @@ from pyspark.sql import functions as F
 
 from habitus.jobs.quality.outages import NOTABLE_ROWS
 from habitus.jobs.quality.spec import QualitySettings
-from habitus.jobs.quality.tables import FLAGS
+from habitus.jobs.quality.tables import FLAGS, PLURALS
 from habitus.jobs.shared.sentences import descriptive
 from habitus.model.findings import Finding
 from habitus.model.inputs import EVENTS, VISITS
@@ -20,7 +20,6 @@ from habitus.model.wording import counted, people, percent
 from habitus.pipeline.context import Context, Frames
 
 _LISTED = 5
-_PLURALS = {"visits": "visits", "encounters": "encounters", "usage": "usage records"}
 # The default `min_visits` of predictability and profiles: the visits that a user needs there.
 _SCORED_VISITS = 20
 
@@ -58,7 +57,7 @@ def _outages(whole: Row, outages: list[Row], context: Context) -> Iterator[Findi
     )
     days, which = sum(row.days for row in outages), "the longest are " * (len(outages) > _LISTED)
     text = (
-        f"The {_PLURALS[whole.input]} have {counted(len(outages), 'outage')} of "
+        f"The {PLURALS[whole.input]} have {counted(len(outages), 'outage')} of "
         f"{counted(days, 'day')} in all, with far fewer rows than usual or none: {which}{listed}."
     )
     yield descriptive(_name("outages", whole), text, whole.users, days)
@@ -106,7 +105,7 @@ def _flags(users: DataFrame, context: Context) -> Iterator[Finding]:
 def _coverage(whole: Row) -> Finding:
     empty = f", of which {counted(whole.empty_days, 'has', 'have')} no row" * bool(whole.empty_days)
     text = (
-        f"The {_PLURALS[whole.input]} span {counted(_days(whole), 'day')}{empty}, and the median "
+        f"The {PLURALS[whole.input]} span {counted(_days(whole), 'day')}{empty}, and the median "
         f"person is seen on {whole.median_active_days:,g} of them"
     )
     if whole.input == VISITS.name:

@@ -3,6 +3,9 @@
 from habitus.model.schema import BY_USER, COUNTS_USERS, USER_ID, Column, People, Table
 
 _INPUT = Column("input", "string", "`visits`, `encounters` or `usage`")
+# What sentences call the rows of each input.
+PLURALS = {"visits": "visits", "encounters": "encounters", "usage": "usage records"}
+
 _USERS = Column("users", "bigint", "The users with a row")
 FLAGS = (
     Column("short_stay", "boolean", "Seen over 14 days or fewer, in data of 8 weeks or more"),
@@ -36,7 +39,7 @@ DAILY_VOLUME = Table(
         Column("rows", "bigint", "The rows that begin on it"),
         _USERS,
         Column("usual_rows", "double", "The median of that weekday in the 8 weeks around it"),
-        Column("outage", "boolean", "Whether it has under a tenth of those"),
+        Column("outage", "boolean", "Whether it has under `quality.outage_share` of those"),
     ),
     ("-input", "day"),
     COUNTS_USERS,

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from habitus.jobs.shared.sentences import descriptive
+from habitus.jobs.shared.sentences import descriptive, fewest
 from habitus.jobs.shared.statistics import Estimate
 from habitus.model.findings import Finding
 from habitus.model.wording import counted, percent
@@ -22,9 +22,8 @@ def findings(tables: Frames, context: Context) -> Iterator[Finding]:
         if row.unique_share
         else f"{lead} out none of the people who were tried, though more visits might."
     )
-    yield descriptive(
-        "risk.unicity", text, row.users, Estimate(row.unique_share, row.low, row.high)
-    )
+    behind = fewest(row.users, row.unique_share * row.users)
+    yield descriptive("risk.unicity", text, behind, Estimate(row.unique_share, row.low, row.high))
     context.notes.append(
         "A known visit is a place and an hour, and the share is of the people who have that many."
     )

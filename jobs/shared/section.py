@@ -49,7 +49,8 @@ class Source:
 
     @cached_property
     def findings(self) -> list[Finding]:
-        return stored_findings(self.sharing.lake, self.sharing.scope)
+        stored = stored_findings(self.sharing.lake, self.sharing.scope)
+        return [each for each in stored if each.finding not in self.sharing.withheld_findings]
 
     def is_above_chance(self, name: str) -> bool:
         return any(f.finding == name and f.verdict == Verdict.ABOVE_CHANCE for f in self.findings)

@@ -24,9 +24,7 @@ def tested(
     if not found or found.verdict == Verdict.TOO_LITTLE_DATA:
         text = f"Too little data to tell whether {claim}: that needs {MIN_PEOPLE} people {needs}."
         return Finding(name, text, Verdict.TOO_LITTLE_DATA.value, found.people if found else 0)
-    lead = claim[0].upper() + claim[1:]
-    if found.verdict == Verdict.LIKE_CHANCE:
-        lead = f"Like chance, so not shown that {claim}"
+    lead = stated(claim, is_shown=found.verdict != Verdict.LIKE_CHANCE)
     whom = f"{'a seeded sample of ' * found.sampled}{people(found.people)}"
     numbers = found.value, found.low, found.high, found.chance, found.p_value
     return Finding(
@@ -36,6 +34,11 @@ def tested(
         found.people,
         *(round(float(number), _DIGITS) for number in numbers),
     )
+
+
+def stated(claim: str, *, is_shown: bool) -> str:
+    """The opening of a finding: the claim itself, or that chance would explain the data as well."""
+    return claim[0].upper() + claim[1:] if is_shown else f"Like chance, so not shown that {claim}"
 
 
 def descriptive(name: str, text: str, behind: int, value: float | Estimate) -> Finding:

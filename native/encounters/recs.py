@@ -100,11 +100,11 @@ def pair_masks(local_us: Ints, bounds: Ints, rules: MaskRules) -> Ints:
 
 
 @kernel
-def mine_recs(masks: Ints, ends: Ints, max_edges: int) -> tuple[Ints, Ints, bool]:
+def mine_recs(masks: Ints, ends: Ints, max_edges: int) -> tuple[Ints, Ints]:
     """Find the distinct RECs of one period. `masks` has rows of (edge, from, to).
 
-    Returns the RECs' edges end to end, their bounds, and whether the search was complete: it stops
-    once more than `max_edges` edges are listed. It sweeps through the window, and searches again
+    Returns the RECs' edges end to end, and their bounds. The search stops early, and is incomplete,
+    if more than `max_edges` edges are listed. It sweeps through the window, and searches again
     only the components that touch an edge whose interval begins or ends.
     """
     edge, times = masks[:, 0].copy(), masks[:, 1:].copy().ravel()
@@ -143,7 +143,7 @@ def mine_recs(masks: Ints, ends: Ints, max_edges: int) -> tuple[Ints, Ints, bool
         done = position + 1
         if len(listed) > max_edges:
             break
-    return np.array(listed), np.array(bounds), len(listed) <= max_edges
+    return np.array(listed), np.array(bounds)
 
 
 @kernel

@@ -32,7 +32,7 @@ CONTEXTS = (
 _CONTEXTS = len(CONTEXTS)
 # Where each context's columns start in `counts`. The last three contexts depend on an earlier
 # place, and share six columns for each row that this place may have, from _AFTER on.
-_HOURS, _KIND_HOURS, _PARTS, _WEEKDAYS, _KINDS, _WAITS, _AFTER = 0, 24, 72, 96, 103, 105, 111
+_HOURS, _KIND_HOURS, _PARTS, _DAYS_OF_WEEK, _KINDS, _WAITS, _AFTER = 0, 24, 72, 96, 103, 105, 111
 # Each visit multiplies every place's `recent` by the first, and the `lately` counts by the second.
 _PLACE_FADES, _HABIT_FADES = 0.9, 0.97
 # Added to fading counts so that they never become subnormal floats, which are slow.
@@ -112,7 +112,7 @@ def look_at(memory: Memory, clock_us: int) -> None:
         wait = 4 + (wait_us >= DAY_US)
     columns, memory.wait = memory.columns, wait
     columns[0], columns[1] = _HOURS + hour, _KIND_HOURS + 24 * kind + hour
-    columns[2], columns[3] = _PARTS + hour, _WEEKDAYS + weekday
+    columns[2], columns[3] = _PARTS + hour, _DAYS_OF_WEEK + weekday
     columns[4], columns[5] = _KINDS + kind, _WAITS + wait
     columns[6] = _AFTER + 6 * memory.last
     columns[7] = _AFTER + 6 * memory.last + 1 + (hour >= 7) + (hour >= 11) + (hour >= 15)
@@ -134,6 +134,10 @@ def admit(memory: Memory, place: int, row_of: Ints) -> int:
             if worth < least and other != memory.last and other != memory.before:
                 row, least = other, worth
         row_of[memory.place[row]] = ELSEWHERE
+        for pointers in memory.successor, memory.after_wait:
+            for at in range(len(pointers)):
+                if pointers[at] == row:
+                    pointers[at] = -1
     _clear(memory, row)
     memory.place[row], row_of[place] = place, row
     return int(row)

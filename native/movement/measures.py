@@ -67,7 +67,7 @@ def k_radius_m(points: Floats, visits: Ints, by_rank: Ints, bounds: Ints, k: int
 
 
 @kernel
-def steps_of(values: Floats, edges: Floats) -> Ints:
+def bins_of(values: Floats, edges: Floats) -> Ints:
     """Each value's histogram bin: the last i with `edges[i]` <= value; -1 for none and for NaN.
 
     `edges` must be sorted. O(values * edges).

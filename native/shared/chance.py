@@ -105,7 +105,7 @@ def shuffled(values: Ints, bounds: Ints, keys: Keys, keeps_repeats: Flags) -> In
     return result
 
 
-def hourly_odds(events: Floats | Ints, days_with_data: Ints, days: range) -> Floats:
+def cumulative_hour_weights(events: Floats | Ints, days_with_data: Ints, days: range) -> Floats:
     """The cumulative, unnormalised probability of an event over the hours of `days`.
 
     Entry h is the total weight before hour h, so there are 24 * len(days) + 1 entries. `events` are
@@ -126,8 +126,8 @@ def redrawn_times(time_us: Ints, bounds: Ints, keys: Keys, window_us: int, odds:
     """Move each time to a random time in the same window, distributed as `odds` says. O(n).
 
     Windows are successive spans of `window_us`, a whole number of hours, from time 0. `odds` comes
-    from `hourly_odds` and also begins at time 0. Each slice's times must be sorted. All events of a
-    burst are shifted by the same amount, and wrap around the end of their window.
+    from `cumulative_hour_weights` and also begins at time 0. Each slice's times must be sorted. All
+    events of a burst are shifted by the same amount, and wrap around the end of their window.
     """
     result, hours = np.empty(len(time_us), np.int64), window_us // HOUR_US
     for u in range(len(keys)):

@@ -1,3 +1,4 @@
+import pyarrow as pa
 import pytest
 from pyspark.sql import functions as F
 
@@ -100,3 +101,14 @@ def test_the_sql_functions_give_the_check_values_and_null_for_nothing(spark):
         pytest.approx((0.925585679, 0.22627417, 1111.9508, 2)),
         *[(None,) * 4] * 2,
     ]
+
+
+@pytest.mark.parametrize("measure", ["stays", "trips", "homes", "flows"])
+def test_numbered_places_stay_numbers_as_they_do_in_memory(spark, table, measure):
+    numbers = table["location_id"].combine_chunks().dictionary_encode().indices
+    table = table.set_column(table.column_names.index("location_id"), "location_id", numbers)
+    in_memory, on_spark = (
+        getattr(habitus, measure)(each) for each in (table, spark.createDataFrame(table))
+    )
+    for name in {"location_id", "origin", "destination", "home"} & set(on_spark.columns):
+        assert on_spark.toArrow()[name].type == in_memory[name].type == pa.int32()

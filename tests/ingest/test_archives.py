@@ -15,6 +15,7 @@ import pytest
 
 from habitus import HabitusError
 from habitus.ingest.read import limits
+from habitus.ingest.read.formats.unpacking import is_wanted
 from reading import cells_of
 
 HEADER = b"user,time,location\n"
@@ -163,3 +164,11 @@ def test_a_file_that_unpacks_too_far_is_refused_with_code_2(ingest, monkeypatch,
     monkeypatch.setattr(limits, "MIN_UNPACKED_BYTES", 2**20)
     printed = ingest(pack(of("u") + (b" " * 999 + b"\n") * 4000), code=2)
     assert "unpacks to over 300 times its size" in printed
+
+
+@pytest.mark.parametrize(
+    ("name", "is_data"),
+    [("LICENSE", False), ("licence.txt", False), ("license_plate_reads.csv", True)],
+)
+def test_a_licence_is_skipped_but_not_data_whose_name_begins_like_one(name, is_data):
+    assert is_wanted(f"folder/{name}", None) == is_data

@@ -104,7 +104,7 @@ def test_a_count_is_a_whole_number_and_one_by_default(read):
     )
     assert rows["count"] == [3, 1, 2, None, None, None]
     assert "1,200 has two readings" in rows["reason"][3]
-    assert rows["reason"][4:] == ["the count is not a whole number"] * 2
+    assert rows["reason"][4:] == ["the count is not a whole number from 0 to a trillion"] * 2
 
 
 def test_nothing_of_a_url_but_its_host_is_kept_even_in_a_rejected_row(read):

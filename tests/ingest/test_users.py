@@ -109,6 +109,7 @@ def test_numbers_and_dates_are_read_as_people_write_them_unless_that_has_two_rea
     ]
     texts = [
         ("03/11/2023", "04/05/2023"),
+        ("03/11/2023 00:00:00.000", "04/05/2023 00:00:00.000"),
         ("1,200", "3"),
         ("5E12", "7E3"),
         ("31.2.2023", "1.2.2023"),

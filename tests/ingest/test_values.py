@@ -142,7 +142,11 @@ def test_decimals_that_are_not_padded_are_decimals(read):
 def test_a_count_that_is_not_known_is_not_one(read):
     text = "user,time,service,count\n" + "".join(f"u,{NOON},s,{n}\n" for n in ("NA", "-", "0", ""))
     rows = read(text, "usage", missing="0")
-    assert rows["reason"] == [*["the count is not a whole number"] * 2, "no count", None]
+    assert rows["reason"] == [
+        *["the count is not a whole number from 0 to a trillion"] * 2,
+        "no count",
+        None,
+    ]
     assert [bool(why) for why in rows["left_out"]] == [False, False, True, False]
 
 

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pytest
 
 import habitus
+from habitus.native.forecast import memory
 from habitus.native.forecast.baselines import plain_guesses
 from habitus.native.forecast.online import forecast
 from habitus.udfs.forecast import stored_weights
@@ -130,3 +131,13 @@ def test_the_tables_agree_with_each_other_with_predictability_and_in_memory(fram
     hours = found.forecast_hours.toPandas().set_index("slot")
     assert hours["pi"][states["slot"]].tolist() == pytest.approx(states["pi"].tolist())
     assert f"a real forecast is right {scores['accuracy'].median():.1%}" in bounds.summary()[0]
+
+
+def test_a_place_that_takes_over_a_row_of_the_memory_inherits_nothing_from_the_old_one():
+    state = np.zeros(1, memory.FIELDS)[0]
+    state["rows"], state["seen"], state["last"], state["before"] = memory.ROWS, 100, 1, 2
+    state["visits"], state["successor"], state["after_wait"] = 5, 7, 7
+    state["visits"][7], state["successor"][3] = 1, 4
+    assert memory.admit(state, 9, np.zeros(10, np.int32)) == 7
+    assert set(state["successor"]) == {-1, 4}
+    assert set(state["after_wait"]) == {-1}

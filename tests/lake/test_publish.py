@@ -36,7 +36,7 @@ def everything_in(folder):
 
 def test_rare_places_rare_labels_and_a_private_home_stay_in_and_are_counted(party, cli, tmp_path):
     out = tmp_path / "out"
-    assert "on fewer than 10 people" in cli("publish", "--lake", party.root, "--out", out)
+    assert "cover fewer than 10 people" in cli("publish", "--lake", party.root, "--out", out)
     tables, text = assert_tells_of_no_few_people(party, out), everything_in(out)
     assert [word for word in ("person0", "flat0", "lodge", "Falconry") if word in text] == []
     assert [*tables["places"]["location_id"]] == ["=office", "shop"]
@@ -58,6 +58,28 @@ def test_a_slice_is_published_without_its_predicate(party, tmp_path):
     party.publish(tmp_path / "out", as_="most")
     assert pd.read_csv(tmp_path / "out/places.csv")["users"].tolist() == [11, 11]
     assert "person3" not in everything_in(tmp_path / "out")
+
+
+def test_a_slice_without_the_resident_does_not_name_their_home(party, cli, tmp_path):
+    party.run("movement", where="user_id <> 'person0'", as_="guests")
+    assert party.table("guests.places").where("location_id = 'flat0'").first().users == 11
+    for command, out in ("publish", "out"), ("report", "out/report.html"):
+        cli(command, "--lake", party.root, "--as", "guests", "--out", tmp_path / out)
+    assert [*pd.read_parquet(tmp_path / "out/places.parquet")["location_id"]] == ["=office", "shop"]
+    assert "flat0" not in everything_in(tmp_path / "out")
+    assert "busiest" not in everything_in(tmp_path / "out")
+
+
+def test_no_place_is_named_while_the_homes_of_the_whole_lake_are_unknown(party, cli, tmp_path):
+    party.forget("person5")
+    party.run("movement", where="user_id <> 'person0'", as_="guests")
+    printed = "".join(
+        cli(command, "--lake", party.root, "--as", "guests", "--out", tmp_path / out)
+        for command, out in (("publish", "out"), ("report", "out/report.html"))
+    )
+    assert "Left out places, as it names places" in printed
+    assert "until the private homes are known" in (tmp_path / "out/report.html").read_text()
+    assert "flat0" not in everything_in(tmp_path / "out")
 
 
 def test_results_that_still_count_a_forgotten_person_are_not_published(party, tmp_path):

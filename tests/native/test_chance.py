@@ -8,7 +8,7 @@ import pytest
 from habitus.jobs.trajectories.spec import TrajectorySettings
 from habitus.native.encounters.chance import Odds, pair_p_values, unlikely_edges
 from habitus.native.motifs.shuffling import crossed_days
-from habitus.native.shared.chance import hourly_odds, redrawn_times, shuffled
+from habitus.native.shared.chance import cumulative_hour_weights, redrawn_times, shuffled
 from habitus.udfs.shared.strays import bulk_of
 from support import DAY, HOUR, MONDAY, WEEK, packed
 from twins import chance as twin
@@ -56,7 +56,9 @@ def test_crossed_days_give_each_possible_result_equally_often():
 def redrawn(seconds, events, days_with_data):
     """DRAWS times some seconds from a Monday, drawn anew within their weeks."""
     first = MONDAY // DAY
-    odds = hourly_odds(events, first + np.array(days_with_data), range(first, first + 14))
+    odds = cumulative_hour_weights(
+        events, first + np.array(days_with_data), range(first, first + 14)
+    )
     time_us, bounds = np.tile(seconds, DRAWS) * 10**6, np.arange(DRAWS + 1) * len(seconds)
     drawn_us = redrawn_times(time_us, bounds.astype(np.int32), KEYS, WEEK * 10**6, odds)
     return drawn_us.reshape(DRAWS, -1) // 10**6

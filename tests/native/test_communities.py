@@ -12,7 +12,7 @@ from habitus.jobs.encounters.simulation import run_protocol
 from habitus.jobs.encounters.spec import EncounterSettings
 from habitus.jobs.regularity.spec import RegularitySettings
 from habitus.model.periods import cut_periods
-from habitus.native.shared.chance import hourly_odds
+from habitus.native.shared.chance import cumulative_hour_weights
 from habitus.udfs.encounters import communities
 from habitus.udfs.encounters.odds import odds_of
 from habitus.udfs.encounters.pairs import Calendar, pack_pairs
@@ -50,7 +50,9 @@ def packed(encounters, **settings):
             )
             for hours in chosen.snapshot_hours
         },
-        hourly_odds=hourly_odds(np.ones(168), every_day, periods.day_numbers),
+        cumulative_hour_weights=cumulative_hour_weights(
+            np.ones(168), every_day, periods.day_numbers
+        ),
         redraws=1,
     )
     [pairs] = pack_pairs(

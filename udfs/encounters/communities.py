@@ -147,7 +147,7 @@ def count_communities(
                 )
                 rows.append((unit, len(real), len(shuffled), int(real[:, 2].sum())))
             elif room >= 0:
-                listed, bounds, _ = recs.mine_recs(network.masks(unit, edges), network.ends, room)
+                listed, bounds = recs.mine_recs(network.masks(unit, edges), network.ends, room)
                 rows.append((unit, len(bounds) - 1, 0, len(listed)))
                 room -= len(listed)
     units, *counts = np.array(rows, np.int64).reshape(-1, 4).T.copy()
@@ -193,7 +193,7 @@ def list_recs(batches: Iterator[pa.RecordBatch], calendar: Calendar) -> Iterator
             if unit < calendar.first_rec_unit:
                 continue
             masks = network.masks(unit, taking_part)
-            listed, all_bounds, _ = recs.mine_recs(
+            listed, all_bounds = recs.mine_recs(
                 masks, network.ends, calendar.settings.max_community_edges
             )
             for _, edges, bounds in _in_batches(listed, all_bounds):

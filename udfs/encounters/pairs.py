@@ -56,8 +56,8 @@ class Calendar:
     seed: int
     # For each snapshot size.
     odds: Mapping[int, chance.Odds]
-    # The `hourly_odds` of the periods, and how many times the encounters are drawn anew by them.
-    hourly_odds: Floats
+    # The periods' `cumulative_hour_weights`, and how often the encounters are drawn anew by them.
+    cumulative_hour_weights: Floats
     redraws: int
 
     @property
@@ -128,7 +128,9 @@ def _weekly_odds(begun_us: Ints, bounds: Ints, keys: Keys, calendar: Calendar) -
     by_chance = np.zeros(pairs, np.int32)
     for repeat in range(calendar.redraws if len(used) else 0):
         streams = keys[tested] + np.uint64(repeat)
-        drawn_us = redrawn_times(time_us, own_bounds, streams, window_us, calendar.hourly_odds)
+        drawn_us = redrawn_times(
+            time_us, own_bounds, streams, window_us, calendar.cumulative_hour_weights
+        )
         masks = _masks(start_us + drawn_us, own_bounds, calendar)
         by_chance[tested] += _periods_with(masks, len(tested))
     return {

@@ -115,7 +115,7 @@ def _of_trips(moves: Moves, areas: Areas) -> Iterator[pa.RecordBatch]:
 
 def _spread(kind: Kind, values: Floats, bounds: Ints) -> pa.RecordBatch:
     """A histogram of `values` over the kind's EDGES, as rows of TALLIES."""
-    return _rows(kind, tally(measures.steps_of(values, EDGES[kind]), bounds))
+    return _rows(kind, tally(measures.bins_of(values, EDGES[kind]), bounds))
 
 
 def _of_visits(moves: Moves, areas: Areas) -> Iterator[pa.RecordBatch]:

@@ -1,4 +1,8 @@
-"""Louvain on the sample of one view of one cohort, its null model, and the users beyond it."""
+"""Finds the communities in one view of one cohort.
+
+Louvain clusters a sample of the users, and again with their records shuffled to see what chance
+gives. The users outside the sample then join the communities that it found.
+"""
 
 from itertools import pairwise
 from typing import TYPE_CHECKING
@@ -9,7 +13,7 @@ from scipy import sparse
 
 from habitus.native import usage as divergence
 from habitus.native.shared.jit import Floats, Ints
-from habitus.udfs.shared.arrow import bounds_of, flat, from_binary, numbers, whole
+from habitus.udfs.shared.arrow import bounds_from, bounds_of, flat, from_binary, numbers, whole
 from habitus.udfs.usage.demand import Grid
 
 if TYPE_CHECKING:
@@ -22,7 +26,7 @@ SCORES = ("modularity", "modularity_error", "modularity_null", "null_error")
 SAMPLE = f"{MEMBERS}, degree double, {', '.join(f'{name} double' for name in SCORES)}"
 _MEMBER_COLUMNS = ["view", "cohort", "user_id", "cells", "shares"]
 _MAX_SHUFFLED_ROWS = 20_000_000
-_USERS_AT_ONCE = 512
+_USERS_AT_ONCE = 128
 # Louvain can stop at a poor optimum, and small graphs are cheap to try again.
 _EDGES_FOR_RESTARTS, _MAX_RESTARTS = 10_000_000, 5
 
@@ -36,36 +40,21 @@ def _dense(users: pa.Table, cells: int) -> Floats:
 
 def communities(shares: Floats, smoothing: float, seed: int) -> tuple[Ints, Floats, float, float]:
     """Each row's community and weighted degree; the modularity, and its standard error."""
-    from sknetwork.clustering import Louvain  # Slow to import, and only this task needs it.
+    # scikit-network is slow to import, and only this task needs it.
+    from habitus.udfs.usage.complete_graph import louvain_labels
 
     graph = divergence.weights(divergence.distances(shares, smoothing))
     np.fill_diagonal(graph, 0)
-    n = len(graph)
-    complete = (
-        graph.astype(np.float32).ravel(),
-        np.tile(np.arange(n, dtype=np.int32), n),
-        np.arange(n + 1, dtype=np.int32) * n,
-    )
-    adjacency = sparse.csr_matrix(complete)
-    tries = [np.zeros(n, np.int32)]
-    for restart in range(np.clip(_EDGES_FOR_RESTARTS // n**2, 1, _MAX_RESTARTS)):
-        louvain = Louvain(
-            modularity="newman",
-            tol_optimization=1e-4,
-            tol_aggregation=1e-4,
-            shuffle_nodes=restart > 0,
-            random_state=seed + restart,
-            return_probs=False,
-            return_aggregate=False,
-        )
-        tries.append(louvain.fit_predict(adjacency).astype(np.int32))
+    runs = np.clip(_EDGES_FOR_RESTARTS // graph.size, 1, _MAX_RESTARTS)
+    tries = [np.zeros(len(graph), np.int32)]
+    tries += [louvain_labels(graph, seed + run if run else None) for run in range(runs)]
     scores = [round(divergence.modularity(graph, labels), 10) for labels in tries]
     best = tries[np.argmax(scores)]
     return best, graph.sum(axis=1), max(scores), round(divergence.modularity_error(graph, best), 10)
 
 
 def _dealt_anew(tallies: pa.Array, cells: int, seed: int) -> Floats:
-    """The shares with the user ids shuffled over the rows, each row keeping its count."""
+    """The users' shares under the null model: user ids are shuffled over the input rows."""
     values, bounds = from_binary(tallies, np.int64)
     cell, count, repeats = values.reshape(-1, 3).T
     ends, rng = repeats.cumsum(), np.random.default_rng(seed)
@@ -90,7 +79,7 @@ def _dealt_anew(tallies: pa.Array, cells: int, seed: int) -> Floats:
 
 
 def cluster_sample(sample: pa.Table, grid: Grid, settings: UsageSettings, seed: int) -> pa.Table:
-    """The columns of SAMPLE, for users who come with their seeded `rank`."""
+    """Cluster a sample, in the order of its column `rank`, and return the columns of SAMPLE."""
     sample = sample.sort_by("rank")
     cells = grid.cells(sample["view"][0].as_py())
     found, degree, *real = communities(_dense(sample, cells), settings.smoothing, seed)
@@ -108,18 +97,23 @@ def cluster_sample(sample: pa.Table, grid: Grid, settings: UsageSettings, seed: 
 
 def assign(users: pa.Table, sample: pa.Table, grid: Grid, settings: UsageSettings) -> pa.Table:
     """Put each user in the sample's community with the largest modularity gain: Louvain's move."""
-    sample = sample.sort_by("user_id")
+    sample = sample.sort_by([("found", "ascending"), ("user_id", "ascending")])
     cells = grid.cells(sample["view"][0].as_py())
-    _, right = divergence.factors(_dense(sample, cells), settings.smoothing)
+    others = divergence.Others.of(_dense(sample, cells), settings.smoothing)
     community, degree = numbers(sample["found"]), numbers(sample["degree"])
-    # The gain is the weight to a community, less that community's share of the user's degree.
-    gains = np.eye(community.max() + 1)[community] - np.bincount(community, degree) / degree.sum()
+    members = [slice(*ends) for ends in pairwise(bounds_from(np.bincount(community)))]
+    degree_shares = np.bincount(community, degree) / degree.sum()
+    lists, shares = whole(users["cells"]), flat(whole(users["shares"]))
+    own_cells, bounds = flat(lists), bounds_of(lists)
     found = np.empty(len(users), np.int32)
+    scratch = np.empty((_USERS_AT_ONCE, len(sample)), np.float32)
     for start in range(0, len(users), _USERS_AT_ONCE):
-        left, _ = divergence.factors(
-            _dense(users.slice(start, _USERS_AT_ONCE), cells), settings.smoothing
-        )
-        found[start : start + len(left)] = (divergence.weights(left @ right.T) @ gains).argmax(
-            axis=1
-        )
+        own = bounds[start : start + _USERS_AT_ONCE + 1]
+        weights = scratch[: len(own) - 1]
+        divergence.negative_distances(own_cells, shares, own, settings.smoothing, others, weights)
+        np.exp(weights, out=weights)
+        links = np.column_stack([weights[:, each].sum(axis=1) for each in members]).astype(float)
+        # The gain is the weight to a community, less that community's share of the user's degree.
+        gains = links - links.sum(axis=1, keepdims=True) * degree_shares
+        found[start : start + len(gains)] = gains.argmax(axis=1)
     return users.select(_MEMBER_COLUMNS).append_column("found", pa.array(found))

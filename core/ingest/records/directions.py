@@ -45,7 +45,7 @@ def paired_contacts(events: DataFrame, context: Context) -> tuple[DataFrame, int
     if count > paired:
         context.notes.append(
             f"{counted(count - paired, 'row has', 'rows have')} no start or no end to pair with, "
-            "and each such row is a contact of an instant."
+            "and each such row is a contact of zero length."
         )
     times = {"time": F.col("time_us"), "end_time": F.coalesce("end_us", "time_us")}
     return contacts.withColumns(

@@ -171,7 +171,7 @@ def _usage(rows: DataFrame, fields: Collection[str], options: Options, context: 
     )
     checks[_NO_COUNT] = shows(Sign.STATED_MISSING_COUNT)
     checks[_TWO_READINGS] = shows(Sign.TWO_READINGS)
-    checks["the count is not a whole number"] = F.col("count").isNull()
+    checks["the count is not a whole number from 0 to a trillion"] = F.col("count").isNull()
     checks[_NO_USE] = F.col("service").isNull() & F.col("scene").isNull()
     columns = {
         "user_id": F.col("user"),

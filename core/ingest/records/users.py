@@ -52,6 +52,6 @@ def require_known_header(read: Input, matcher: Matcher, options: Options) -> Non
         is_known = set(map(plain, source.columns)) & matcher.known_names
         if isinstance(source.format, Delimited) and not (is_numbered or is_known):
             raise HabitusError(
-                f"The first line of {source.path} may be names or a person; give --header or "
-                "--no-header."
+                f"The first line of {source.path} could be a header or a row of data; give "
+                "--header or --no-header."
             )

@@ -51,8 +51,8 @@ def gather(census: Census, options: Options, *, is_located: bool) -> Evidence:
         nowhere := nowhere - census.sources_with(Sign.HAS_OFFSET)
     ):
         raise HabitusError(
-            f"The times of {census.sources[min(nowhere)].path} are in UTC, and nothing says where; "
-            "give --timezone, such as Europe/London, or UTC if that is the local clock."
+            f"The times of {census.sources[min(nowhere)].path} are in UTC, and the local time zone "
+            "is unknown; give --timezone, such as Europe/London, or UTC if that is the local clock."
         )
     return Evidence(
         bool(census.count(Sign.ONLY_DAY_FIRST)),
@@ -73,7 +73,7 @@ def _require_one_order(census: Census) -> None:
         raise HabitusError(
             f"{_when(census, Sign.ONLY_MONTH_FIRST)} has the month first but "
             f"{_when(census, Sign.ONLY_DAY_FIRST)} the day; give --time-format, and ingest files "
-            "that differ apart."
+            "with different formats separately."
         )
     if census.count(Sign.EITHER_FIRST) and not (month_first or day_first):
         year = (

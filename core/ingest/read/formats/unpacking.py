@@ -28,8 +28,9 @@ from habitus.model.errors import HabitusError
 from habitus.model.paths import is_by_product, is_hidden
 
 SHEET, NOT_READ = "sheet", "not read"
+# The whole names of files that come with data sets. license_plates.csv is not one of them.
 _NOT_DATA = re.compile(
-    r"(readme|licen[cs]e|thumbs\.db|desktop\.ini|~\$)|.*\.(md|pdf)$", re.IGNORECASE
+    r"readme.*|licen[cs]e(\.\w+)?|thumbs\.db|desktop\.ini|~\$.*|.*\.(md|pdf)", re.IGNORECASE
 )
 # The exceptions that the libraries raise for a damaged or truncated file.
 _DAMAGE = (
@@ -54,7 +55,7 @@ class Member(NamedTuple):
 def is_wanted(path: str, pattern: str | None) -> bool:
     """Whether a file of a folder or an archive is read, under the pattern of `--files`."""
     name = PurePosixPath(path).name
-    return fnmatch(name, pattern) if pattern else not _NOT_DATA.match(name)
+    return fnmatch(name, pattern) if pattern else not _NOT_DATA.fullmatch(name)
 
 
 @contextmanager
