@@ -11,14 +11,19 @@ from habitus.api.frames import renamed
 from habitus.api.packing import Given
 from habitus.engine.frames import empty_frame, with_columns
 from habitus.jobs.forecast.tables import NEXT_PLACES
+from habitus.jobs.movement import alone
 from habitus.jobs.movement.spec import MovementSettings
-from habitus.jobs.movement.tables import FLOWS
+from habitus.jobs.movement.tables import DAY_SHAPES, FLOWS
 from habitus.jobs.registry import JOBS
 from habitus.jobs.regularity.job import Scored
+from habitus.jobs.trajectories.tables import TRAJECTORIES
 from habitus.model.row_kinds import REMEMBERED_KIND
 from habitus.model.schema import Table
 from habitus.model.settings import Settings
 from habitus.pipeline.context import Context
+
+# The summaries that can be computed without the rest of their job.
+_SHORTCUTS = {FLOWS.name: alone.flows, DAY_SHAPES.name: alone.day_shapes}
 
 
 def on_spark(
@@ -48,9 +53,12 @@ def on_spark(
         elif kinds["time"] in ("float", "double", "date"):
             visits = visits.withColumn("time", F.col("time").cast("timestamp"))
     job = JOBS[str(JOBS.catalog.job_of(result.name))]
-    is_summary = not result.people.named_in or result is NEXT_PLACES
+    shortcut = _SHORTCUTS.get(result.name)
+    is_summary = not shortcut and (not result.people.named_in or result is NEXT_PLACES)
     with fed_from({"visits": visits}, context, timezone, reused=is_summary) as feed:
-        if result in job.views:
+        if shortcut:
+            found = shortcut(feed.table(TRAJECTORIES.name), settings)
+        elif result in job.views:
             found = job.viewed(feed.inputs(job), context)[result.name]
         elif is_summary or job.is_foundation:
             found = feed.results(job, context)[result.name]

@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
@@ -44,9 +45,15 @@ def write_pieces(pieces: Iterator[pa.Table], out: Path, positions: tuple[str, ..
     convert = _for_spreadsheets if out.suffix.lower() == ".csv" else lambda rows: rows
     first, count = next(pieces), 0
     schema = convert(first).schema
-    with atomic_file(out) as file, writers[out.suffix.lower()](file, schema) as sink:
-        for rows in filter(len, _gathered(chain([first], pieces))):
-            sink.write_table(convert(rows).cast(schema))
+    with (
+        atomic_file(out) as file,
+        writers[out.suffix.lower()](file, schema) as sink,
+        ThreadPoolExecutor(1) as converter,
+    ):
+        # One piece is converted while the last is written.
+        large = filter(len, _gathered(chain([first], pieces)))
+        for rows in converter.map(convert, large, buffersize=1):
+            sink.write_table(rows.cast(schema))
             count += len(rows)
     return count
 
@@ -94,14 +101,20 @@ def _for_spreadsheets(rows: pa.Table) -> pa.Table:
     columns = []
     for column in rows.columns:
         if pa.types.is_timestamp(column.type):
-            column = column.cast(pa.timestamp("us", "UTC"))
+            # Arrow writes a time with no zone five times as fast as one in UTC.
+            text = column.cast(pa.timestamp("us")).cast(pa.string())
+            column = pc.binary_join_element_wise(text, "Z", "")
         elif pa.types.is_nested(column.type):
             column = as_json(column.combine_chunks())
         elif pa.types.is_string(column.type):
-            runs = pc.and_not(
-                pc.match_substring_regex(column, _FORMULA),
-                pc.match_substring_regex(column, _PLAIN_NUMBER),
-            )
-            column = pc.if_else(runs, pc.binary_join_element_wise("'", column, ""), column)
+            column = _without_formulas(column)
         columns.append(column)
     return pa.table(columns, rows.column_names)
+
+
+def _without_formulas(texts: pa.ChunkedArray) -> pa.ChunkedArray:
+    suspects = pc.match_substring_regex(texts, _FORMULA)
+    if not pc.any(suspects).as_py():
+        return texts
+    runs = pc.and_not(suspects, pc.match_substring_regex(texts, _PLAIN_NUMBER))
+    return pc.if_else(runs, pc.binary_join_element_wise("'", texts, ""), texts)

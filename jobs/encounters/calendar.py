@@ -1,4 +1,4 @@
-"""The span of the encounters, its periods, and what chance may know of it."""
+"""Finds the span of the encounters, its periods, and the volumes that the null models keep."""
 
 import numpy as np
 import pandas as pd
@@ -19,14 +19,14 @@ from habitus.udfs.encounters.pairs import Calendar
 from habitus.udfs.shared.arrow import hour_of_week
 from habitus.udfs.shared.strays import bulk_of
 
-# Times are drawn anew until so many rows have been, at least once and at most so many times.
+# The null model redraws all times as often as fits in this many rows: from 1 to 199 times.
 _REDRAWN_ROWS, _MOST_REDRAWS = 5_000_000, 199
 
 
 def calendar_of(
     rows: DataFrame, usable: Column, context: Context
 ) -> tuple[Calendar, Column] | None:
-    """The calendar, and which rows are in it. None if no row is `usable`."""
+    """The calendar, and `usable` narrowed to leave out stray dates. None if no row is usable."""
     settings = context.settings[EncounterSettings]
     last_us = F.col("local_us") + F.greatest(F.col("end_us") - F.col("time_us") - 1, F.lit(0))
     ends = {"first": F.col("local_us"), "last": last_us}
@@ -76,7 +76,7 @@ def calendar_of(
 
 
 def _volume(hours: pd.DataFrame, first_day: int, snapshot_hours: int) -> Ints:
-    """The rows that touch each snapshot."""
+    """The number of rows that overlap each snapshot."""
     first, last = ((hours[end] - 24 * first_day) // snapshot_hours for end in ("first", "last"))
     begun, ended = (np.bincount(at, hours["rows"], last.max() + 2) for at in (first, last + 1))
     volume: Ints = (begun - ended).cumsum()[:-1].astype(np.int64)

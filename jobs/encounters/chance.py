@@ -12,12 +12,16 @@ from habitus.pipeline.context import Context
 
 PERIODIC, REGULAR = "encounters.periodic", "encounters.regular"
 _SHARE_THAT_MATTERS, _RATIO_THAT_MATTERS = 0.01, 1.5
-# The pairs' p-values are rounded up to a ladder, so that their histogram is bounded.
+# The pairs' p-values are rounded up to 20 values a decade, so that few counts reach the driver.
 _RUNGS_PER_DECADE, _DECADES = 20, 20
 
 
 class Discoveries(NamedTuple):
-    """The greatest p-value that is beyond chance, and the least one once adjusted."""
+    """The outcome of testing all pairs at once.
+
+    `level` is the largest p-value of a pair that still counts as beyond chance, or -1. `p_value` is
+    the smallest one after adjusting for the number of pairs.
+    """
 
     level: float
     p_value: float
@@ -36,14 +40,14 @@ def discoveries(pairs: DataFrame) -> Discoveries:
 def weigh_periodic(
     pecs: DataFrame | None, found: Discoveries, users: int, context: Context
 ) -> None:
-    """The share of all users who are in a marked PEC."""
+    """Record as evidence the share of all users who are in a PEC that is beyond chance."""
     members, size = 0, 1.0
     if pecs is not None and found.level > 0:
         marked = pecs.where("beyond_chance").select(F.explode("members").alias("user"), "size")
         smallest = marked.groupBy("user").agg(F.min("size").alias("size"))
         members, size = smallest.agg(F.count("*"), F.avg("size")).collect()[0]
     context.evidence[PERIODIC] = Evidence(
-        # A group's members come and go as one.
+        # A group's members are not independent, so the interval counts groups, not users.
         *share_of(members / users, users / (size or 1)),
         chance=0,
         people=users,
@@ -53,7 +57,11 @@ def weigh_periodic(
 
 
 def weigh_regular(pairs: DataFrame, recs: DataFrame | None, redraws: int, context: Context) -> None:
-    """Of the periods in which a pair meets every week, the share in which it does so regularly."""
+    """Test whether pairs who meet every week keep to a time more often than by chance.
+
+    The evidence is the share of such a pair's periods in which it is regular. Chance is the same
+    share with its meetings drawn anew, `redraws` times.
+    """
     weekly = pairs.where(F.col("weekly") > 0)
     totals = F.count("*"), *map(F.sum, ("weekly", "regular", "by_chance"))
     tested, periods, regular, by_chance = weekly.agg(*totals).collect()[0]

@@ -1,4 +1,4 @@
-"""Encounters from visits, after an estimate of how many they will be."""
+"""Derives encounters from overlapping visits, after checking that they will not be too many."""
 
 import logging
 
@@ -17,7 +17,7 @@ log = logging.getLogger("habitus")
 
 
 def from_visits(users: DataFrame, context: Context) -> DataFrame:
-    """A table like `encounters`."""
+    """The encounters of users who are at one place at one time, as rows of `encounters`."""
     settings = context.settings[EncounterSettings]
     needed = users.select("user_id", "time_us", "end_us", "utc_offset_s", "place", "place_ids")
     stays = each_batch(needed, copresence.stays_of, copresence.STAYS, settings)
@@ -48,6 +48,7 @@ def from_visits(users: DataFrame, context: Context) -> DataFrame:
 
 
 def _at_shared_places(stays: DataFrame, users: DataFrame, context: Context) -> DataFrame:
+    """Give nearby places one id where each was clustered from a single user's coordinates."""
     places = F.inline(F.arrays_zip("place_ids", "place_lat", "place_lon"))
     own = users.select(places.alias("place", "lat", "lon")).where(F.col("place").rlike(OWN_PLACE))
     if (located := own.dropna()).isEmpty():

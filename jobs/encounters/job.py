@@ -99,7 +99,7 @@ def summarize(found: Pairs, inputs: Frames, context: Context) -> dict[str, DataF
 
 
 def _rows(encounters: DataFrame) -> DataFrame:
-    """Unordered pairs of different users, as a DataFrame from outside a lake may not have them."""
+    """The encounters with user_a before user_b. Rows from outside a lake may not be so ordered."""
     return encounters.where(F.col("user_a") != F.col("user_b")).select(
         F.least("user_a", "user_b").alias("user_a"),
         F.greatest("user_a", "user_b").alias("user_b"),
@@ -111,7 +111,7 @@ def _rows(encounters: DataFrame) -> DataFrame:
 
 
 def _count_users(rows: DataFrame, usable: Column, context: Context) -> int:
-    """The users with a usable row."""
+    """Count the users with a usable row, and tell how many have none."""
     ends = rows.select(F.explode(F.array("user_a", "user_b")).alias("user"), usable.alias("usable"))
     by_user = ends.groupBy("user").agg(F.bool_or("usable").alias("usable"))
     users, others = by_user.agg(F.count_if("usable"), F.count_if(~F.col("usable"))).collect()[0]
@@ -120,7 +120,7 @@ def _count_users(rows: DataFrame, usable: Column, context: Context) -> int:
 
 
 def _count_or_refuse(work: Parts, calendar: Calendar) -> pd.DataFrame:
-    """The `pec_periods` table. Counting is cheap, so it also guards against listing too much."""
+    """Count the PECs of each period, and refuse a network with too many communities to list."""
     parts = work.each(communities.count_communities, communities.COUNTS, calendar=calendar)
     counts = parts.toArrow().to_pandas().groupby("unit", as_index=False).sum()
     is_pec, limit = counts["unit"] < calendar.first_rec_unit, calendar.settings.max_community_edges
@@ -142,12 +142,13 @@ def _count_or_refuse(work: Parts, calendar: Calendar) -> pd.DataFrame:
 
 
 def _with_marked(periods: pd.DataFrame, pecs: DataFrame) -> DataFrame:
+    """The `pec_periods` table: `periods`, with its PECs beyond chance and the people in them."""
     keys = ["snapshot_hours", "period"]
     kinds = with_their_people(pecs, "count", *keys, "beyond_chance").toArrow().to_pandas()
     marked = kinds[kinds["beyond_chance"].astype(bool)].rename(
         columns={"count": "pecs_beyond_chance"}
     )
-    # The people of the marked PECs where there are any, as theirs is the smaller count.
+    # Where some PECs are beyond chance, count only their people: that is the smaller number.
     users = kinds.sort_values("beyond_chance").drop_duplicates(keys, keep="last")[[*keys, "users"]]
     found = periods.merge(marked[[*keys, "pecs_beyond_chance"]], "left", keys).merge(
         users, "left", keys

@@ -38,7 +38,7 @@ def positions(bits: int) -> list[int]:
 
 @dataclass
 class Budget:
-    """Comparisons and meetings left, shared by all the simulations of a job."""
+    """How many more comparisons and meetings all the simulations of a job may make."""
 
     steps: int
 
@@ -53,7 +53,10 @@ class Budget:
 
 @dataclass
 class Simulation:
-    """`is_valid` says whether a set of times still makes a community."""
+    """The communities that each node knows, as they spread through meetings.
+
+    `is_valid` says whether a set of times still makes a community.
+    """
 
     is_valid: Callable[[int], bool]
     budget: Budget

@@ -57,7 +57,7 @@ def run_protocol(network: Network) -> Iterator[Row]:
 
 
 def _stars(network: Network, edges: Ints) -> Iterator[tuple[int, Ints]]:
-    """Each node, with those of `edges` that it can see for itself."""
+    """Each node with its own edges among `edges`, which are all that it can observe."""
     ends = network.ends[edges]
     for node in np.unique(ends).tolist():
         yield node, edges[(ends == node).any(axis=1)]

@@ -1,7 +1,8 @@
 """Spreads the mining over tasks.
 
-No community crosses a connected component, and no unit needs another. Real networks have one
-giant component, so a task gets some units of it, not all of it.
+A community lies within one connected component of the network, and each unit is mined by itself.
+Real networks have one giant component, so splitting by component alone would leave one task with
+all the work. Each pair of a component and a unit is therefore dealt to a *bucket*.
 """
 
 from pyspark.sql import DataFrame
@@ -25,7 +26,7 @@ def _components(pairs: DataFrame, context: Context) -> DataFrame:
 
 
 def in_buckets(pairs: DataFrame, context: Context) -> Parts:
-    """Each pair once for each bucket, with its units there; a bucket is whole in one part."""
+    """Copy each pair into every bucket that has one of its units. No bucket spans two parts."""
     tasks = task_count(pairs.sparkSession)
     placed = pairs.withColumn("id", hash_of("user_a")).join(
         _components(pairs, context), "id", "inner"

@@ -17,7 +17,8 @@ from habitus.udfs.movement import rows
 from habitus.udfs.movement.mobility import mobility
 from habitus.udfs.movement.tallies import TALLIES, Kind, tallies
 
-_MOVES = (
+# The columns of `trajectories` from which trips and stays are found.
+MOVE_COLUMNS = (
     *("user_id", "radius_of_gyration_m", "time_us", "end_us", "utc_offset_s", "direction"),
     *("lat", "lon", "place", "place_ids", "place_lat", "place_lon"),
 )
@@ -27,18 +28,18 @@ _ACTIVITIES = ("activity", "activities")
 def per_user(inputs: Frames, context: Context) -> DataFrame:
     """The `mobility` table."""
     users, settings = inputs["trajectories"], context.settings[MovementSettings]
-    needed = users.select(*_MOVES, *_ACTIVITIES)
+    needed = users.select(*MOVE_COLUMNS, *_ACTIVITIES)
     return each_batch(needed, mobility, tables.MOBILITY.ddl(), settings)
 
 
 def views(inputs: Frames, context: Context) -> dict[str, DataFrame]:
     """The `stays` and `trips` tables, which are computed on request and never stored."""
     users, settings = inputs["trajectories"], context.settings[MovementSettings]
-    with_activities = users.select(*_MOVES, *_ACTIVITIES)
+    with_activities = users.select(*MOVE_COLUMNS, *_ACTIVITIES)
     return {
         tables.STAYS.name: each_batch(with_activities, rows.stays, tables.STAYS.ddl(), settings),
         tables.TRIPS.name: each_batch(
-            users.select(*_MOVES), rows.trips, tables.TRIPS.ddl(), settings
+            users.select(*MOVE_COLUMNS), rows.trips, tables.TRIPS.ddl(), settings
         ),
     }
 
@@ -48,7 +49,7 @@ def summarize(people: DataFrame, inputs: Frames, context: Context) -> dict[str, 
     rule, people = area_rule(settings), context.cache(people)
     day_start_hour = context.settings[MotifSettings].day_start_hour
     parts = each_large_batch(
-        users.select(*_MOVES), tallies, TALLIES, settings, rule, day_start_hour
+        users.select(*MOVE_COLUMNS), tallies, TALLIES, settings, rule, day_start_hour
     )
     totals = context.cache(
         parts.groupBy("kind", "first", "second", "key").agg(

@@ -24,7 +24,11 @@ from habitus.udfs.trajectories.packing import pack_partition
 
 _NAMED = 5
 _PACKED = replace(
-    TRAJECTORIES, columns=(*TRAJECTORIES.columns, Column("passings", "bigint", "Their number"))
+    TRAJECTORIES,
+    columns=(
+        *TRAJECTORIES.columns,
+        Column("passings", "bigint", "The short stays at a place that were left out"),
+    ),
 )
 
 
@@ -87,10 +91,11 @@ def _packed(visits: DataFrame, bulk: Bulk, context: Context) -> DataFrame:
 
 
 def _packing_loses_nothing(counts: pd.Series, context: Context) -> bool:
-    """Whether the rows can be had back from the trajectories, as far as packing needs them.
+    """Whether the stored trajectories hold all that packing needs of the rows they were made from.
 
-    Scans, fixes and rows with no place are merged and clustered. A place with no category gets its
-    activity instead, and only if all rows are alike in that can the two be told apart.
+    They do not for scans, fixes and rows with no place, which are merged and clustered. Also, a
+    place with no category stores its activity instead. That can be undone only if all rows have a
+    category, or none has.
     """
     is_placed = context.row_kind == "visits" and counts["location_id"] == counts["rows"]
     return bool(is_placed and counts["category"] in (0, counts["rows"]))
@@ -99,7 +104,7 @@ def _packing_loses_nothing(counts: pd.Series, context: Context) -> bool:
 def _extended(
     earlier: Earlier, visits: DataFrame, bulk: Bulk, context: Context, *, has_categories: bool
 ) -> DataFrame:
-    """Only the rows of the new days are shuffled. They then meet their users' packed ones."""
+    """Pack only the rows of the new days, and merge them into the stored trajectories."""
     recent = visits.where(F.col("time") >= F.timestamp_micros(F.lit(earlier.from_us)))
     later = context.cache(_packed(recent, bulk, context).select("user_id", *ROW_COLUMNS))
     later = later.withColumnsRenamed({name: LATER + name for name in ROW_COLUMNS})
@@ -119,7 +124,7 @@ def summarize(packed: Packed, inputs: Frames, context: Context) -> dict[str, Dat
 
 
 def _counting_losses(packed: DataFrame, rows: DataFrame, context: Context) -> DataFrame:
-    """The users' rows of `packed`. Scans and fixes may be part of no visit, so say what is lost."""
+    """Tell how many passings and users were left out, and return the users' rows of `packed`."""
     settings = context.settings[TrajectorySettings]
     users, passings = packed.agg(F.count("user_id"), F.sum("passings")).collect()[0]
     least = (

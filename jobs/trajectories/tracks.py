@@ -1,4 +1,4 @@
-"""Recognises GPS fixes that nobody has called so. Taken for visits, they would mislead."""
+"""Recognises GPS fixes that were not declared as such. Analysed as visits, they would mislead."""
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
@@ -8,7 +8,10 @@ from habitus.model.units import HOUR_US
 
 
 def require_no_track(visits: DataFrame, rows: int, option: str) -> None:
-    """`visits` has so many rows. `option` is how a caller states their kind, as in `--rows {}`."""
+    """Raise an error if the `rows` rows of `visits` look like GPS fixes.
+
+    `option` shows the user how to state their kind, as in `--rows {}`.
+    """
     bare = visits.where(
         F.coalesce("location_id", "direction").isNull() & F.col("end_time").isNull()
     )

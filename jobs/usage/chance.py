@@ -1,4 +1,4 @@
-"""Whether users fall into groups more distinct than those of their records dealt anew."""
+"""Tests whether the communities are more distinct than with the records shuffled among users."""
 
 import pandas as pd
 
@@ -12,7 +12,10 @@ _CLEAR_RATIO, _CLEAR_MARGIN = 1.2, 0.005
 
 
 def with_verdicts(mined: pd.DataFrame, context: Context) -> pd.DataFrame:
-    """Add `structured` to each view of each cohort, and the evidence of the largest that is."""
+    """Add the column `structured`: whether a cohort's modularity in a view is above chance.
+
+    The finding's evidence is that of the largest structured cohort, or else of the largest.
+    """
     mined = mined.sort_values(["users", "cohort", "view"], ascending=[False, True, False])
     tests = [
         Evidence(

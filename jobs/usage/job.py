@@ -138,7 +138,10 @@ def _cohorts(matrices: DataFrame, context: Context) -> DataFrame | None:
 def _communities(
     matrices: DataFrame, cohorts: DataFrame, grid: Grid, context: Context
 ) -> tuple[DataFrame, DataFrame]:
-    """The clustered sample of each cohort, and all members with the community `found` for them."""
+    """Cluster a sample of each cohort, and assign the other users to its communities.
+
+    Returns the sample with its scores, and all members. Both have their community in `found`.
+    """
     settings, seed = context.settings[UsageSettings], context.settings.seed
     by_chance = Window.partitionBy(_COHORT).orderBy(F.xxhash64(F.lit(seed), "user_id"), "user_id")
     ranks = matrices.select(*_COHORT, "user_id", F.row_number().over(by_chance).alias("rank"))

@@ -31,7 +31,7 @@ def _visits(users: DataFrame, context: Context) -> DataFrame:
 
 
 def with_scenes(records: DataFrame, users: DataFrame, context: Context) -> DataFrame:
-    """The visit is the last to begin by the record's time, if it has not ended."""
+    """Fill in each missing scene from the user's latest visit by then, unless that has ended."""
     no_visit = F.lit(None).cast("struct<end_us:bigint,scene:string>")
     both = union_of(
         [

@@ -1,4 +1,4 @@
-"""Mines the units of work that a task was given: first to count them, then to list them."""
+"""Mines the communities in a task's units: one pass counts them, and another lists them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -81,7 +81,7 @@ class Network:
         return np.column_stack([owners(bounds // 3), values.reshape(-1, 3)])
 
     def masks(self, unit: int, edges: Ints) -> Ints:
-        """Rows of (edge, from, to) in a unit's period."""
+        """When `edges` are regular in a unit's period, as rows of (edge, from, to)."""
         rows = self._all_masks
         own = (rows[:, 1] == unit - self.calendar.first_rec_unit) & np.isin(rows[:, 0], edges)
         return np.ascontiguousarray(rows[own][:, [0, 2, 3]])
@@ -128,7 +128,7 @@ def _networks(batches: Iterator[pa.RecordBatch], calendar: Calendar) -> Iterator
 
 
 def _in_batches(edges: Ints, bounds: Ints) -> Iterator[tuple[slice, Ints, Ints]]:
-    """Some communities at a time, with their edges and bounds."""
+    """Cut the communities into batches: each batch's slice of them, its edges and their bounds."""
     for first, last in cuts(bounds, _EDGES_PER_BATCH):
         own = bounds[first : last + 1].astype(np.int64)
         yield slice(first, last), edges[own[0] : own[-1]], own - own[0]
@@ -163,7 +163,7 @@ def _day(time_us: Ints, calendar: Calendar) -> pa.Array:
 def list_pecs(
     batches: Iterator[pa.RecordBatch], calendar: Calendar, level: float
 ) -> Iterator[pa.RecordBatch]:
-    """`level` is the greatest p-value at which a pair's run is beyond chance."""
+    """The rows of `pecs`. A pair's meetings are beyond chance at a p-value of `level` or less."""
     for network in _networks(batches, calendar):
         for unit, taking_part in network.units():
             if unit >= calendar.first_rec_unit:

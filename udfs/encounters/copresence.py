@@ -35,7 +35,7 @@ _ARRIVALS_AT_ONCE, _ENCOUNTERS_AT_ONCE = 100_000, 500_000
 
 
 def stays_of(users: pa.RecordBatch, settings: EncounterSettings) -> pa.RecordBatch:
-    """Each user's stays at each place. Visits that overlap are one stay."""
+    """Rows of STAYS. A user's visits to one place that overlap become one stay."""
     bounds, start_us = bounds_of(users["place"]), flat(users["time_us"])
     assumed_us = start_us + round(settings.visit_minutes * MINUTE_US)
     end_us = numbers(pc.coalesce(by_visit(users, "end_us"), assumed_us))

@@ -1,4 +1,4 @@
-"""What chance may know of a contact log: when there was data, and roughly how much."""
+"""The null model of PECs: how likely a meeting is in each snapshot, from the volume of data."""
 
 import numpy as np
 import pandas as pd
@@ -9,15 +9,16 @@ from habitus.udfs.shared.arrow import is_weekend
 
 # A snapshot is compared with this many others of its stratum, half on each side.
 _NEIGHBOURS = 10
-# The share of the search that goes to a period of a week, where snapshots have one.
+# Every period is tried, so they share the allowed error. This much of it goes to the week.
 _WEEK_SHARE = 0.5
 
 
 def odds_of(volume: Ints, first_day: int, hours: int, max_period: int) -> Odds:
-    """From the rows that touch each snapshot of so many hours, from midnight of `first_day`.
+    """Weigh each snapshot. `volume` has the rows in each, of `hours` from midnight of `first_day`.
 
-    A stratum is weekdays or weekends, at one time of day. A snapshot weighs as much as the median
-    one around it, so that a busy Monday stays a finding, unless it has under half as many rows.
+    Snapshots are compared within a stratum: weekdays or weekends, at one time of day. A snapshot's
+    weight is the median volume of its neighbours there, so that people who always meet on Mondays
+    are not explained away by Mondays being busy. In an outage it is at most twice its own volume.
     """
     day, hour = np.divmod(np.arange(len(volume)) * hours, 24)
     kind = 2 * hour + is_weekend(first_day + day) if hours <= 24 else np.zeros_like(day)
@@ -32,7 +33,7 @@ def odds_of(volume: Ints, first_day: int, hours: int, max_period: int) -> Odds:
 
 
 def _search(hours: int, max_period: int) -> Floats:
-    """Short periods and the week are the likeliest to be real, so they pay least for the search."""
+    """Each period's share of the allowed error. The week and short periods get the most."""
     periods = np.arange(1, max_period + 1)
     shares = (1 - _WEEK_SHARE) / periods / (1 / periods).sum()
     shares += _WEEK_SHARE * (periods * hours == 7 * 24)

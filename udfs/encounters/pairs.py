@@ -47,7 +47,7 @@ STARS = "src bigint, dst bigint"
 
 @dataclass(frozen=True)
 class Calendar:
-    """The span of the data, how it is cut, and what chance knows of it."""
+    """The span of the data, its snapshots and periods, and the weights of the null models."""
 
     origin_us: int
     length_us: int
@@ -79,7 +79,10 @@ class Calendar:
     def presence(
         self, acts: tuple[Ints, Ints], hours: int, *, shuffled: bool = False
     ) -> tuple[Ints, Ints]:
-        """The snapshots in which each pair is an edge; those with data perhaps in random order."""
+        """The snapshots in which each pair meets, and the pairs' bounds among them.
+
+        With `shuffled`, the snapshots that have data are first put in a seeded random order.
+        """
         has_data = self.odds[hours].weight > 0
         order = np.arange(len(has_data))
         if shuffled:
@@ -88,7 +91,7 @@ class Calendar:
 
 
 def acts_of(pairs: pa.RecordBatch | dict[str, pa.Array], hours: int) -> tuple[Ints, Ints]:
-    """The times at which each packed pair acts, and their bounds."""
+    """The times at which each pair can pass on news (see `acting_times`), and their bounds."""
     (start_us, bounds), (end_us, _) = (
         from_binary(pairs[name], np.int64) for name in ("starts", "ends")
     )
@@ -111,7 +114,7 @@ def _masks(begun_us: Ints, bounds: Ints, calendar: Calendar) -> Ints:
 
 
 def _weekly_odds(begun_us: Ints, bounds: Ints, keys: Keys, calendar: Calendar) -> dict[str, Ints]:
-    """The columns weekly and by_chance."""
+    """The columns weekly and by_chance of PAIRS, from the times at which encounters begin."""
     pairs, periods = len(keys), calendar.periods
     if not periods:
         return dict.fromkeys(("weekly", "by_chance"), np.zeros(pairs, np.int32))
@@ -146,7 +149,7 @@ def _periods_with(masks: Ints, pairs: int) -> Ints:
 
 
 def _units(packed: dict[str, pa.Array], masks: Ints, calendar: Calendar) -> dict[str, pa.Array]:
-    """The columns units and p_values."""
+    """The columns units and p_values of PAIRS. A pair's units are those it may have a part in."""
     settings, takes_part, p_values = calendar.settings, [], []
     for hours in settings.snapshot_hours:
         acts = acts_of(packed, hours)
@@ -171,7 +174,7 @@ def _units(packed: dict[str, pa.Array], masks: Ints, calendar: Calendar) -> dict
 def pack_pairs(
     batches: Iterator[pa.RecordBatch], calendar: Calendar, keep_all: bool
 ) -> Iterator[pa.RecordBatch]:
-    """A partition's pairs that meet often enough to be tested, or with `keep_all` every pair."""
+    """Rows of PAIRS: for the pairs that meet often enough to test, or with `keep_all` for all."""
     if not (parts := list(batches)):
         return
     rows = pa.Table.from_batches(parts)
@@ -215,7 +218,7 @@ def pack_pairs(
 
 
 def contract(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    """A partition's edges as stars with the same components, which are quick to join."""
+    """Replace a partition's edges with one from each node to the root of its component there."""
     if parts := list(batches):
         edges = pa.Table.from_batches(parts)
         codes, nodes = encode(pa.chunked_array(edges["src"].chunks + edges["dst"].chunks))

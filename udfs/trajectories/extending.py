@@ -11,7 +11,7 @@ from habitus.udfs.trajectories.packing import pack
 from habitus.udfs.trajectories.taps import directions
 from habitus.udfs.trajectories.unpacking import by_visit, coordinates
 
-# The columns of `trajectories` from which its visits can be had back.
+# The columns of `trajectories` from which its visits can be rebuilt.
 ROW_COLUMNS = (
     *("time_us", "end_us", "utc_offset_s", "direction", "lat", "lon", "place", "activity"),
     *("activities", "place_ids", "place_categories", "place_lat", "place_lon"),
@@ -22,9 +22,10 @@ LATER = "later_"
 def extend(
     users: pa.RecordBatch, has_categories: bool, bulk: Bulk, schema: pa.Schema
 ) -> pa.RecordBatch:
-    """From user_id, ROW_COLUMNS, and those again after LATER. A user may lack either set.
+    """The rows of `trajectories`, from each user's stored trajectory and that of their new visits.
 
-    A visit that is in both is one, as it is in any packing.
+    `users` has user_id, the stored ROW_COLUMNS, and the new ones with the prefix LATER. Either set
+    is null for a user who has no such visits. A visit that is in both is kept once.
     """
     sides = (
         users.select([prefix + name for name in ROW_COLUMNS]).rename_columns(ROW_COLUMNS)

@@ -1,4 +1,4 @@
-"""Trajectories with only some of their visits, and all that follows from those worked out anew."""
+"""Keeps some of the visits of packed trajectories, and recomputes the other columns from those."""
 
 import numpy as np
 import pyarrow as pa
@@ -35,7 +35,7 @@ def _are_chosen(clock_us: Ints, selection: Selection) -> Flags:
 
 
 def repacked(users: pa.RecordBatch, kept: Flags, schema: pa.Schema) -> pa.RecordBatch:
-    """The users who keep a visit. Each place keeps the category that all its visits gave it."""
+    """The trajectories of the `kept` visits. A place's category stays that of all its visits."""
     if not kept.any():
         return pa.RecordBatch.from_pylist([], schema)
     place = shared_codes(users, "place", "place_ids")
@@ -65,7 +65,7 @@ def on_days(users: pa.RecordBatch, selection: Selection, schema: pa.Schema) -> p
 
 
 def shortened(users: pa.RecordBatch, schema: pa.Schema, seed: int) -> pa.RecordBatch:
-    """So many visits of each history as its column `wanted` says, from days drawn at random.
+    """Cut each history to the number of visits in its column `wanted`, by days drawn at random.
 
     Whole days keep the order of visits. Drawing them from the whole history keeps its span, over
     which people's places drift.
@@ -81,7 +81,7 @@ def shortened(users: pa.RecordBatch, schema: pa.Schema, seed: int) -> pa.RecordB
 
 
 def visits_by_hour(users: pa.RecordBatch, selection: Selection) -> pa.RecordBatch:
-    """The visits on the selection's days in each hour of the week."""
+    """The number of visits in each hour of the week, on the selection's days."""
     clock_us = local_us(users)
     visits = np.bincount(hour_of_week(clock_us[_are_chosen(clock_us, selection)]))
     slot = np.flatnonzero(visits)

@@ -32,7 +32,7 @@ class Visits:
         return self.columns[name]
 
     def take(self, rows: Ints) -> Self:
-        """Only these rows, which rise. Users left with none are dropped."""
+        """Keep the rows at these ascending positions. Users left with none are dropped."""
         bounds = np.searchsorted(rows, self.bounds).astype(np.int32)
         columns = {name: values[rows] for name, values in self.columns.items()}
         return replace(self, bounds=bounds, columns=columns).without_empty_users()
@@ -50,7 +50,8 @@ class Visits:
 def ordered(rows: pa.Table) -> Visits:
     """Sort rows with user_id, time_us, and location_id or lat and lon; the rest may be absent.
 
-    Of rows that are one visit, the one with the greater remaining fields stands, as at ingest.
+    Rows with the same user, instant, place and direction are one visit. As at ingest, the row
+    whose other fields sort last is kept.
     """
     _require_complete(rows)
     users, user_ids = encode(rows["user_id"])
@@ -100,7 +101,7 @@ def _require_complete(rows: pa.Table) -> None:
 
 
 def _break_ties(rows: pa.Table, order: Ints, tied: Ints, ties: Ints) -> Ints:
-    """Settle `order` among visits at one instant; return the positions that repeat a visit."""
+    """Sort each user's visits at one instant within `order`, and return the repeats' positions."""
     group = rows.take(order[tied])
     has_places = "location_id" in rows.column_names
     place = (group["location_id"] if has_places else pa.nulls(len(group))).cast(pa.string())

@@ -34,7 +34,7 @@ _ACTIVE_DAY_VISITS = 2
 
 
 def sequences(visits: Visits) -> dict[str, pa.Array]:
-    """The columns of `trajectories` that follow from those that the visits have, bar positions.
+    """The columns of `trajectories` on times, places and activities, as far as `visits` has those.
 
     `place_ids` is left dictionary-encoded, so that no text is copied until it is needed.
     """
@@ -90,7 +90,7 @@ def batch_places(visits: Visits, columns: dict[str, pa.Array]) -> tuple[Ints, In
 
 
 def _calendar(visits: Visits, bulk: Bulk) -> dict[str, pa.Array]:
-    """A user all of whose days are stray has no first day, last day or engagement."""
+    """The columns on each user's days. Only `active_days` counts days that are stray."""
     day = (on_local_clock(visits["time_us"], visits["utc_offset_s"]) // DAY_US).astype(np.int32)
     active_days, bounds = count_distinct(day, visits.bounds, 1), visits.bounds
     if bulk.stray_rows:
@@ -173,7 +173,8 @@ def pack_partition(
 ) -> Iterator[pa.RecordBatch]:
     """Pack a partition that holds all the rows of its users, in any order.
 
-    `schema` is that of `trajectories` and `passings`. Those are counted in a row with no user.
+    `schema` is that of `trajectories` with a column `passings`. The number of passings that were
+    left out comes in one more row, which has no user.
     """
     if rows := list(batches):
         visits, passings = as_visits(ordered(pa.Table.from_batches(rows)), row_kind, settings)

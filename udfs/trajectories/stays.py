@@ -40,7 +40,7 @@ def as_visits(rows: Visits, row_kind: str, settings: TrajectorySettings) -> tupl
 
 
 def _merged(rows: Visits, first: Ints, last: Ints) -> Visits:
-    """Each run as its first row, ending with its last. A run of one keeps its own end."""
+    """Merge the rows from each `first` to `last` into one: the first, with the end of the last."""
     end_us = rows["end_us"][last] if "end_us" in rows.columns else np.full(len(last), NO_END)
     end_us = np.where(last > first, np.maximum(end_us, rows["time_us"][last]), end_us)
     return rows.take(first).with_columns(end_us=end_us)
@@ -82,7 +82,7 @@ def _with_places(visits: Visits, radius_m: float) -> Visits:
 
 
 def _own_place_ids(user_ids: pa.Array, owner: Ints) -> pa.Array:
-    """An id for each place, from its number and a digest of its owner, who rise."""
+    """An id for each place, from its number and a digest of its owner. `owner` is sorted."""
     digests = pa.array([f"{key:016x}" for key in user_keys(user_ids, 0).tolist()])
     number = pa.array(1 + np.arange(len(owner)) - np.searchsorted(owner, owner))
     return pc.binary_join_element_wise("place", number.cast(pa.string()), digests.take(owner), "-")

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from habitus.jobs.usage.spec import UsageSettings
 
 OTHER = "other"
-# `tally` is the user's rows as (cell, count, how many such rows), which the null model deals anew.
+# `tally` packs the user's input rows as (cell, count, number of such rows), for the null model.
 DEMAND = (
     "view string, cohort string, user_id string, cells array<int>, shares array<double>, tally "
     "binary"
