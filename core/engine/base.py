@@ -8,6 +8,7 @@ from itertools import chain
 from typing import Any
 
 from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql.types import StructType
 
 from habitus.engine.arrow_udfs import Batches, map_batches
 from habitus.engine.files import Files
@@ -49,6 +50,16 @@ class Engine(ABC):
     @abstractmethod
     def cache(self, frame: DataFrame, held: ExitStack) -> DataFrame:
         """The same rows, computed once. Their order and partitioning may change."""
+
+    def cache_mapped(
+        self,
+        frame: DataFrame,
+        body: Callable[[Batches], Batches],
+        schema: StructType,
+        held: ExitStack,
+    ) -> DataFrame:
+        """`cache` of `map_batches`, except that the result may be read only until `held` closes."""
+        return self.cache(map_batches(frame, body, schema), held)
 
     @abstractmethod
     def by_key(

@@ -120,6 +120,14 @@ def look_at(memory: Memory, clock_us: int) -> None:
 
 
 @kernel
+def _unlink(rows: Ints, row: int) -> None:
+    """Replace `row` with -1, so that the next place in that row does not inherit these links."""
+    for at in range(len(rows)):
+        if rows[at] == row:
+            rows[at] = -1
+
+
+@kernel
 def admit(memory: Memory, place: int, row_of: Ints) -> int:
     """Give `place` an empty row and return it, updating `row_of`, which maps places to rows.
 
@@ -134,10 +142,8 @@ def admit(memory: Memory, place: int, row_of: Ints) -> int:
             if worth < least and other != memory.last and other != memory.before:
                 row, least = other, worth
         row_of[memory.place[row]] = ELSEWHERE
-        for pointers in memory.successor, memory.after_wait:
-            for at in range(len(pointers)):
-                if pointers[at] == row:
-                    pointers[at] = -1
+        _unlink(memory.successor, row)
+        _unlink(memory.after_wait, row)
     _clear(memory, row)
     memory.place[row], row_of[place] = place, row
     return int(row)

@@ -18,10 +18,10 @@ from habitus.engine.arrow_udfs import map_batches
 from habitus.engine.base import Engine, Parts
 from habitus.engine.bucket_files import python_files
 from habitus.engine.columns import hash_of
-from habitus.engine.embedded.parquet import write_file
 from habitus.engine.embedded.working_files import PART, in_parts, owned_by
 from habitus.engine.files import Files
 from habitus.engine.machine import cores
+from habitus.engine.parquet import write_file
 from habitus.engine.scratch import new_scratch_path
 from habitus.engine.sizing import task_count
 from habitus.model.paths import as_uri, is_in_bucket, without_file_scheme

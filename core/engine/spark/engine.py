@@ -1,16 +1,22 @@
 """Apache Spark as an engine."""
 
-from collections.abc import Sequence
+import os
+import shutil
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from functools import cached_property
 from threading import Thread
 
 from pyspark.sql import DataFrame, SparkSession, is_remote
 from pyspark.sql import functions as F
+from pyspark.sql.types import StructType
 
-from habitus.engine.base import Engine, Parts
+from habitus.engine.arrow_udfs import map_batches
+from habitus.engine.base import Batches, Engine, Parts
 from habitus.engine.files import Files
 from habitus.engine.frames import graph_frame, spread
+from habitus.engine.parquet import write_file
+from habitus.engine.scratch import new_scratch_path
 from habitus.engine.sizing import task_count
 from habitus.engine.spark.files import HadoopFiles, on_file_system
 from habitus.engine.spark.start import STARTED_HERE
@@ -28,9 +34,29 @@ class SparkEngine(Engine):
     def is_ours(self) -> bool:  # type: ignore[override]
         return bool(self.spark.conf.get(STARTED_HERE, None))
 
+    @property
+    def _is_on_this_machine(self) -> bool:
+        """Whether the executors share the driver's disk. A user's properties may move them."""
+        return self.is_ours and "HABITUS_SPARK_CONF" not in os.environ
+
     def cache(self, frame: DataFrame, held: ExitStack) -> DataFrame:
         held.callback(frame.persist().unpersist)
         return frame
+
+    def cache_mapped(
+        self,
+        frame: DataFrame,
+        body: Callable[[Batches], Batches],
+        schema: StructType,
+        held: ExitStack,
+    ) -> DataFrame:
+        """On this machine Python writes scratch files, as Spark's cache takes row after row."""
+        if not self._is_on_this_machine:
+            return super().cache_mapped(frame, body, schema, held)
+        (folder := new_scratch_path()).mkdir()
+        held.callback(shutil.rmtree, folder, ignore_errors=True)
+        map_batches(frame, lambda rows: write_file(body(rows), folder), "nothing int").collect()
+        return self.spark.read.schema(schema).parquet(literal(f"file:{folder}"))
 
     def by_key(
         self, frame: DataFrame, keys: Sequence[str], held: ExitStack, *, reused: bool

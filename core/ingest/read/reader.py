@@ -8,12 +8,13 @@ from typing import Any
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from habitus.engine.arrow_udfs import map_batches
 from habitus.engine.base import Engine
 from habitus.engine.frames import union_of
 from habitus.ingest.options import Options
 from habitus.ingest.read import frames
 from habitus.ingest.read.census import NO_SIGN, Census
-from habitus.ingest.read.decoding import Decoder
+from habitus.ingest.read.decoding import Decoder, Runner
 from habitus.ingest.read.formats.base import Lines
 from habitus.ingest.read.formats.delimited import Delimited
 from habitus.ingest.read.formats.objects import Objects
@@ -78,7 +79,10 @@ def read_input(
     Each source is read as its first rows suggest. The input is read again if later rows show that
     this was wrong: see `_revised`.
     """
-    found, tables = _sources(engine, given, matcher, options)
+    # Caching loses the rows' order, and a table in memory is decoded on the driver.
+    is_cached = not in_order and (isinstance(given, DataFrame) or not frames.is_table(given))
+    run: Runner = partial(engine.cache_mapped, held=context.held) if is_cached else map_batches
+    found, tables = _sources(engine, given, matcher, options, run)
     label = "The table" if frames.is_table(given) else ", ".join(given)
     if not found.sources:
         not_read = f", and {found.not_read[0]} is not read" if found.not_read else ""
@@ -96,11 +100,14 @@ def read_input(
         fields |= {options.user_field} if any(source.user for source in sources) else set()
         fields |= {"attributes"} if attributes_of(sources) else set()
         decoder = Decoder(dict(enumerate(sources)), options, fields)
-        parts = [*read_files(engine, decoder), *(read(decoder, at) for at, read in tables.items())]
+        parts = [
+            *read_files(engine, decoder, run),
+            *(read(decoder, at) for at, read in tables.items()),
+        ]
         decoded = union_of(parts)
         if in_order:
             decoded = decoded.withColumn("position", F.monotonically_increasing_id())
-        census = Census.take(context.cache(decoded), sources)
+        census = Census.take(decoded if is_cached else context.cache(decoded), sources)
         revised = _revised(census, matcher)
     with_user = replace(matcher, given=matcher.given | {options.user_field})
     for source in sources:
@@ -114,7 +121,7 @@ def read_input(
 
 
 def _sources(
-    engine: Engine, given: Given, matcher: Matcher, options: Options
+    engine: Engine, given: Given, matcher: Matcher, options: Options, run: Runner
 ) -> tuple[Found, dict[int, ReadTable]]:
     """The sources and, by source number, a function to read each one that is not a file."""
     if isinstance(given, DataFrame):
@@ -127,7 +134,7 @@ def _sources(
         by_label = {path: engine.read_delta(path) for path in found.delta_tables}
     tables: dict[int, ReadTable] = {}
     for label, frame in by_label.items():
-        tables[len(found.sources)] = partial(frames.read_frame, frame=frame)
+        tables[len(found.sources)] = partial(frames.read_frame, run=run, frame=frame)
         found.sources.append(frames.source_of_frame(frame, label, matcher))
     return found, tables
 

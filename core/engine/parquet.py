@@ -1,7 +1,7 @@
-"""Writes the embedded engine's Parquet files with pyarrow, which takes an encoding a column.
+"""Writes Parquet files on this disk with pyarrow, from within an engine's task.
 
-Sail has one encoding for all columns. Instants seldom repeat, so a dictionary of them is wasted
-work, and their differences are small.
+Unlike the engines, pyarrow takes an encoding for each column. Instants seldom repeat, so a
+dictionary of them is wasted work, and their differences are small.
 """
 
 import uuid
@@ -13,11 +13,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from habitus.engine.base import Batches
-from habitus.engine.embedded.working_files import BATCH_ROWS
 from habitus.udfs.shared.gathering import gathered
 
 # A reader's batch ends with its row group, and a row may hold all of a user's visits.
 _ROW_GROUP_BYTES = 16 * 2**20
+_VALUES_AT_ONCE = 32_768
 
 
 def write_file(batches: Batches, folder: Path) -> Batches:
@@ -34,7 +34,7 @@ def write_file(batches: Batches, folder: Path) -> Batches:
         use_dictionary=[path for path, _ in leaves if path not in instants],
         column_encoding=dict.fromkeys(instants, "DELTA_BINARY_PACKED"),
         write_statistics=["time"],
-        write_batch_size=BATCH_ROWS,
+        write_batch_size=_VALUES_AT_ONCE,
         # It would hold the session's time zone.
         store_schema=False,
     ) as writer:
