@@ -47,10 +47,6 @@ def computed(frame: DataFrame) -> None:
     frame.write.format("noop").mode("overwrite").save()
 
 
-def process(module: str, *arguments: object) -> Cost:
-    return command(sys.executable, "-m", module, *arguments)
-
-
 def command(*arguments: object, **options: object) -> Cost:
     """A whole process, with the peak resident memory of it with all its children."""
     start, peak = time.perf_counter(), 0
@@ -73,12 +69,7 @@ def both(first: Cost, second: Cost) -> Cost:
 
 
 def habitus(*arguments: object) -> Cost:
-    return process("habitus", *arguments)
-
-
-def floor(form: str, source: Path, out: Path, *keys: str) -> Cost:
-    """Plain Spark as a whole process: read, repartition by `keys`, write as Delta."""
-    return process("benchmarks.floor", form, source, out, *keys)
+    return command(sys.executable, "-m", "habitus", *arguments)
 
 
 def memory(work: str, cost: Cost, limit_gb: float) -> None:

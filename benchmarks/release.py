@@ -1,8 +1,7 @@
-"""This checkout beside the released commit, as whole processes, each installed afresh by `make`."""
+"""This checkout beside the released commit, as whole processes."""
 
 import os
 import shutil
-import statistics
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,32 +27,30 @@ from habitus.udfs.synth import visits as city
 # Its pinned libraries have no builds for a later Python.
 RELEASED, RELEASED_PYTHON = "6105c90", "3.11"
 ROOT = Path(__file__).parents[1]
-ROUNDS = 3
 
 
 @dataclass(frozen=True)
 class Checkout:
-    """A revision with a lake, and with a cache of its own for packages, jars and kernels."""
+    """An installed version of habitus, with a lake of its own."""
 
     folder: Path
-
-    def install(self, revision: str, *make_options: str) -> Cost:
-        """Check it out, and run its first `make demo`."""
-        self.folder.mkdir()
-        archive = subprocess.check_output(["git", "archive", revision], cwd=ROOT)
-        subprocess.run(["tar", "-x"], cwd=self.folder, input=archive, check=True)
-        return self._command("make", "demo", *make_options)
+    lake: Path
 
     def habitus(self, *arguments: object) -> Cost:
-        return self._command(self.folder / ".venv/bin/habitus", *arguments, "--lake", "lake")
+        return command(self.folder / ".venv/bin/habitus", *arguments, "--lake", self.lake)
 
     def ingest_anew(self, kind: str, *arguments: object) -> Cost:
-        shutil.rmtree(self.folder / "lake", ignore_errors=True)
+        shutil.rmtree(self.lake, ignore_errors=True)
         return self.habitus("ingest", kind, *arguments)
 
-    def _command(self, *arguments: object) -> Cost:
-        variables = os.environ | {"XDG_CACHE_HOME": f"{self.folder}-cache"}
-        return command(*arguments, cwd=self.folder, env=variables)
+
+def install_released(folder: Path) -> Checkout:
+    """Its demo fetches its jars and compiles its kernels, as this checkout's has done."""
+    folder.mkdir()
+    archive = subprocess.check_output(["git", "archive", RELEASED], cwd=ROOT)
+    subprocess.run(["tar", "-x"], cwd=folder, input=archive, check=True)
+    command("make", "install", "demo", f"PYTHON={released_python()}", cwd=folder)
+    return Checkout(folder, folder / "lake")
 
 
 def write_taps(path: Path, users: int, quoting: str) -> int:
@@ -73,17 +70,11 @@ def csv_files(sides: list[Checkout], folder: Path) -> None:
 
 
 def phoenix(sides: list[Checkout], source: Path) -> None:
-    def ingest_run_and_show(side: Checkout) -> tuple[float, float]:
-        whole = both(side.ingest_anew("visits", source, *PHOENIX), side.habitus("run"))
-        return whole.seconds, side.habitus("show", "motifs").seconds
-
-    # The two take turns, so that a slow spell of the machine falls on both.
-    rounds = [[*map(ingest_run_and_show, sides)] for _ in range(ROUNDS)]
-    for at, (work, target) in enumerate(
-        (("Phoenix, `ingest` and `run`", 5), ("`show motifs`", 10))
-    ):
-        medians = (statistics.median(each[side][at] for each in rounds) for side in (0, 1))
-        faster(f"{work}, the median of {ROUNDS}", *medians, target)
+    costs = (
+        both(each.ingest_anew("visits", source, *PHOENIX), each.habitus("run")) for each in sides
+    )
+    faster("Phoenix, `ingest` and `run`", *(cost.seconds for cost in costs), 5)
+    faster("`show motifs`", *(each.habitus("show", "motifs").seconds for each in sides), 10)
 
 
 def underground(ours: Checkout, released: Checkout, folder: Path) -> None:
@@ -96,7 +87,6 @@ def underground(ours: Checkout, released: Checkout, folder: Path) -> None:
     faster(f"{work} every job, against the released four", every_job.seconds, theirs, 2)
     memory(f"{work} every job", every_job, 8)
     spark = "--engine", "spark"
-    ours.ingest_anew("visits", folder / "taps.csv", *spark, "--dry-run")  # It fetches the jars.
     four = both(ours.ingest_anew("visits", taps, *spark), ours.habitus("run", *FOUR_JOBS, *spark))
     faster(f"{work} four jobs, on Spark", four.seconds, theirs, 1.3)
 
@@ -108,7 +98,9 @@ def encounters_and_usage(sides: list[Checkout], folder: Path) -> None:
     for kind, label, source in inputs:
         for each in sides:
             each.ingest_anew(kind, source)
-        faster(f"`{kind}`, {label}", *(each.habitus(kind).seconds for each in sides), 2)
+        ours, theirs = (each.habitus(kind) for each in sides)
+        faster(f"`{kind}`, {label}", ours.seconds, theirs.seconds, 2)
+        memory(f"`{kind}`, {label}", ours, 8)
 
 
 def released_python() -> str:
@@ -129,17 +121,10 @@ def released_python() -> str:
 
 
 if __name__ == "__main__":
-    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Users' Python keeps what it compiles.
     heading(f"Whole processes with default settings. Other: commit {RELEASED}.")
     with scratch() as name:
         root = Path(name)
-        pair = [Checkout(root / "ours"), Checkout(root / "released")]
-        demos = pair[0].install("HEAD"), pair[1].install(RELEASED, f"PYTHON={released_python()}")
-        faster(
-            "a first `make demo`: installing, compiling and running",
-            *(each.seconds for each in demos),
-            None,
-        )
+        pair = [Checkout(ROOT, root / "lake"), install_released(root / "released")]
         csv_files(pair, root)
         if real_data := os.environ.get("HABITUS_REAL_DATA"):
             phoenix(pair, Path(real_data).resolve() / "foursquare_phoenix")

@@ -45,6 +45,10 @@ def outcomes(finding: str, seed: int) -> tuple[pd.Series, pd.Series]:
     return lacking.loc[finding], planted.loc[finding]
 
 
+def all_outcomes(names: list[str], seed: int) -> list[tuple[pd.Series, pd.Series]]:
+    return [outcomes(finding, seed) for finding in names]
+
+
 @cache
 def findings(job: str, data: DataSet, earlier: DataSet | None, seed: int) -> pd.DataFrame:
     """All that a job finds in one data set, by name."""

@@ -2,7 +2,6 @@
 
 import json
 import os
-import signal
 import sqlite3
 import subprocess
 import sys
@@ -14,7 +13,7 @@ import pandas as pd
 import pyarrow as pa
 
 from habitus.udfs.synth import visits as city
-from servers import free_port
+from servers import free_port, serving
 from support import stored_tables
 
 TODAY = datetime.now(UTC).date()
@@ -54,6 +53,9 @@ def test_catching_up_a_late_file_a_trigger_and_a_backfill_give_one_ingests_table
         "CORE__LOAD_EXAMPLES": "False",
         "CORE__PARALLELISM": "3",
         "CORE__EXECUTION_API_SERVER_URL": f"http://127.0.0.1:{port}/execution/",
+        # In CI this runs at a low priority, beside the test suite.
+        "CORE__DAGBAG_IMPORT_TIMEOUT": "300",
+        "WORKERS__EXECUTION_API_TIMEOUT": "60",
         "API__HOST": "127.0.0.1",
         "API__PORT": str(port),
         "API_AUTH__JWT_SECRET": os.urandom(64).hex(),
@@ -72,7 +74,7 @@ def test_catching_up_a_late_file_a_trigger_and_a_backfill_give_one_ingests_table
             (tmp_path / f"{day}.csv").write_bytes((tmp_path / f"all/{day}.csv").read_bytes())
 
     def wait_for(runs):
-        for _ in range(300):
+        for _ in range(1200):
             with closing(sqlite3.connect(home / "airflow.db", timeout=30)) as database:
                 states = [state for (state,) in database.execute("SELECT state FROM dag_run")]
             assert "failed" not in states
@@ -85,9 +87,7 @@ def test_catching_up_a_late_file_a_trigger_and_a_backfill_give_one_ingests_table
     call("dags", "reserialize")
     with ExitStack() as running:
         for part in ["api-server"], ["scheduler", "--skip-serve-logs"]:
-            process = subprocess.Popen([airflow, *part], env=variables, start_new_session=True)
-            running.enter_context(process)
-            running.callback(os.killpg, process.pid, signal.SIGKILL)
+            running.enter_context(serving([airflow, *part], env=variables))
         # It has been paused for three days, and the first day's file comes later still.
         deliver(*DAYS[3:])
         call("dags", "unpause", "habitus_daily")

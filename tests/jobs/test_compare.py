@@ -102,6 +102,6 @@ def test_a_number_with_many_values_is_cut_at_its_quartiles_and_small_groups_are_
 def test_a_fraction_that_most_people_have_at_its_largest_still_makes_two_groups(spark):
     ids = np.arange(200)
     users = pd.DataFrame({"user_id": ids, "share": np.minimum(0.5 + ids / 80, 1)})
-    found = habitus.compare(visits.own_places(0), "share", users=users).comparison
+    found = habitus.compare(table := visits.own_places(0), "share", users=users).comparison
     sizes = found.query("measure == 'rows'").set_index("group")["users"].to_dict()
-    assert sizes == {"up to 0.9875": 40, "over 0.9875": 160}
+    assert sizes == {"up to 0.9875": 40, "over 0.9875": table["user_id"].nunique() - 40}

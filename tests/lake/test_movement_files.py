@@ -64,7 +64,7 @@ def test_zones_stand_for_places_and_a_changed_file_runs_the_job_again(tracked, t
     ("content", "cause"),
     [
         (None, "Cannot read the zones"),
-        ("name,lat", "no GeoJSON"),
+        ("name,lat", "not a GeoJSON"),
         ('{"features": [{"geometry": {"type": "Point", "coordinates": [1, 2]}}]}', "points"),
         ({"a": (500_000, 180_000, 510_000, 190_000)}, "EPSG:4326"),
     ],

@@ -67,7 +67,8 @@ def test_a_slice_without_the_resident_does_not_name_their_home(party, cli, tmp_p
         cli(command, "--lake", party.root, "--as", "guests", "--out", tmp_path / out)
     assert [*pd.read_parquet(tmp_path / "out/places.parquet")["location_id"]] == ["=office", "shop"]
     assert "flat0" not in everything_in(tmp_path / "out")
-    assert "busiest" not in everything_in(tmp_path / "out")
+    assert "the most visitors is" in party.table("guests.findings").toPandas()["text"].str.cat()
+    assert "the most visitors is" not in everything_in(tmp_path / "out")
 
 
 def test_no_place_is_named_while_the_homes_of_the_whole_lake_are_unknown(party, cli, tmp_path):
