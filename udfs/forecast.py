@@ -164,7 +164,7 @@ def totals(found: Guessed, settings: PredictabilitySettings) -> pa.RecordBatch:
     return pa.concat_batches([*parts, _totals(Kind.BOUND, sums)])
 
 
-def everything(batch: pa.RecordBatch, settings: PredictabilitySettings) -> pa.RecordBatch:
+def scores_and_totals(batch: pa.RecordBatch, settings: PredictabilitySettings) -> pa.RecordBatch:
     """The rows of `scores`, with each user's `next_places` in the list column `ahead`.
 
     The list column `totals` holds the batch's `totals` in the first row, and is empty in the

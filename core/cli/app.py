@@ -61,7 +61,7 @@ def _failure(error: Exception) -> str | None:
     if os.environ.get("HABITUS_DEBUG") or not (cause := describe_failure(error)):
         return None
     return (
-        "The engine or the storage failed, and the lake's last whole results stand "
+        "The engine or the storage failed; the lake's last complete results are intact "
         f"(HABITUS_DEBUG=1 shows more): {cause}"
     )
 

@@ -16,7 +16,7 @@ from habitus.model.schema import Table
 from habitus.model.wording import counted
 
 _FLAGS = {
-    "bad_coordinates": "Dropped the impossible coordinates of {}, and kept the rest.",
+    "bad_coordinates": "Kept {} but dropped the coordinates, which are impossible.",
     "unlisted": "The places file does not list the place of {}.",
 }
 

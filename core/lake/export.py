@@ -18,6 +18,7 @@ from habitus.lake.lake import Lake
 from habitus.lake.queries import Queried
 from habitus.model.errors import HabitusError
 from habitus.model.inputs import INPUTS
+from habitus.udfs.shared.gathering import gathered
 
 # Spreadsheets evaluate a cell that starts like this as a formula, unless it is a plain number.
 _FORMULA = r"^([\t\r\n]|\s*[=+\-@])"
@@ -50,8 +51,9 @@ def write_pieces(pieces: Iterator[pa.Table], out: Path, positions: tuple[str, ..
         writers[out.suffix.lower()](file, schema) as sink,
         ThreadPoolExecutor(1) as converter,
     ):
-        # One piece is converted while the last is written.
-        large = filter(len, _gathered(chain([first], pieces)))
+        # Each large piece becomes a row group. One is converted while the last is written.
+        batches = (batch for piece in chain([first], pieces) for batch in piece.to_batches())
+        large = map(pa.table, gathered(batches, _BYTES_AT_ONCE))
         for rows in converter.map(convert, large, buffersize=1):
             sink.write_table(rows.cast(schema))
             count += len(rows)
@@ -78,19 +80,6 @@ def atomic_file(out: Path) -> Iterator[BinaryIO]:
         with (drafts / out.name).open("wb") as file:
             yield file
         (drafts / out.name).replace(out)
-
-
-def _gathered(pieces: Iterator[pa.Table]) -> Iterator[pa.Table]:
-    """Join small pieces into ones of about 32 MiB, as each becomes a Parquet row group."""
-    waiting, size = [], 0
-    for rows in pieces:
-        waiting.append(rows)
-        size += rows.nbytes
-        if size >= _BYTES_AT_ONCE:
-            yield pa.concat_tables(waiting)
-            waiting, size = [], 0
-    if waiting:
-        yield pa.concat_tables(waiting)
 
 
 def _for_spreadsheets(rows: pa.Table) -> pa.Table:

@@ -190,7 +190,9 @@ class _Writer:
             raise _MistakeError(f"{_shown(nodes[0])} is a list: try array_contains(list, 'value')")
         is_ordered = not isinstance(nodes[0].parent, exp.EQ | exp.NEQ | exp.In)
         if kind == _TEXT and is_ordered and any(node.is_number for node in nodes):
-            raise _MistakeError(f"{_shown(nodes[0])} is text, which has no size as a number has")
+            raise _MistakeError(
+                f"{_shown(nodes[0])} is text, so it cannot be ordered against a number"
+            )
         return [self.of_kind(node, kind) for node in nodes]
 
     def _column(self, node: exp.Column) -> _Value:

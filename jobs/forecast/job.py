@@ -10,7 +10,7 @@ from habitus.jobs.predictability.spec import PredictabilitySettings
 from habitus.jobs.shared.gains import paired_gain
 from habitus.native.predictability.entropy import FIXED_POINT
 from habitus.pipeline.context import Context, Frames
-from habitus.udfs.forecast import HISTORY_STEPS, MILLION, SUMS, Kind, everything
+from habitus.udfs.forecast import HISTORY_STEPS, MILLION, SUMS, Kind, scores_and_totals
 
 ACCURACY = "forecast.accuracy"
 _AHEAD = "ahead array<struct<rank:int,location_id:string,probability:double>>"
@@ -35,7 +35,9 @@ def per_user(inputs: Frames, context: Context) -> DataFrame:
             *("place", "place_ids", "activity", "activities"),
         )
     )
-    return each_batch(needed, everything, f"{tables.FORECAST.ddl()}, {_AHEAD}, {_TOTALS}", settings)
+    return each_batch(
+        needed, scores_and_totals, f"{tables.FORECAST.ddl()}, {_AHEAD}, {_TOTALS}", settings
+    )
 
 
 def summarize(scores: DataFrame, inputs: Frames, context: Context) -> dict[str, DataFrame]:

@@ -121,7 +121,7 @@ def mine(by_user: UserDays, context: Context) -> Mined:
     tallies = days.tally(distinct, len(by_user.activities))
     total = tallies.days_of_at_least(0)
     counts = context.cache(days.candidate_days(distinct))
-    frequent = selection.shared(
+    frequent = selection.with_enough_users(
         selection.frequent(counts, total, by_user.activities, settings),
         by_user.rows,
         min(settings.min_users, by_user.users),

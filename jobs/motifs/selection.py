@@ -63,7 +63,9 @@ def frequent(
     )
 
 
-def shared(candidates: pd.DataFrame, days_by_user: DataFrame, least: int) -> pd.DataFrame:
+def with_enough_users(
+    candidates: pd.DataFrame, days_by_user: DataFrame, least: int
+) -> pd.DataFrame:
     """The candidates that at least `least` users have, with their count in a column `users`."""
     if candidates.empty:
         return candidates

@@ -157,7 +157,7 @@ def test_forget_reaches_users_and_slices_and_a_predicate_that_names_the_person(f
         ("role = ", "not one condition"),
         ("", "not one condition"),
         ("role", "is text, where true or false is needed"),
-        ("role > 3", "has no size"),
+        ("role > 3", "cannot be ordered"),
         ("rows = 'many'", "where a number is needed"),
         ("role = NULL", "IS NULL"),
         ("flags = 'bursts'", "array_contains"),

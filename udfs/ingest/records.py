@@ -31,7 +31,7 @@ _OF_BOTH_ENDS = ("user", "date", "offset")
 _DIRECTIONS = {ENTRY: (ENTRY, "in", "up"), EXIT: (EXIT, "out", "down")}
 
 # For each field its column, or the columns that are joined into it.
-Cells = Mapping[str, list[pa.Array]]
+CellsByField = Mapping[str, list[pa.Array]]
 Columns = dict[str, pa.Array]
 
 
@@ -54,7 +54,7 @@ class Values:
     fields: frozenset[str]
     style: Style = Style()
 
-    def of_rows(self, cells: Cells, signs: Signs) -> Columns:
+    def of_rows(self, cells: CellsByField, signs: Signs) -> Columns:
         """The text and the parsed value of each field, except the fields of a journey's exit."""
         own = {field: parts for field, parts in cells.items() if not field.startswith("exit_")}
         attributes = own.pop("attributes", None)
@@ -65,7 +65,7 @@ class Values:
             columns["direction"] = pa.repeat(ENTRY, len(signs.bits))
         return columns
 
-    def has_exit(self, cells: Cells) -> Flags:
+    def has_exit(self, cells: CellsByField) -> Flags:
         """Which journeys have an exit time or an exit place.
 
         The same text in both, such as "unknown", is a placeholder for no exit, unless it is all
@@ -82,7 +82,7 @@ class Values:
             found = pc.and_not(found, pc.and_not(same, pc.utf8_is_digit(time)).fill_null(False))
         return arrow.numbers(found)
 
-    def of_exits(self, cells: Cells, signs: Signs) -> Columns:
+    def of_exits(self, cells: CellsByField, signs: Signs) -> Columns:
         """Like `of_rows`, for the exits of journeys that have one. Adds the entry's time."""
         unsaid = Signs(len(signs.bits))
         dates = self._value("date", cells["date"], unsaid) if "date" in cells else None
@@ -95,7 +95,7 @@ class Values:
         signs.bits |= Sign.EXIT
         return self._of_records(own, signs, entry) | {"direction": pa.repeat(EXIT, len(signs.bits))}
 
-    def _of_records(self, cells: Cells, signs: Signs, entry: Times | None) -> Columns:
+    def _of_records(self, cells: CellsByField, signs: Signs, entry: Times | None) -> Columns:
         given = {
             field: (self._label if field in LABELS else self._value)(field, parts, signs)
             for field, parts in cells.items()

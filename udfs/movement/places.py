@@ -6,7 +6,16 @@ import pyarrow.compute as pc
 
 from habitus.native.shared import sphere
 from habitus.udfs.movement.areas import AreaRule, Areas, in_cells, in_zones
-from habitus.udfs.shared.arrow import bounds_of, flat, look_up, nullable, numbers, owners, whole
+from habitus.udfs.shared.arrow import (
+    bounds_of,
+    column_names,
+    flat,
+    look_up,
+    nullable,
+    numbers,
+    owners,
+    whole,
+)
 
 AREA_SUMS = (
     "location_id string, category string, is_place boolean, visits bigint, users bigint, "
@@ -43,7 +52,7 @@ def area_sums(users: pa.RecordBatch, rule: AreaRule) -> pa.RecordBatch:
     rows = rows.append_column("bits", pa.array(own * np.log2(own)))
     sums = grouped(rows, ["area"], how | {"bits": "sum", "user": "count"})
     found = {"location_id": areas.ids.take(sums["area"]), "users": sums["user"]}
-    names = [column.split()[0] for column in AREA_SUMS.split(",")]
+    names = column_names(AREA_SUMS)
     return pa.record_batch(
         {name: whole(found[name] if name in found else sums[name]) for name in names}
     )

@@ -21,7 +21,15 @@ from habitus.udfs.movement.mobility import places_by_rank
 from habitus.udfs.movement.moves import Moves
 from habitus.udfs.movement.rows import stay_ends
 from habitus.udfs.movement.shapes import count_shapes
-from habitus.udfs.shared.arrow import flat, hour_of_week, look_up, numbers, owners, plain
+from habitus.udfs.shared.arrow import (
+    column_names,
+    flat,
+    hour_of_week,
+    look_up,
+    numbers,
+    owners,
+    plain,
+)
 
 if TYPE_CHECKING:
     from habitus.jobs.movement.spec import MovementSettings
@@ -64,7 +72,7 @@ def _rows(kind: Kind, counts: Ints, *areas: pa.Array) -> pa.RecordBatch:
     """Rows of TALLIES from `counts`, which has the columns key, amount and users."""
     first, second, *_ = *areas, *[pa.nulls(len(counts), pa.string())] * 2
     columns = [np.full(len(counts), kind, np.int32), first, second, *counts.T.astype(np.int64)]
-    return pa.record_batch(columns, [column.split()[0] for column in TALLIES.split(",")])
+    return pa.record_batch(columns, column_names(TALLIES))
 
 
 def _by_area(kind: Kind, areas: Areas, area: Ints, key: Ints, bounds: Ints) -> pa.RecordBatch:

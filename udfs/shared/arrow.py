@@ -177,3 +177,8 @@ def shared_codes(users: pa.RecordBatch, codes: str, labels: str) -> Ints:
     own = flat(users[codes])
     first = np.repeat(bounds_of(users[labels])[:-1], np.diff(bounds_of(users[codes])))
     return own + first if codes == "place" else np.where(own < 0, np.int32(-1), own + first)
+
+
+def column_names(schema: str) -> list[str]:
+    """The names in a schema such as `kind int, key bigint`, whose types have no commas."""
+    return [column.split()[0] for column in schema.split(",")]

@@ -12,7 +12,7 @@ from habitus.model.units import SECOND_US, midnight_us
 from habitus.native import synth as city
 from habitus.native.shared.chance import uniforms
 from habitus.native.shared.jit import Floats, Ints
-from habitus.udfs.shared.arrow import user_keys
+from habitus.udfs.shared.arrow import column_names, user_keys
 
 FIRST_MONDAY = date(2024, 1, 1)
 UTC_OFFSET_MINUTES = 60
@@ -67,7 +67,7 @@ def _position(block: Ints, place: Ints, side: int) -> list[Floats]:
 
 def as_batch(columns: list[pa.Array | Floats], schema: str) -> pa.RecordBatch:
     """A batch of `columns`, named as in a schema such as VISITS."""
-    return pa.record_batch(columns, [column.split()[0] for column in schema.split(",")])
+    return pa.record_batch(columns, column_names(schema))
 
 
 def visits(people: pa.RecordBatch, population: Population) -> pa.RecordBatch:

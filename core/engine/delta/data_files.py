@@ -15,6 +15,8 @@ from deltalake import DeltaTable
 from deltalake.transaction import AddAction, RemoveAction
 from pyarrow import fs
 
+from habitus.udfs.shared.gathering import gathered
+
 _SMALL_BYTES, _FULL_BYTES = 32 * 2**20, 128 * 2**20
 _ROW_GROUP_BYTES = 16 * 2**20
 # The log keeps times to the millisecond.
@@ -104,40 +106,33 @@ def rewrite(
     home: Folder, files: list[DataFile], schema: pa.Schema, without: tuple[int, int] | None = None
 ) -> list[str]:
     """Copy the rows of `files` into few new ones, except those whose `time` is in a range."""
-    written, groups = [], _row_groups(home, files, schema, without)
+    written, groups = [], gathered(_kept_rows(home, files, schema, without), _ROW_GROUP_BYTES)
     while (rows := next(groups, None)) is not None:
         written.append(f"part-00000-{uuid.uuid4().hex}.parquet")
         with (
             home.files.open_output_stream(home / written[-1]) as sink,
             pq.ParquetWriter(sink, schema) as writer,
         ):
-            writer.write_table(rows)
+            writer.write_batch(rows)
             while sink.tell() < _FULL_BYTES and (rows := next(groups, None)):
-                writer.write_table(rows)
+                writer.write_batch(rows)
     return written
 
 
-def _row_groups(
+def _kept_rows(
     home: Folder, files: list[DataFile], schema: pa.Schema, without: tuple[int, int] | None
-) -> Iterator[pa.Table]:
-    waiting, size = [], 0
+) -> Iterator[pa.RecordBatch]:
     for path in (home / each.name for each in files):
         with pq.ParquetFile(path, filesystem=home.files, coerce_int96_timestamp_unit="us") as file:
             for batch in file.iter_batches(8192):
                 for field in schema:  # A file may be older than a column.
                     if field.name not in batch.column_names:
                         batch = batch.append_column(field, pa.nulls(len(batch), field.type))
-                rows = pa.table(batch).select(schema.names).cast(schema)
+                rows = batch.select(schema.names).cast(schema)
                 if without:
                     time_us = rows["time"].cast(pa.int64()).to_numpy()
                     rows = rows.filter((time_us < without[0]) | (time_us > without[1]))
-                waiting += [rows] if len(rows) else []
-                size += rows.nbytes
-                if waiting and size >= _ROW_GROUP_BYTES:
-                    yield pa.concat_tables(waiting)
-                    waiting, size = [], 0
-    if waiting:
-        yield pa.concat_tables(waiting)
+                yield rows
 
 
 def _logged(time_us: int) -> str:
