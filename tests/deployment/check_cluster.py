@@ -71,13 +71,14 @@ def test_two_writers_and_a_killed_executor_leave_the_tables_of_the_embedded_engi
     store = BucketStore(f"s3://{BUCKET}/lake", None)
     (lease := store.new_lock()).acquire()
     files = [f"s3a://{BUCKET}/inputs/{name}" for name in ("a.csv", "b.parquet")]
-    ingests = [submit("ingest", "visits", file, stderr=subprocess.PIPE) for file in files]
+    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    ingests = [submit("ingest", "visits", file, **streams) for file in files]
     for each in ingests:
-        assert any(b"Waiting for another habitus" in line for line in each.stderr)
+        assert any(b"Waiting for another habitus" in line for line in each.stdout)
     assert store.state("runs") is None
     lease.release()
     for each in ingests:
-        _, printed = each.communicate(timeout=900)
+        printed, _ = each.communicate(timeout=900)
         assert each.returncode == 0, printed.decode()
 
     wait_for(lambda: not busy_executor(workers))
