@@ -122,7 +122,8 @@ def _weekly_odds(begun_us: Ints, bounds: Ints, keys: Keys, calendar: Calendar) -
     window = (begun_us - calendar.period_start_us(0)) // window_us
     inside = (window >= 0) & (window < windows)
     pair_window = owners(bounds)[inside] * np.int64(windows) + window[inside]
-    met, counts = np.unique(np.unique(pair_window) // periods.windows, return_counts=True)
+    distinct = np.unique_counts(pair_window).values  # This sorts; plain `unique` hashes, slowly.
+    met, counts = np.unique_counts(distinct // periods.windows)
     weekly = met[counts == periods.windows]
     used = np.flatnonzero(inside)[np.isin(pair_window // periods.windows, weekly)]
     tested, first = np.unique(owners(bounds)[used], return_index=True)
@@ -181,7 +182,7 @@ def pack_pairs(
     (a, _), (b, b_ids) = encode(rows["user_a"]), encode(rows["user_b"])
     pair, pair_keys = encode(pa.array(a.astype(np.int64) * len(b_ids) + b))
     order, bounds = order_within(pair, numbers(rows["time_us"]), len(pair_keys))
-    bounds = np.unique(bounds)
+    bounds = np.unique_counts(bounds).values
     start_us, end_us = numbers(rows["time_us"])[order], numbers(rows["end_us"])[order]
     shift_us = (
         numbers(rows["utc_offset_s"])[order].astype(np.int64) * SECOND_US - calendar.origin_us
