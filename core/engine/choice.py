@@ -37,10 +37,16 @@ class Choice:
 
     @property
     def is_ours(self) -> bool:
-        """Whether habitus starts or started it on this machine, whose disk it then shares."""
+        """Whether habitus starts or started it on this machine."""
         if self.running:
             return engine_of(self.running).is_ours
         return self.name == EMBEDDED or not _GIVEN_SPARK & set(os.environ)
+
+    @property
+    def shares_this_disk(self) -> bool:
+        """Whether the executors and the default file system are sure to be on this machine."""
+        # A user's own properties may put either elsewhere.
+        return self.is_ours and "HABITUS_SPARK_CONF" not in os.environ
 
     def start(self) -> Engine:
         """The engine, started if it is not running."""
@@ -60,8 +66,7 @@ class Choice:
 
     def store(self, root: str) -> Store:
         """The store of the lake at `root`. Opening one on this disk starts no engine."""
-        # A user's own properties may put Spark's executors or its default file system elsewhere.
-        on_this_disk = self.is_ours and not is_uri(root) and "HABITUS_SPARK_CONF" not in os.environ
+        on_this_disk = self.shares_this_disk and not is_uri(root)
         if self.name == EMBEDDED and is_in_bucket(root):
             from habitus.engine.delta.bucket import BucketStore
 

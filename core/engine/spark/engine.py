@@ -1,6 +1,5 @@
 """Apache Spark as an engine."""
 
-import os
 import shutil
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
@@ -13,6 +12,7 @@ from pyspark.sql.types import StructType
 
 from habitus.engine.arrow_udfs import map_batches
 from habitus.engine.base import Batches, Engine, Parts
+from habitus.engine.choice import SPARK, Choice
 from habitus.engine.files import Files
 from habitus.engine.frames import graph_frame, spread
 from habitus.engine.parquet import write_file
@@ -34,11 +34,6 @@ class SparkEngine(Engine):
     def is_ours(self) -> bool:  # type: ignore[override]
         return bool(self.spark.conf.get(STARTED_HERE, None))
 
-    @property
-    def _is_on_this_machine(self) -> bool:
-        """Whether the executors share the driver's disk. A user's properties may move them."""
-        return self.is_ours and "HABITUS_SPARK_CONF" not in os.environ
-
     def cache(self, frame: DataFrame, held: ExitStack) -> DataFrame:
         held.callback(frame.persist().unpersist)
         return frame
@@ -51,7 +46,7 @@ class SparkEngine(Engine):
         held: ExitStack,
     ) -> DataFrame:
         """On this machine Python writes scratch files, as Spark's cache takes row after row."""
-        if not self._is_on_this_machine:
+        if not Choice(SPARK, self.spark).shares_this_disk:
             return super().cache_mapped(frame, body, schema, held)
         (folder := new_scratch_path()).mkdir()
         held.callback(shutil.rmtree, folder, ignore_errors=True)
