@@ -17,9 +17,10 @@ def _narrow(kind: pa.DataType) -> pa.DataType:
     return {pa.large_string(): pa.string(), pa.large_binary(): pa.binary()}.get(kind, kind)
 
 
-def with_narrow_offsets(batch: pa.RecordBatch) -> pa.RecordBatch:
-    schema = pa.schema(field.with_type(_narrow(field.type)) for field in batch.schema)
-    return batch if schema == batch.schema else batch.cast(schema)
+def with_narrow_offsets(rows: pa.RecordBatch | pa.Table) -> pa.RecordBatch | pa.Table:
+    """The same rows with plain strings and bytes, in place of the large ones of some sessions."""
+    schema = pa.schema(field.with_type(_narrow(field.type)) for field in rows.schema)
+    return rows if schema == rows.schema else rows.cast(schema)
 
 
 def map_batches(

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from habitus import HabitusError
+from habitus.engine.sizing import configured
 from habitus.model.schema import People
 from publications import assert_tells_of_no_few_people
 
@@ -93,3 +94,14 @@ def test_a_table_is_private_until_it_counts_its_people():
     assert not People().is_shareable
     assert not People(named_in=("user_id",), counted_in="users").is_shareable
     assert People(counted_in="users").is_shareable
+
+
+@pytest.mark.spark
+@pytest.mark.only("spark")
+def test_a_session_with_large_strings_shares_no_home_and_no_formula(
+    spark, party, lake_by_uri, tmp_path
+):
+    with configured(spark, {"spark.sql.execution.arrow.useLargeVarTypes": "true"}):
+        lake_by_uri.publish(tmp_path / "out")
+    assert "flat0" not in everything_in(tmp_path / "out")
+    assert "'=office" in (tmp_path / "out/places.csv").read_text()

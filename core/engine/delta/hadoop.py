@@ -18,6 +18,7 @@ from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, Observation, Row, is_remote
 from pyspark.sql import functions as F
 
+from habitus.engine.arrow_udfs import with_narrow_offsets
 from habitus.engine.base import Engine
 from habitus.engine.delta import store
 from habitus.engine.delta.lease import Lease
@@ -80,11 +81,11 @@ class HadoopStore(Store):
         return self._read(name).count()
 
     def query(self, name: str, sql: str) -> pa.Table:
-        return self._spark.sql(sql, table=self._read(name)).toArrow()
+        return with_narrow_offsets(self._spark.sql(sql, table=self._read(name)).toArrow())
 
     def stream(self, name: str, sql: str, rows: int) -> Iterator[pa.Table]:
         found = self._spark.sql(sql, table=self._read(name))
-        yield (nothing := found.limit(0).toArrow())
+        yield (nothing := with_narrow_offsets(found.limit(0).toArrow()))
         with sized_for(self._spark, rows):  # The driver holds two partitions at a time.
             messages = each_batch(found, _as_message, "message binary")
             for (message,) in messages.toLocalIterator(prefetchPartitions=True):
