@@ -4,7 +4,7 @@ import gzip
 import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
-from itertools import count
+from itertools import chain, count
 from types import SimpleNamespace
 
 import pyarrow.parquet as pq
@@ -159,10 +159,11 @@ def test_a_writer_that_found_the_lease_free_just_before_another_took_it_steps_ba
 def test_a_lease_that_is_renewed_outlasts_its_expiry(key, monkeypatch):
     store = BucketStore(f"s3://{key}", None)
     monkeypatch.setattr(lease, "_RENEWED_EVERY_S", 0.01)
+    start, later = 1000, 2000
+    clock = chain([start] * 5, count(later))  # It stands still at first, as one set back does.
+    monkeypatch.setattr(lease, "time", SimpleNamespace(time=clock.__next__))
     (held := store.new_lock()).acquire()
     [holder] = store.subfolders("_lease")
-    later = time.time() + 1000
-    monkeypatch.setattr(lease, "time", SimpleNamespace(time=count(later).__next__))
     wait_for(lambda: max(map(int, store.subfolders(f"_lease/{holder}"))) > later + 5)
     with pytest.raises(Timeout):
         store.new_lock().acquire(timeout=0)

@@ -75,12 +75,14 @@ class Lease:
 
     def _renew(self) -> None:
         """Keep the first sign and the last two, so that a listing meets one whenever it runs."""
-        signs: list[int] = []
+        signs = [self._first_sign]
         while not self._released.wait(_RENEWED_EVERY_S):
             with suppress(Exception):  # There are several more tries before the lease expires.
-                signs.append(self._leave_sign())
-                if len(signs) > 2:
-                    self._store.remove(f"{_LEASE}/{self._holder}/{signs.pop(0)}")
+                # A clock that was set back gives a second twice.
+                if (sign := self._leave_sign()) not in signs:
+                    signs.append(sign)
+                if len(signs) > 3:
+                    self._store.remove(f"{_LEASE}/{self._holder}/{signs.pop(1)}")
 
     def _leave_sign(self) -> int:
         now_s = int(time.time())
