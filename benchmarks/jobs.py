@@ -73,8 +73,12 @@ def candidates(users: DataFrame, context: Context) -> DataFrame:
     return days.candidate_days(days.distinct_days(days.user_days(marked, activities, settings)))
 
 
-def per_user_step(job: str, users: DataFrame, context: Context) -> DataFrame:
-    return registry.JOBS[job].per_user({"trajectories": users}, context)
+def entropies(users: DataFrame, context: Context) -> DataFrame:
+    return registry.JOBS["predictability"].per_user({"trajectories": users}, context)
+
+
+def irregularities(users: DataFrame, context: Context) -> DataFrame:
+    return registry.JOBS["regularity"].per_user({"trajectories": users}, context).rows
 
 
 def per_batch(users: DataFrame, main_table: Callable[[DataFrame, Context], DataFrame]) -> None:
@@ -84,8 +88,8 @@ def per_batch(users: DataFrame, main_table: Callable[[DataFrame, Context], DataF
 
 JOBS = {
     "motifs": (one_users_motifs, candidates),
-    "predictability": (one_users_predictability, partial(per_user_step, "predictability")),
-    "regularity": (one_users_regularity, partial(per_user_step, "regularity")),
+    "predictability": (one_users_predictability, entropies),
+    "regularity": (one_users_regularity, irregularities),
 }
 
 with scratch() as folder:
