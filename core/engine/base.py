@@ -1,41 +1,17 @@
 """What an engine provides beyond the DataFrame API."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import dataclass
-from itertools import chain
-from typing import Any
 
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.types import StructType
 
 from habitus.engine.arrow_udfs import Batches, map_batches
 from habitus.engine.files import Files
+from habitus.engine.parts import Parts
 
-__all__ = ["Batches", "Engine", "Parts"]
-
-
-def _as_one_part(batches: Batches) -> Iterator[Batches]:
-    yield batches
-
-
-@dataclass(frozen=True)
-class Parts:
-    """Rows in parts that each fit in memory, with all the rows of a key in one part."""
-
-    frame: DataFrame
-    # Turns the batches of one partition of `frame` into the batches of each part in it.
-    split: Callable[[Batches], Iterator[Batches]] = _as_one_part
-
-    def each(self, body: Callable[..., Batches], schema: str, /, **arguments: Any) -> DataFrame:
-        """Call `body(batches, **arguments)` on the executors, once for each part."""
-        split = self.split
-        return map_batches(
-            self.frame,
-            lambda batches: chain.from_iterable(body(part, **arguments) for part in split(batches)),
-            schema,
-        )
+__all__ = ["Batches", "Engine"]
 
 
 class Engine(ABC):
@@ -62,14 +38,8 @@ class Engine(ABC):
         return self.cache(map_batches(frame, body, schema), held)
 
     @abstractmethod
-    def by_key(
-        self, frame: DataFrame, keys: Sequence[str], held: ExitStack, *, reused: bool
-    ) -> Parts:
-        """Split rows by key into `sizing.task_count` parts. Give `reused` to read them twice."""
-
-    @abstractmethod
-    def by_number(self, frame: DataFrame, column: str, held: ExitStack) -> Parts:
-        """Split rows by a part number below `sizing.task_count`. The parts can be read again."""
+    def in_parts(self, frame: DataFrame, count: int, held: ExitStack | None) -> Parts:
+        """Split rows by their column PART, which is below `count`. `held` keeps them for reuse."""
 
     @abstractmethod
     def components(self, edges: DataFrame, held: ExitStack) -> DataFrame:

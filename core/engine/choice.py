@@ -70,11 +70,11 @@ class Choice:
         if self.name == EMBEDDED and is_in_bucket(root):
             from habitus.engine.delta.bucket import BucketStore
 
-            return BucketStore(root, self.start)
+            return BucketStore(root)
         if self.name == EMBEDDED or on_this_disk:
             from habitus.engine.delta.local import LocalStore
 
-            return LocalStore(root, self.start)
+            return LocalStore(root)
         from habitus.engine.delta.hadoop import HadoopStore
 
         return HadoopStore(root, self.start())

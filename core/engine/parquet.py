@@ -6,18 +6,25 @@ dictionary of them is wasted work, and their differences are small.
 
 import uuid
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+from pyspark.sql import DataFrame
 
-from habitus.engine.base import Batches
+from habitus.engine.arrow_udfs import Batches, map_batches
 from habitus.udfs.shared.gathering import gathered
 
 # A reader's batch ends with its row group, and a row may hold all of a user's visits.
 _ROW_GROUP_BYTES = 16 * 2**20
 _VALUES_AT_ONCE = 32_768
+
+
+def write_with_pyarrow(frame: DataFrame, folder: Path) -> None:
+    """Add a file to a folder for each partition that has rows."""
+    map_batches(frame, partial(write_file, folder=folder), "nothing int").collect()
 
 
 def write_file(batches: Batches, folder: Path) -> Batches:

@@ -5,10 +5,13 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
-from pyspark.sql import DataFrame
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
 
-from habitus.engine.base import Parts
 from habitus.engine.choice import engine_of
+from habitus.engine.columns import hash_of
+from habitus.engine.parts import PART, Parts
+from habitus.engine.sizing import task_count
 from habitus.model.findings import Evidence, Verdict
 from habitus.model.row_kinds import REMEMBERED_KIND
 from habitus.model.settings import Settings
@@ -67,11 +70,16 @@ class Context:
 
     def by_key(self, frame: DataFrame, *keys: str, reused: bool = False) -> Parts:
         """The rows in parts that fit in memory, with all the rows of a key in one part."""
-        return engine_of(frame.sparkSession).by_key(frame, keys, self.held, reused=reused)
+        number = F.pmod(hash_of(*keys), F.lit(task_count(frame.sparkSession)))
+        return self.by_number(frame, number, reused=reused)
 
-    def by_number(self, frame: DataFrame, column: str) -> Parts:
-        """The rows in parts, where `column` holds each row's part, from 0 up to `task_count`."""
-        return engine_of(frame.sparkSession).by_number(frame, column, self.held)
+    def by_number(self, frame: DataFrame, number: Column, *, reused: bool = False) -> Parts:
+        """The rows in parts, where `number` is each row's part, from 0 up to `task_count`.
+
+        Give `reused` if the parts will be read twice.
+        """
+        spark, numbered = frame.sparkSession, frame.withColumn(PART, number)
+        return engine_of(spark).in_parts(numbered, task_count(spark), self.held if reused else None)
 
     def components(self, edges: DataFrame) -> DataFrame:
         """The connected components of a graph, as columns `id` and `component`.

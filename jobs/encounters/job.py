@@ -6,9 +6,9 @@ import pandas as pd
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from habitus.engine.base import Parts
 from habitus.engine.columns import local_clock_us
 from habitus.engine.frames import local_frame
+from habitus.engine.parts import Parts
 from habitus.jobs.encounters import chance, distribution, summaries, tables
 from habitus.jobs.encounters.calendar import calendar_of
 from habitus.jobs.encounters.derive import from_visits

@@ -8,9 +8,9 @@ all the work. Each pair of a component and a unit is therefore dealt to a *bucke
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from habitus.engine.base import Parts
 from habitus.engine.columns import hash_of
 from habitus.engine.frames import each_partition
+from habitus.engine.parts import Parts
 from habitus.engine.sizing import task_count
 from habitus.pipeline.context import Context
 from habitus.udfs.encounters import pairs as udfs
@@ -37,4 +37,4 @@ def in_buckets(pairs: DataFrame, context: Context) -> Parts:
     copies = placed.withColumn("bucket", bucket).withColumn(
         "units", F.filter("units", lambda unit: (first + unit) % tasks == F.col("bucket"))
     )
-    return context.by_number(copies.drop("id", "component", "first"), "bucket")
+    return context.by_number(copies.drop("id", "component", "first"), F.col("bucket"), reused=True)

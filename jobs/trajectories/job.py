@@ -7,7 +7,7 @@ import pandas as pd
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from habitus.engine.columns import local_clock_us
+from habitus.engine.columns import hash_of, local_clock_us
 from habitus.engine.delta.types import arrow_schema
 from habitus.engine.frames import each_batch, empty_frame, local_frame
 from habitus.jobs.trajectories.spec import TrajectorySettings
@@ -23,6 +23,7 @@ from habitus.udfs.trajectories.extending import LATER, ROW_COLUMNS, extend
 from habitus.udfs.trajectories.packing import pack_partition
 
 _NAMED = 5
+_USER_GROUPS = 2**12
 _PACKED = replace(
     TRAJECTORIES,
     columns=(
@@ -141,8 +142,11 @@ def _counting_losses(packed: DataFrame, rows: DataFrame, context: Context) -> Da
 def _within_limit(visits: DataFrame, context: Context) -> tuple[DataFrame, DataFrame]:
     """The visits of the users that fit in a task's memory, and the `set_aside` table."""
     limit = context.settings[TrajectorySettings].max_rows
+    # A few groups of users are counted sooner than each user, and seldom is one over the limit.
+    grouped = visits.select(hash_of("user_id").bitwiseAND(_USER_GROUPS - 1).alias("group"))
+    may_exceed = not grouped.groupBy("group").count().where(F.col("count") > limit).isEmpty()
     counts = visits.groupBy("user_id").agg(F.count("*").alias("rows")).where(F.col("rows") > limit)
-    named = counts.orderBy(F.desc("rows"), "user_id").limit(_NAMED).collect()
+    named = counts.orderBy(F.desc("rows"), "user_id").take(_NAMED) if may_exceed else []
     if not named:
         return visits, empty_frame(visits.sparkSession, SET_ASIDE)
     counts = context.cache(counts)

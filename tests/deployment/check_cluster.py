@@ -68,7 +68,7 @@ def test_two_writers_and_a_killed_executor_leave_the_tables_of_the_embedded_engi
     assert submit("run", "--help").wait(900) == 0  # Two that fetch jars at once would collide.
 
     # The embedded engine holds the lake's lease, and Spark's drivers have to wait for it.
-    store = BucketStore(f"s3://{BUCKET}/lake", None)
+    store = BucketStore(f"s3://{BUCKET}/lake")
     (lease := store.new_lock()).acquire()
     files = [f"s3a://{BUCKET}/inputs/{name}" for name in ("a.csv", "b.parquet")]
     streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}

@@ -17,7 +17,6 @@ from filelock import FileLock
 import habitus
 from habitus.engine import scratch
 from habitus.engine.columns import hash_of
-from habitus.engine.embedded import working_files
 from habitus.engine.embedded.port import close_port
 from habitus.engine.sizing import PARTITIONS, configured
 from habitus.pipeline.context import Context
@@ -106,7 +105,7 @@ def test_rows_in_parts_keep_each_key_whole_however_often_they_are_written_out(sp
                 {"keys": [np.unique(np.concatenate(ids) % 50)], "rows": [sum(map(len, ids))]}
             )
 
-    monkeypatch.setattr(working_files, "_BYTES_AT_ONCE", 10_000)
+    monkeypatch.setattr("habitus.engine.parts._BYTES_AT_ONCE", 10_000)
     with Context() as context, configured(spark, {PARTITIONS: "7"}):
         parts = context.by_key(spark.range(20_000).selectExpr("id", "id % 50 AS key"), "key")
     found = rows(parts.each(keys_of, "keys array<bigint>, rows bigint"))

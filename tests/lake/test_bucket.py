@@ -128,7 +128,7 @@ def test_an_ingest_that_dies_at_any_step_has_happened_wholly_or_not_at_all(
 
 def test_a_lease_has_one_holder_at_a_time(key, monkeypatch):
     monkeypatch.setattr(lease, "_LONGEST_PAUSE_S", 0.3)
-    store, steps = BucketStore(f"s3://{key}", None), []
+    store, steps = BucketStore(f"s3://{key}"), []
 
     def hold(writer):
         (lock := store.new_lock()).acquire()
@@ -145,7 +145,7 @@ def test_a_lease_has_one_holder_at_a_time(key, monkeypatch):
 
 
 def test_a_writer_that_found_the_lease_free_just_before_another_took_it_steps_back(key):
-    first, second = (BucketStore(f"s3://{key}", None) for _ in range(2))
+    first, second = (BucketStore(f"s3://{key}") for _ in range(2))
     (held := first.new_lock()).acquire()
     listings = [[]]
     second.subfolders = lambda folder: listings.pop() if listings else first.subfolders(folder)
@@ -157,7 +157,7 @@ def test_a_writer_that_found_the_lease_free_just_before_another_took_it_steps_ba
 
 
 def test_a_lease_that_is_renewed_outlasts_its_expiry(key, monkeypatch):
-    store = BucketStore(f"s3://{key}", None)
+    store = BucketStore(f"s3://{key}")
     monkeypatch.setattr(lease, "_RENEWED_EVERY_S", 0.01)
     start, later = 1000, 2000
     clock = chain([start] * 5, count(later))  # It stands still at first, as one set back does.
@@ -176,7 +176,7 @@ def test_a_writer_whose_lease_was_taken_over_commits_nothing(
 ):
     lake = habitus.open_lake(root := f"s3://{key}")
     lake.ingest("visits", visits_of("0"))
-    rival, stage = BucketStore(root, None).new_lock(), BucketStore.stage
+    rival, stage = BucketStore(root).new_lock(), BucketStore.stage
 
     def overtaken(*arguments):
         if not rival.is_locked:

@@ -1,6 +1,5 @@
 """A store on S3, for the embedded engine."""
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from pyarrow import fs
@@ -15,7 +14,6 @@ from habitus.model.paths import as_uri
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
 
-    from habitus.engine.base import Engine
 
 # S3 has no empty folders, so this file stands in one. Every reader of Parquet and Delta skips it.
 _PLACEHOLDER = "_started_habitus"
@@ -24,14 +22,14 @@ _PLACEHOLDER = "_started_habitus"
 class BucketStore(DeltaRsStore):
     folder = None
 
-    def __init__(self, root: str, start_engine: Callable[[], Engine]) -> None:
-        super().__init__(as_uri(root), bucket_file_system(), key_of(root), start_engine)
+    def __init__(self, root: str) -> None:
+        super().__init__(as_uri(root), bucket_file_system(), key_of(root))
 
     def new_lock(self) -> Lease:
         return Lease(self)
 
     def stage(self, frame: DataFrame, folder: str) -> int:
-        scratch = scratch_store(self._start_engine)
+        scratch = scratch_store()
         rows = scratch.stage(frame, "staged")
         self._add_placeholder(self._folder(folder).path)
         for file in (scratch.folder / "staged").glob("*.parquet"):

@@ -2,7 +2,7 @@
 
 import time
 from abc import abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
@@ -25,22 +25,18 @@ from habitus.model.schema import Table
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
 
-    from habitus.engine.base import Engine
 
 LOG = "_delta_log"
 _SORT_MEGABYTES = 1024
 
 
 class DeltaRsStore(Store):
-    """A store that starts an engine only to `stage` rows. `base` is `root` as `files` names it."""
+    """A store that needs an engine only to `stage` rows. `base` is `root` as `files` names it."""
 
     speaks_spark = False
 
-    def __init__(
-        self, root: str, files: fs.FileSystem, base: str, start_engine: Callable[[], Engine]
-    ) -> None:
+    def __init__(self, root: str, files: fs.FileSystem, base: str) -> None:
         self.root, self._files, self._base = root, files, base
-        self._start_engine = start_engine
 
     @abstractmethod
     def _prepare(self, name: str) -> None:
@@ -92,7 +88,7 @@ class DeltaRsStore(Store):
     def holding(self, table: Table, rows: DataFrame) -> Store:
         from habitus.engine.delta.local import scratch_store
 
-        scratch = scratch_store(self._start_engine)
+        scratch = scratch_store()
         scratch.stage(rows, "staged")
         scratch.publish("staged", table, OVERWRITE, Mark("scratch", 1, "view"))
         return scratch

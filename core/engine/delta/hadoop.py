@@ -24,6 +24,7 @@ from habitus.engine.delta import store
 from habitus.engine.delta.lease import Lease
 from habitus.engine.delta.store import APPEND, OVERWRITE, Mark, State, Store
 from habitus.engine.frames import conform, each_batch
+from habitus.engine.parts import as_message, read_message
 from habitus.engine.sizing import configured, sized_for
 from habitus.engine.spark.files import on_file_system
 from habitus.model.errors import BusyLakeError
@@ -90,7 +91,7 @@ class HadoopStore(Store):
             messages = each_batch(found, _as_message, "message binary")
             for (message,) in messages.toLocalIterator(prefetchPartitions=True):
                 # An executor labels instants with the session's zone.
-                yield pa.ipc.open_stream(bytes(message)).read_all().cast(nothing.schema)
+                yield read_message(pa.py_buffer(message)).read_all().cast(nothing.schema)
 
     def holding(self, table: Table, rows: DataFrame) -> Store:
         other = copy.copy(self)
@@ -210,7 +211,4 @@ class HadoopStore(Store):
 
 
 def _as_message(batch: pa.RecordBatch) -> pa.RecordBatch:
-    sink = pa.BufferOutputStream()
-    with pa.ipc.new_stream(sink, batch.schema) as stream:
-        stream.write_batch(batch)
-    return pa.record_batch({"message": [sink.getvalue().to_pybytes()]})
+    return pa.record_batch({"message": [as_message(batch).to_pybytes()]})

@@ -4,7 +4,6 @@ import os
 import shutil
 import stat
 import weakref
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,22 +16,22 @@ from habitus.model.paths import without_file_scheme
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
 
-    from habitus.engine.base import Engine
-
 
 class LocalStore(DeltaRsStore):
     folder: Path
 
-    def __init__(self, root: str, start_engine: Callable[[], Engine]) -> None:
+    def __init__(self, root: str) -> None:
         self.folder = Path(without_file_scheme(root))
-        super().__init__(root, fs.LocalFileSystem(), str(self.folder), start_engine)
+        super().__init__(root, fs.LocalFileSystem(), str(self.folder))
 
     def uri(self, name: str) -> str:
         return f"file:{self.folder / name}"
 
     def stage(self, frame: DataFrame, folder: str) -> int:
+        from habitus.engine.parquet import write_with_pyarrow
+
         self.make_folder(folder)
-        self._start_engine().write_parquet(frame, self.uri(folder))
+        write_with_pyarrow(frame, self.folder / folder)
         files = (self.folder / folder).glob("*.parquet")
         return sum(pq.read_metadata(file).num_rows for file in files)
 
@@ -58,10 +57,10 @@ class LocalStore(DeltaRsStore):
         (self.folder / name).mkdir(stat.S_IMODE(mode), exist_ok=True)
 
 
-def scratch_store(start_engine: Callable[[], Engine]) -> LocalStore:
+def scratch_store() -> LocalStore:
     """A temporary store, whose files are deleted when it is garbage-collected."""
     from habitus.engine.scratch import new_scratch_path
 
-    scratch = LocalStore(str(new_scratch_path()), start_engine)
+    scratch = LocalStore(str(new_scratch_path()))
     weakref.finalize(scratch, shutil.rmtree, scratch.folder, ignore_errors=True)
     return scratch

@@ -3,27 +3,22 @@
 It ignores `held`: a scratch file is deleted when the last DataFrame that reads it is collected.
 """
 
-from collections.abc import Sequence
 from contextlib import ExitStack
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 from deltalake import DeltaTable
 from pyspark.sql import DataFrame, SparkSession
-from pyspark.sql import functions as F
 
-from habitus.engine.arrow_udfs import map_batches
-from habitus.engine.base import Engine, Parts
+from habitus.engine.base import Engine
 from habitus.engine.bucket_files import python_files
-from habitus.engine.columns import hash_of
-from habitus.engine.embedded.working_files import PART, in_parts, owned_by
+from habitus.engine.embedded.working_files import in_files, owned_by
 from habitus.engine.files import Files
 from habitus.engine.machine import cores
-from habitus.engine.parquet import write_file
+from habitus.engine.parquet import write_with_pyarrow
+from habitus.engine.parts import Parts
 from habitus.engine.scratch import new_scratch_path
-from habitus.engine.sizing import task_count
 from habitus.model.paths import as_uri, is_in_bucket, without_file_scheme
 
 
@@ -40,14 +35,8 @@ class EmbeddedEngine(Engine):
             return self.spark.createDataFrame([], frame.schema)
         return owned_by(self.spark.read.parquet(folder.as_uri()), folder)
 
-    def by_key(
-        self, frame: DataFrame, keys: Sequence[str], held: ExitStack, *, reused: bool
-    ) -> Parts:
-        count = task_count(self.spark)
-        return in_parts(frame.withColumn(PART, F.pmod(hash_of(*keys), F.lit(count))), count)
-
-    def by_number(self, frame: DataFrame, column: str, held: ExitStack) -> Parts:
-        return in_parts(frame.withColumn(PART, F.col(column)), task_count(self.spark))
+    def in_parts(self, frame: DataFrame, count: int, held: ExitStack | None) -> Parts:
+        return in_files(frame, count)
 
     def components(self, edges: DataFrame, held: ExitStack) -> DataFrame:
         from scipy import sparse
@@ -80,8 +69,7 @@ class EmbeddedEngine(Engine):
         if is_in_bucket(folder):
             frame.write.mode("append").parquet(as_uri(folder))
         else:
-            write = partial(write_file, folder=Path(without_file_scheme(folder)))
-            map_batches(frame, write, "nothing int").collect()
+            write_with_pyarrow(frame, Path(without_file_scheme(folder)))
 
     def read_parquet(self, folder: str, schema: str) -> DataFrame:
         return self.spark.read.schema(schema).parquet(as_uri(folder))

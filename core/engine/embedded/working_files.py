@@ -8,18 +8,15 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 import pyarrow as pa
 from pyspark.sql import DataFrame
 
-from habitus.engine.base import Batches, Parts
+from habitus.engine.base import Batches
 from habitus.engine.machine import cores
+from habitus.engine.parts import Parts, messages_by_part, read_message
 from habitus.engine.scratch import new_scratch_path
-from habitus.udfs.shared.gathering import gathered
 
 BATCH_ROWS = 32_768
-PART = "habitus part"
-_BYTES_AT_ONCE = 64 * 2**20
 
 _removals: dict[Path, weakref.finalize] = {}  # type: ignore[type-arg]
 
@@ -43,8 +40,8 @@ def _remove(folder: Path, owner_pid: int) -> None:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def in_parts(frame: DataFrame, count: int) -> Parts:
-    """Sort rows into files by their last column, PART, and read one part a core at a time."""
+def in_files(frame: DataFrame, count: int) -> Parts:
+    """Sort rows into files by their column PART, and read one part a core at a time."""
     folder = new_scratch_path()
     for part in range(count):
         (folder / str(part)).mkdir(parents=True)
@@ -54,20 +51,12 @@ def in_parts(frame: DataFrame, count: int) -> Parts:
 
 
 def _write_parts(batches: Batches, folder: Path) -> Batches:
-    """Sort each 64 MB of rows by part, and append them to this task's file in each part."""
-    name, options = uuid.uuid4().hex, pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
-    for rows in gathered(batches, _BYTES_AT_ONCE):
-        part = rows[PART].to_numpy()
-        # numpy sorts narrow integers by radix, in linear time.
-        order = np.argsort(part.astype(np.min_scalar_type(part.max())), kind="stable")
-        rows, sizes = rows.drop_columns(PART).take(order), np.bincount(part)
-        starts = sizes.cumsum() - sizes
-        for number in np.flatnonzero(sizes):
-            with (
-                pa.OSFile(str(folder / str(number) / name), "ab") as file,
-                pa.ipc.new_stream(file, rows.schema, options=options) as stream,
-            ):
-                stream.write_batch(rows.slice(starts[number], sizes[number]))
+    """Append a partition's rows to this task's file in each part."""
+    name = uuid.uuid4().hex
+    for messages in messages_by_part(batches):
+        for number, message in messages.items():
+            with (folder / str(number) / name).open("ab") as file:
+                file.write(message)
     return iter(())
 
 
@@ -78,8 +67,7 @@ def _read_parts(numbers: Batches, folder: Path) -> Iterator[Batches]:
 
 
 def _read_part(folder: Path) -> Batches:
-    options = pa.ipc.IpcReadOptions(use_threads=False)
     for path in folder.iterdir():
         with pa.OSFile(str(path)) as file:
             while file.tell() < file.size():
-                yield from pa.ipc.open_stream(file, options=options)
+                yield from read_message(file)

@@ -1,21 +1,23 @@
 """Apache Spark as an engine."""
 
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from functools import cached_property
 from threading import Thread
 
+import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession, is_remote
 from pyspark.sql import functions as F
 from pyspark.sql.types import StructType
 
 from habitus.engine.arrow_udfs import map_batches
-from habitus.engine.base import Batches, Engine, Parts
+from habitus.engine.base import Batches, Engine
 from habitus.engine.choice import SPARK, Choice
 from habitus.engine.files import Files
-from habitus.engine.frames import graph_frame, spread
+from habitus.engine.frames import graph_frame
 from habitus.engine.parquet import write_file
+from habitus.engine.parts import Parts, messages_by_part, read_message
 from habitus.engine.scratch import new_scratch_path
 from habitus.engine.sizing import task_count
 from habitus.engine.spark.files import HadoopFiles, on_file_system
@@ -53,15 +55,10 @@ class SparkEngine(Engine):
         map_batches(frame, lambda rows: write_file(body(rows), folder), "nothing int").collect()
         return self.spark.read.schema(schema).parquet(literal(f"file:{folder}"))
 
-    def by_key(
-        self, frame: DataFrame, keys: Sequence[str], held: ExitStack, *, reused: bool
-    ) -> Parts:
-        parts = spread(frame, *keys)
-        return Parts(self.cache(parts, held) if reused else parts)
-
-    def by_number(self, frame: DataFrame, column: str, held: ExitStack) -> Parts:
-        # Hashes of so few values would collide, and leave cores idle.
-        return Parts(self.cache(frame.repartitionByRange(task_count(self.spark), column), held))
+    def in_parts(self, frame: DataFrame, count: int, held: ExitStack | None) -> Parts:
+        messages = map_batches(frame, _as_messages, "part int, message binary")
+        moved = messages.repartitionById(count, "part").select("message")
+        return Parts(moved if held is None else self.cache(moved, held), _as_one_part)
 
     def components(self, edges: DataFrame, held: ExitStack) -> DataFrame:
         edges = self.cache(edges, held)
@@ -106,3 +103,14 @@ class SparkEngine(Engine):
 
         if self.is_ours:
             Thread(target=run_nothing, daemon=True).start()
+
+
+def _as_messages(batches: Batches) -> Batches:
+    for messages in messages_by_part(batches):
+        contents = pa.array((message.to_pybytes() for message in messages.values()), pa.binary())
+        yield pa.record_batch({"part": pa.array(messages, pa.int32()), "message": contents})
+
+
+def _as_one_part(batches: Batches) -> Iterator[Batches]:
+    messages = (message.as_buffer() for batch in batches for message in batch["message"])
+    yield (rows for message in messages for rows in read_message(message))
