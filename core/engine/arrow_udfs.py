@@ -1,12 +1,27 @@
 """The one way in which Python runs on an engine's batches."""
 
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql.types import StructType
 
 Batches = Iterator[pa.RecordBatch]
+
+
+class Origin(NamedTuple):
+    """The arguments of a call of `map_batches`."""
+
+    source: DataFrame
+    body: Callable[[Batches], Batches]
+    schema: str | StructType
+
+
+# The DataFrames whose columns are the first ones that a body returns. Python can write these
+# straight from the body, which spares the engine taking each row in and handing it back.
+ORIGINS = WeakKeyDictionary[DataFrame, Origin]()
 
 
 def _narrow(kind: pa.DataType) -> pa.DataType:
@@ -27,4 +42,6 @@ def map_batches(
     frame: DataFrame, body: Callable[[Batches], Batches], schema: str | StructType
 ) -> DataFrame:
     """`mapInArrow`. The body gets plain strings and bytes, even from a session with large ones."""
-    return frame.mapInArrow(lambda batches: body(map(with_narrow_offsets, batches)), schema)
+    mapped = frame.mapInArrow(lambda batches: body(map(with_narrow_offsets, batches)), schema)
+    ORIGINS[mapped] = Origin(frame, body, schema)
+    return mapped

@@ -1,13 +1,11 @@
 """What an engine provides beyond the DataFrame API."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from contextlib import ExitStack
 
 from pyspark.sql import DataFrame, SparkSession
-from pyspark.sql.types import StructType
 
-from habitus.engine.arrow_udfs import Batches, map_batches
+from habitus.engine.arrow_udfs import Batches
 from habitus.engine.files import Files
 from habitus.engine.parts import Parts
 
@@ -27,15 +25,9 @@ class Engine(ABC):
     def cache(self, frame: DataFrame, held: ExitStack) -> DataFrame:
         """The same rows, computed once. Their order and partitioning may change."""
 
-    def cache_mapped(
-        self,
-        frame: DataFrame,
-        body: Callable[[Batches], Batches],
-        schema: StructType,
-        held: ExitStack,
-    ) -> DataFrame:
-        """`cache` of `map_batches`, except that the result may be read only until `held` closes."""
-        return self.cache(map_batches(frame, body, schema), held)
+    def cache_briefly(self, frame: DataFrame, held: ExitStack) -> DataFrame:
+        """`cache`, except that the result may be read only until `held` closes."""
+        return self.cache(frame, held)
 
     @abstractmethod
     def in_parts(self, frame: DataFrame, count: int, held: ExitStack | None) -> Parts:

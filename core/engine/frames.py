@@ -9,7 +9,7 @@ import pyarrow as pa
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
-from habitus.engine.arrow_udfs import map_batches
+from habitus.engine.arrow_udfs import ORIGINS, map_batches
 from habitus.engine.sizing import task_count
 from habitus.model.schema import Table
 from habitus.udfs.shared.gathering import gathered
@@ -19,12 +19,15 @@ _LARGE_BYTES = 48 * 2**20
 
 def conform(frame: DataFrame, table: Table) -> DataFrame:
     """Exactly the table's columns, with their types and comments."""
-    return frame.select(
+    conformed = frame.select(
         [
             F.col(name).cast(kind).alias(name, metadata={"comment": comment})
             for name, kind, comment in table.columns
         ]
     )
+    if (origin := ORIGINS.get(frame)) and f"{origin.schema},".startswith(f"{table.ddl()},"):
+        ORIGINS[conformed] = origin
+    return conformed
 
 
 def local_frame(spark: SparkSession, rows: pd.DataFrame, table: Table) -> DataFrame:

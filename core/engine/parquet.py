@@ -5,7 +5,7 @@ dictionary of them is wasted work, and their differences are small.
 """
 
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -13,8 +13,9 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 from pyspark.sql import DataFrame
+from pyspark.sql.pandas.types import to_arrow_schema
 
-from habitus.engine.arrow_udfs import Batches, map_batches
+from habitus.engine.arrow_udfs import ORIGINS, Batches, map_batches
 from habitus.udfs.shared.gathering import gathered
 
 # A reader's batch ends with its row group, and a row may hold all of a user's visits.
@@ -24,10 +25,23 @@ _VALUES_AT_ONCE = 32_768
 
 def write_with_pyarrow(frame: DataFrame, folder: Path) -> None:
     """Add a file to a folder for each partition that has rows."""
-    map_batches(frame, partial(write_file, folder=folder), "nothing int").collect()
+    write: Callable[[Batches], Batches] = partial(_write_file, folder=folder)
+    if origin := ORIGINS.get(frame):
+        schema = to_arrow_schema(frame.schema, timezone="UTC")
+        frame, write = origin.source, partial(_write_results, origin.body, schema, folder)
+    map_batches(frame, write, "nothing int").collect()
 
 
-def write_file(batches: Batches, folder: Path) -> Batches:
+def _write_results(
+    body: Callable[[Batches], Batches], schema: pa.Schema, folder: Path, batches: Batches
+) -> Batches:
+    """Write the first columns of what `body` returns. As on the engines, names do not count."""
+    first_columns = (rows.select(range(len(schema))) for rows in body(batches))
+    typed = (rows.rename_columns(schema.names).cast(schema) for rows in first_columns)
+    return _write_file(typed, folder)
+
+
+def _write_file(batches: Batches, folder: Path) -> Batches:
     """Add a partition's rows to a folder, unless it has none."""
     groups = gathered(batches, _ROW_GROUP_BYTES)
     if (first := next(groups, None)) is None:

@@ -1,7 +1,7 @@
 """Apache Spark as an engine."""
 
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from functools import cached_property
 from threading import Thread
@@ -9,14 +9,13 @@ from threading import Thread
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession, is_remote
 from pyspark.sql import functions as F
-from pyspark.sql.types import StructType
 
-from habitus.engine.arrow_udfs import map_batches
+from habitus.engine.arrow_udfs import ORIGINS, map_batches
 from habitus.engine.base import Batches, Engine
 from habitus.engine.choice import SPARK, Choice
 from habitus.engine.files import Files
 from habitus.engine.frames import graph_frame
-from habitus.engine.parquet import write_file
+from habitus.engine.parquet import write_with_pyarrow
 from habitus.engine.parts import Parts, messages_by_part, read_message
 from habitus.engine.scratch import new_scratch_path
 from habitus.engine.sizing import task_count
@@ -38,22 +37,17 @@ class SparkEngine(Engine):
 
     def cache(self, frame: DataFrame, held: ExitStack) -> DataFrame:
         held.callback(frame.persist().unpersist)
+        ORIGINS.pop(frame, None)  # A writer is to take the cached rows.
         return frame
 
-    def cache_mapped(
-        self,
-        frame: DataFrame,
-        body: Callable[[Batches], Batches],
-        schema: StructType,
-        held: ExitStack,
-    ) -> DataFrame:
+    def cache_briefly(self, frame: DataFrame, held: ExitStack) -> DataFrame:
         """On this machine Python writes scratch files, as Spark's cache takes row after row."""
         if not Choice(SPARK, self.spark).shares_this_disk:
-            return super().cache_mapped(frame, body, schema, held)
+            return self.cache(frame, held)
         (folder := new_scratch_path()).mkdir()
         held.callback(shutil.rmtree, folder, ignore_errors=True)
-        map_batches(frame, lambda rows: write_file(body(rows), folder), "nothing int").collect()
-        return self.spark.read.schema(schema).parquet(literal(f"file:{folder}"))
+        write_with_pyarrow(frame, folder)
+        return self.spark.read.schema(frame.schema).parquet(literal(f"file:{folder}"))
 
     def in_parts(self, frame: DataFrame, count: int, held: ExitStack | None) -> Parts:
         messages = map_batches(frame, _as_messages, "part int, message binary")

@@ -14,9 +14,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 from pyspark.sql.pandas.types import from_arrow_schema
-from pyspark.sql.types import StructType
 
-from habitus.engine.base import Batches
+from habitus.engine.arrow_udfs import Batches, map_batches
 from habitus.ingest import schemas
 from habitus.ingest.options import Options
 from habitus.ingest.read.fields import plain
@@ -39,8 +38,6 @@ NOTICE = "notice"
 NewNotice = Callable[[int], Notice]
 # Batches of cells, each with the number of its source.
 NumberedCells = Iterator[tuple[int, Cells]]
-# Runs Python on a DataFrame's batches: `map_batches`, or a version that also caches the result.
-Runner = Callable[[DataFrame, Callable[[Batches], Batches], StructType], DataFrame]
 
 
 class Piece(NamedTuple):
@@ -70,11 +67,13 @@ class Decoder:
         return schemas.written(self.fields).append(pa.field(NOTICE, pa.string()))
 
     def decode(
-        self, run: Runner, frame: DataFrame, read: Callable[[Batches, NewNotice], NumberedCells]
+        self, frame: DataFrame, read: Callable[[Batches, NewNotice], NumberedCells]
     ) -> DataFrame:
         """Run `records` on each partition of `frame`; `read` turns its batches into cells."""
         schema = from_arrow_schema(self.schema)
-        return run(frame, lambda batches: self.records(partial(read, iter(batches))), schema)
+        return map_batches(
+            frame, lambda batches: self.records(partial(read, iter(batches))), schema
+        )
 
     def records(self, read: Callable[[NewNotice], NumberedCells]) -> Batches:
         """Batches of records from the cells that `read` yields, then one batch of notices.

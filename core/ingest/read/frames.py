@@ -11,7 +11,7 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from habitus.engine.columns import hash_of, quoted
-from habitus.ingest.read.decoding import Decoder, NewNotice, NumberedCells, Runner
+from habitus.ingest.read.decoding import Decoder, NewNotice, NumberedCells
 from habitus.ingest.read.formats.base import content_of
 from habitus.ingest.read.formats.tables import BATCH_ROWS, Typed, typed
 from habitus.ingest.read.formats.unpacking import explained
@@ -40,10 +40,10 @@ def source_of_frame(frame: DataFrame, label: str, matcher: Matcher) -> Source:
     return Source(label, form, matcher.match(form.columns, label))
 
 
-def read_frame(decoder: Decoder, number: int, run: Runner, frame: DataFrame) -> DataFrame:
+def read_frame(decoder: Decoder, number: int, frame: DataFrame) -> DataFrame:
     """The records of a DataFrame. Only the needed columns are passed from the engine to Python."""
     needed = (frame.schema[at] for at in decoder.sources[number].stored_positions)
-    return decoder.decode(run, with_hash(frame, needed), partial(cells_of_batches, decoder, number))
+    return decoder.decode(with_hash(frame, needed), partial(cells_of_batches, decoder, number))
 
 
 def with_hash(frame: DataFrame, needed: Iterable[T.StructField], *others: str) -> DataFrame:

@@ -8,13 +8,12 @@ from typing import Any
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from habitus.engine.arrow_udfs import map_batches
 from habitus.engine.base import Engine
 from habitus.engine.frames import union_of
 from habitus.ingest.options import Options
 from habitus.ingest.read import frames
 from habitus.ingest.read.census import NO_SIGN, Census
-from habitus.ingest.read.decoding import Decoder, Runner
+from habitus.ingest.read.decoding import Decoder
 from habitus.ingest.read.formats.base import Lines
 from habitus.ingest.read.formats.delimited import Delimited
 from habitus.ingest.read.formats.objects import Objects
@@ -81,9 +80,8 @@ def read_input(
     """
     # Caching loses the rows' order, and a table in memory is decoded on the driver.
     is_cached = not in_order and (isinstance(given, DataFrame) or not frames.is_table(given))
-    run: Runner = partial(engine.cache_mapped, held=context.held) if is_cached else map_batches
-    found, tables = _sources(engine, given, matcher, options, run)
     label = "The table" if frames.is_table(given) else ", ".join(given)
+    found, tables = _sources(engine, given, matcher, options)
     if not found.sources:
         not_read = f", and {found.not_read[0]} is not read" if found.not_read else ""
         raise NoInputError(f"{label} is empty{not_read}; give a file with rows.")
@@ -101,9 +99,11 @@ def read_input(
         fields |= {"attributes"} if attributes_of(sources) else set()
         decoder = Decoder(dict(enumerate(sources)), options, fields)
         parts = [
-            *read_files(engine, decoder, run),
+            *read_files(engine, decoder),
             *(read(decoder, at) for at, read in tables.items()),
         ]
+        if is_cached:
+            parts = [engine.cache_briefly(part, context.held) for part in parts]
         decoded = union_of(parts)
         if in_order:
             decoded = decoded.withColumn("position", F.monotonically_increasing_id())
@@ -121,7 +121,7 @@ def read_input(
 
 
 def _sources(
-    engine: Engine, given: Given, matcher: Matcher, options: Options, run: Runner
+    engine: Engine, given: Given, matcher: Matcher, options: Options
 ) -> tuple[Found, dict[int, ReadTable]]:
     """The sources and, by source number, a function to read each one that is not a file."""
     if isinstance(given, DataFrame):
@@ -134,7 +134,7 @@ def _sources(
         by_label = {path: engine.read_delta(path) for path in found.delta_tables}
     tables: dict[int, ReadTable] = {}
     for label, frame in by_label.items():
-        tables[len(found.sources)] = partial(frames.read_frame, run=run, frame=frame)
+        tables[len(found.sources)] = partial(frames.read_frame, frame=frame)
         found.sources.append(frames.source_of_frame(frame, label, matcher))
     return found, tables
 

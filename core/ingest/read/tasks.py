@@ -21,7 +21,7 @@ from habitus.engine.base import Batches, Engine
 from habitus.engine.bucket_files import python_files
 from habitus.engine.files import BUFFER_BYTES, URI, RemoteFiles
 from habitus.ingest.read import limits
-from habitus.ingest.read.decoding import Decoder, NewNotice, NumberedCells, Piece, Runner
+from habitus.ingest.read.decoding import Decoder, NewNotice, NumberedCells, Piece
 from habitus.ingest.read.formats import signatures
 from habitus.ingest.read.formats.base import Lines, Part, stream_of
 from habitus.ingest.read.formats.tables import Typed
@@ -35,22 +35,20 @@ SMALL_REMOTE_BYTES = 64 * 2**20
 _ENDINGS = {(): "", (signatures.GZIP,): ".gz", (signatures.BZIP2,): ".bz2"}
 
 
-def read_files(engine: Engine, decoder: Decoder, run: Runner) -> Iterator[DataFrame]:
+def read_files(engine: Engine, decoder: Decoder) -> Iterator[DataFrame]:
     """The decoded rows of the sources that are files, in a DataFrame for each way of reading."""
     files: dict[File, list[int]] = {}
     for number, source in decoder.sources.items():
         if source.file:
             files.setdefault(source.file, []).append(number)
     if local := {file: own for file, own in files.items() if not file.is_remote}:
-        yield _local(engine, decoder, run, local)
+        yield _local(engine, decoder, local)
     if remote := {file: own for file, own in files.items() if file.is_remote}:
         assert isinstance(engine.files, RemoteFiles)
-        yield from _remote(engine.files, decoder, run, remote)
+        yield from _remote(engine.files, decoder, remote)
 
 
-def _local(
-    engine: Engine, decoder: Decoder, run: Runner, files: dict[File, list[int]]
-) -> DataFrame:
+def _local(engine: Engine, decoder: Decoder, files: dict[File, list[int]]) -> DataFrame:
     pieces, sizes = [], []
     for file, numbers in files.items():
         first = decoder.sources[numbers[0]]
@@ -67,7 +65,7 @@ def _local(
             for piece in pieces[bounds[task] : bounds[task + 1]]:
                 yield from decoder.cells_of_file(piece, _open, new_notice)
 
-    return decoder.decode(run, engine.spark.range(count, numPartitions=count), read)
+    return decoder.decode(engine.spark.range(count, numPartitions=count), read)
 
 
 def _open(path: str) -> io.BufferedReader:
@@ -75,7 +73,7 @@ def _open(path: str) -> io.BufferedReader:
 
 
 def _remote(
-    store: RemoteFiles, decoder: Decoder, run: Runner, files: dict[File, list[int]]
+    store: RemoteFiles, decoder: Decoder, files: dict[File, list[int]]
 ) -> Iterator[DataFrame]:
     whole, as_lines = {}, {}
     by_schema: dict[pa.Schema, dict[str, int]] = {}
@@ -93,17 +91,15 @@ def _remote(
         else:
             whole[file.path] = Piece(tuple(numbers))
     if whole:
-        yield decoder.decode(
-            run, store.read_whole(list(whole)), partial(_of_contents, decoder, whole)
-        )
+        yield decoder.decode(store.read_whole(list(whole)), partial(_of_contents, decoder, whole))
     if as_lines:
         yield decoder.decode(
-            run, store.read_lines(list(as_lines)), partial(_of_lines, decoder, as_lines)
+            store.read_lines(list(as_lines)), partial(_of_lines, decoder, as_lines)
         )
     for schema, own in by_schema.items():
         needed = from_arrow_schema(schema, prefer_timestamp_ntz=True)
         rows = with_hash(store.read_parquet(list(own), needed), needed, URI)
-        yield decoder.decode(run, rows, partial(_of_columns, decoder, own))
+        yield decoder.decode(rows, partial(_of_columns, decoder, own))
 
 
 def _spark_finds_lines(source: Source) -> bool:
