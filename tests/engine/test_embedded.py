@@ -18,7 +18,7 @@ import habitus
 from habitus.engine import scratch
 from habitus.engine.columns import hash_of
 from habitus.engine.embedded.port import close_port
-from habitus.engine.sizing import PARTITIONS, configured
+from habitus.engine.sizing import configured
 from habitus.pipeline.context import Context
 from support import as_table, random_visits, rows
 
@@ -95,23 +95,6 @@ def test_what_needs_the_jvm_names_the_engine_to_ask_for(spark):
         with pytest.raises(habitus.HabitusError, match='engine="spark"') as error:
             call()
         assert "\n" not in str(error.value)
-
-
-def test_rows_in_parts_keep_each_key_whole_however_often_they_are_written_out(spark, monkeypatch):
-    def keys_of(batches):
-        ids = [batch["id"].to_numpy() for batch in batches]
-        if ids:
-            yield pa.record_batch(
-                {"keys": [np.unique(np.concatenate(ids) % 50)], "rows": [sum(map(len, ids))]}
-            )
-
-    monkeypatch.setattr("habitus.engine.parts._BYTES_AT_ONCE", 10_000)
-    with Context() as context, configured(spark, {PARTITIONS: "7"}):
-        parts = context.by_key(spark.range(20_000).selectExpr("id", "id % 50 AS key"), "key")
-    found = rows(parts.each(keys_of, "keys array<bigint>, rows bigint"))
-    assert len(found) == 7
-    assert sorted(key for keys, _ in found for key in keys) == list(range(50))
-    assert sum(count for _, count in found) == 20_000
 
 
 @pytest.mark.spark

@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 import habitus
@@ -252,6 +253,14 @@ def test_without_a_lock_the_later_of_two_commits_is_refused(spark, lake, halves)
     with pytest.raises(BusyLakeError) as refusal:
         second.commit(Run("ingest", "{}"))
     assert (refusal.value.exit_code, lake.table("runs").count()) == (75, 2)
+
+
+def test_users_who_pass_the_limit_only_together_are_all_kept(lake):
+    users = pa.array(range(10_000)).cast(pa.string())
+    times = pa.repeat("2024-01-01 08:00:00", len(users))
+    lake.ingest("visits", pa.table({"user_id": users, "time": times, "location_id": users}))
+    lake.run("trajectories", settings={"trajectories.max_rows": 1})
+    assert lake.table("trajectories").count() == len(users)
 
 
 def test_a_user_past_the_limit_is_set_aside_counted_and_named(cli, lake, halves):
