@@ -91,7 +91,7 @@ def heading(text: str) -> None:
 def faster(work: str, ours: float, theirs: float, target: float | None, unit: str = "s") -> None:
     goal = f"at least {target:g}x{'' if theirs / ours >= target else ': MISSED'}" if target else ""
     print(
-        f"| {work} | {ours:.3g} {unit} | {theirs:.3g} {unit} | {theirs / ours:.1f}x faster | "
+        f"| {work} | {ours:.3g} {unit} | {theirs:.3g} {unit} | {theirs / ours:.2f}x faster | "
         f"{goal} |",
         flush=True,
     )
