@@ -8,8 +8,11 @@ from datetime import datetime
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from pyspark.sql import functions as F
 
+from habitus import HabitusError
 from habitus.engine.sizing import configured
+from habitus.engine.spark.streams import ConnectStream
 from habitus.ingest.read import tasks
 
 pytestmark = [pytest.mark.spark, pytest.mark.only("spark")]
@@ -57,3 +60,9 @@ def test_a_remote_folder_gives_the_rows_that_a_local_one_does(
     assert len(remote) == 202
     assert remote == found(folder)
     assert {local for _, local, _ in remote} == {"2024-06-03 08:00"}
+
+
+def test_spark_connect_refuses_a_file_over_2_gb_by_its_name(spark):
+    listed = spark.range(1).select(F.lit(2**31).alias("length"))
+    with pytest.raises(HabitusError, match=r"s3a://bucket/taps\.csv is over 2 GB"):
+        ConnectStream(listed, "s3a://bucket/taps.csv")

@@ -74,3 +74,14 @@ def test_people_who_go_everywhere_together_are_not_singled_out_by_their_own_plac
     track = Commuters(0, people=1).fixes()
     pair = pd.concat([track, track.assign(user_id=1)])
     assert habitus.unicity(pair, rows="fixes")["unique_share"].max() == 0
+
+
+def test_the_finding_rests_on_the_few_who_are_singled_out_and_not_on_all_who_were_tried(spark):
+    places = {f"u{user}": "shared" if user >= 3 else f"own{user}" for user in range(40)}
+    visits = [
+        Visit(user, MONDAY + day * DAY, 0, place)
+        for user, place in places.items()
+        for day in range(4)
+    ]
+    [finding] = habitus.risk(spark.createDataFrame(as_table(visits)))["findings"].collect()
+    assert (finding.value, finding.people) == (pytest.approx(3 / 40), 3)

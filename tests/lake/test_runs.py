@@ -16,6 +16,8 @@ from habitus.jobs.registry import JOBS
 from habitus.lake.lake import Lake
 from habitus.lake.runs import Run
 from habitus.model import digest
+from habitus.model.paths import WEIGHTS_FILE
+from habitus.model.settings import Settings
 from habitus.pipeline import fingerprint
 from mishaps import at, dying
 from support import as_table, random_visits, rows, stored_tables
@@ -142,6 +144,19 @@ def test_a_job_runs_again_for_the_code_tables_and_settings_that_it_uses_and_no_o
     assert ran(lake, *jobs) == ["regularity"]
     edit("habitus.native.shared.sphere")
     assert ran(lake, *jobs) == ["trajectories", "regularity", "usage"]
+
+
+def test_every_job_whose_code_reads_the_forecasts_weights_depends_on_them():
+    def reads_weights(job):
+        found, pending = set(), [job.module("job")]
+        while pending:
+            found.add(module := pending.pop())
+            pending += set(digest._imported_by(module)) - found
+        return "habitus.udfs.forecast" in found
+
+    readers = {name for name, job in JOBS.items() if reads_weights(job)}
+    assert readers >= {"forecast", "predictability", "compare"}
+    assert readers == {n for n, job in JOBS.items() if WEIGHTS_FILE in job.reads(Settings()).files}
 
 
 def test_show_says_that_a_result_covers_a_span_or_is_out_of_date(cli, lake, add, frame):
