@@ -3,6 +3,8 @@
 from abc import ABC, abstractmethod
 from contextlib import ExitStack
 
+import numpy as np
+import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 
 from habitus.engine.arrow_udfs import Batches
@@ -33,12 +35,20 @@ class Engine(ABC):
     def in_parts(self, frame: DataFrame, count: int, held: ExitStack | None) -> Parts:
         """Split rows by their column PART, which is below `count`. `held` keeps them for reuse."""
 
-    @abstractmethod
     def components(self, edges: DataFrame, held: ExitStack) -> DataFrame:
         """The connected components of a graph, as columns id and component.
 
-        `edges` has columns src and dst, and every node has to occur in src.
+        `edges` has columns src and dst, and every node has to occur in src. Unless an engine has a
+        way of its own, they all come to the driver.
         """
+        from scipy import sparse
+
+        ends = np.concatenate([end.to_numpy() for end in edges.select("src", "dst").toArrow()])
+        nodes, codes = np.unique(ends, return_inverse=True)
+        links = np.ones(len(ends) // 2, bool), tuple(codes.reshape(2, -1))
+        graph = sparse.coo_array(links, shape=(len(nodes), len(nodes)))
+        _, component = sparse.csgraph.connected_components(graph, directed=False)
+        return self.spark.createDataFrame(pa.table({"id": nodes, "component": component}))
 
     @abstractmethod
     def read_delta(self, path: str, version: int | None = None) -> DataFrame:

@@ -61,7 +61,8 @@ def store_rows(
     log.info("Writing %s", table.name)
     tally, number = survey.tally, len(lake.runs) + 1
     new = {s: e for s, e in survey.entries.items() if survey.has_lifted or s not in survey.seen}
-    rows = prepared.rows.withColumn("fresh", survey.fresh).where(survey.left_out.isNull())
+    rows = prepared.rows.withColumn("fresh", survey.fresh)
+    rows = rows.where(survey.left_out.isNull()) if tally.left_out else rows
     merged, paired, changes = Merged(), 0, {}
     if not lake.has(table.name):
         _require_no_lost_runs(lake, table)

@@ -10,5 +10,4 @@ from habitus.jobs.shared.statistics import Estimate, ranks_around_median
 def median_of(rows: DataFrame, column: str, people: int) -> Estimate:
     """The median, with a 95% interval from order statistics. `people` counts the non-null rows."""
     shares = (np.array(ranks_around_median(people)) / max(people - 1, 1)).tolist()
-    ends = (F.percentile(column, share) for share in shares)
-    return Estimate(*rows.agg(F.median(column), *ends).collect()[0])
+    return Estimate(*rows.agg(F.percentile(column, [0.5, *shares])).collect()[0][0])

@@ -61,7 +61,7 @@ def busy_executor(workers):
 
 
 def test_two_writers_and_a_killed_executor_leave_the_tables_of_the_embedded_engine(
-    cluster, cli, inputs, job, s3, tmp_path
+    cluster, cli, inputs, other_inputs, job, s3, tmp_path
 ):
     submit, workers = cluster
     fs.copy_files(str(inputs), f"{BUCKET}/inputs", destination_filesystem=s3)
@@ -81,11 +81,16 @@ def test_two_writers_and_a_killed_executor_leave_the_tables_of_the_embedded_engi
         printed, _ = each.communicate(timeout=900)
         assert each.returncode == 0, printed.decode()
 
+    for kind, file in other_inputs.items():
+        fs.copy_files(str(file), f"{BUCKET}/{file.name}", destination_filesystem=s3)
+        assert submit("ingest", kind, f"s3a://{BUCKET}/{file.name}").wait(900) == 0
+
     wait_for(lambda: not busy_executor(workers))
     running = submit(job)
     wait_for(lambda: busy_executor(workers)).kill()
     assert running.wait(1800) == 0
 
-    for command in ["ingest", "visits", inputs], [job]:
-        cli(*command, "--lake", tmp_path / "local")
+    for kind, source in {"visits": inputs, **other_inputs}.items():
+        cli("ingest", kind, source, "--lake", tmp_path / "local")
+    cli(job, "--lake", tmp_path / "local")
     assert stored_tables(f"s3://{BUCKET}/lake") == stored_tables(tmp_path / "local")

@@ -9,7 +9,7 @@ from support import stored_tables
 
 
 def test_a_connect_server_gives_the_tables_of_the_embedded_engine(
-    cli, inputs, job, platform, root, tmp_path
+    cli, inputs, other_inputs, job, platform, root, tmp_path
 ):
     port = free_port()
     variables = platform(
@@ -24,7 +24,8 @@ def test_a_connect_server_gives_the_tables_of_the_embedded_engine(
         *("--conf", "spark.sql.shuffle.partitions=2"),
         *("--class", "org.apache.spark.sql.connect.service.SparkConnectServer", "spark-internal"),
     )
-    commands = ["ingest", "visits", inputs], [job], ["show", "trajectories"], ["forget", "u0000001"]
+    ingests = (["ingest", *each] for each in {"visits": inputs, **other_inputs}.items())
+    commands = *ingests, [job], ["show", "trajectories"], ["forget", "u0000001"]
     with serving(server, port, env=variables | {"PYSPARK_PYTHON": sys.executable}, cwd=tmp_path):
         for command in commands:
             subprocess.run(

@@ -12,8 +12,11 @@ import pyspark
 import pytest
 
 from habitus.udfs.synth import visits as city
+from habitus.udfs.synth.encounters import encounters
+from habitus.udfs.synth.usage import usage
 
 ROOT = Path(__file__).parents[2]
+HAS_EVERY_JOB = os.environ.get("HABITUS_JOBS") == "all"
 
 
 @pytest.fixture
@@ -48,7 +51,17 @@ def environment(tmp_path):
 @pytest.fixture
 def job():
     """The command that is run on a cluster."""
-    return "run" if os.environ.get("HABITUS_JOBS") == "all" else "trajectories"
+    return "run" if HAS_EVERY_JOB else "trajectories"
+
+
+@pytest.fixture
+def other_inputs(tmp_path):
+    """The file of each other kind of input that `job` reads."""
+    people, population = pa.record_batch({"id": range(60)}), city.Population(60, 35, 0)
+    makers = {"encounters": encounters, "usage": usage} if HAS_EVERY_JOB else {}
+    for kind, make in makers.items():
+        pq.write_table(pa.table(make(people, population)), tmp_path / f"{kind}.parquet")
+    return {kind: tmp_path / f"{kind}.parquet" for kind in makers}
 
 
 @pytest.fixture

@@ -6,8 +6,6 @@ It ignores `held`: a scratch file is deleted when the last DataFrame that reads 
 from contextlib import ExitStack
 from pathlib import Path
 
-import numpy as np
-import pyarrow as pa
 from deltalake import DeltaTable
 from pyspark.sql import DataFrame, SparkSession
 
@@ -37,16 +35,6 @@ class EmbeddedEngine(Engine):
 
     def in_parts(self, frame: DataFrame, count: int, held: ExitStack | None) -> Parts:
         return in_files(frame, count)
-
-    def components(self, edges: DataFrame, held: ExitStack) -> DataFrame:
-        from scipy import sparse
-
-        ends = np.concatenate([end.to_numpy() for end in edges.select("src", "dst").toArrow()])
-        nodes, codes = np.unique(ends, return_inverse=True)
-        links = np.ones(len(ends) // 2, bool), tuple(codes.reshape(2, -1))
-        graph = sparse.coo_array(links, shape=(len(nodes), len(nodes)))
-        _, component = sparse.csgraph.connected_components(graph, directed=False)
-        return self.spark.createDataFrame(pa.table({"id": nodes, "component": component}))
 
     def read_delta(self, path: str, version: int | None = None) -> DataFrame:
         version = DeltaTable(as_uri(path)).version() if version is None else version

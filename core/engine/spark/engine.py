@@ -55,6 +55,8 @@ class SparkEngine(Engine):
         return Parts(moved if held is None else self.cache(moved, held), _as_one_part)
 
     def components(self, edges: DataFrame, held: ExitStack) -> DataFrame:
+        if is_remote():  # A Spark Connect server would need a plugin for GraphFrames.
+            return super().components(edges, held)
         edges = self.cache(edges, held)
         graph = graph_frame(edges.select(F.col("src").alias("id")).distinct(), edges)
         # GraphX needs no checkpoint folder, and recovers from a lost executor.
