@@ -11,6 +11,7 @@ of c(u). It is 0 if the events are at the same offsets in every window.
 """
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
@@ -18,6 +19,8 @@ from habitus.native.shared.arrays import group_into, is_sorted, longest
 from habitus.native.shared.jit import Floats, Ints, kernel
 
 _SAMPLES = 4096
+# Every batch meets much the same visits per window, so results are kept: 64 MB of widths at most.
+_KEPT_WIDTHS, _KEPT_PATTERNS = 2**11, 2**15
 
 
 @kernel
@@ -155,26 +158,31 @@ def _interval_widths(visits: int, offset: Floats, ahead: Floats, behind: Floats)
     return widths
 
 
-@kernel
-def _mean_variations(widths: Floats, rows: Ints) -> Floats:
-    """For each of `rows`, the coefficient of variation across windows, averaged over the samples.
+@lru_cache(_KEPT_WIDTHS)
+def _widths_in_window(visits: int, window: int, windows: int) -> Floats:
+    """`_interval_widths` on the dimensions of the fixed sample that belong to one window."""
+    sample = _lattice(2 * windows + 1)
+    return _interval_widths(visits, sample[0], sample[1 + window], sample[1 + windows + window])
 
-    For row r, the sampled widths in window n are `widths[rows[r, n], n]`.
-    """
-    windows = rows.shape[1]
-    means = np.empty(len(rows))
-    sums, squares = np.empty(_SAMPLES), np.empty(_SAMPLES)
-    for r in range(len(rows)):
-        sums[:] = squares[:] = 0
-        for n in range(windows):
-            own = widths[rows[r, n], n]
-            for s in range(_SAMPLES):
-                sums[s] += own[s]
-                squares[s] += own[s] * own[s]
+
+@kernel
+def _mean_variation(widths: Floats) -> float:
+    """The coefficient of variation of `widths[window, sample]` across windows, on average."""
+    windows = len(widths)
+    sums, squares = np.zeros(_SAMPLES), np.zeros(_SAMPLES)
+    for n in range(windows):
         for s in range(_SAMPLES):
-            squares[s] = math.sqrt(max(windows * squares[s] / sums[s] ** 2 - 1, 0.0))
-        means[r] = squares.mean() * math.sqrt(windows / (windows - 1))
-    return means
+            sums[s] += widths[n, s]
+            squares[s] += widths[n, s] * widths[n, s]
+    for s in range(_SAMPLES):
+        squares[s] = math.sqrt(max(windows * squares[s] / sums[s] ** 2 - 1, 0.0))
+    return float(squares.mean() * math.sqrt(windows / (windows - 1)))
+
+
+@lru_cache(_KEPT_PATTERNS)
+def _expected(pattern: tuple[int, ...]) -> float:
+    widths = [_widths_in_window(visits, n, len(pattern)) for n, visits in enumerate(pattern)]
+    return _mean_variation(np.array(widths))
 
 
 def random_irregularity(counts: Ints) -> Floats:
@@ -183,22 +191,16 @@ def random_irregularity(counts: Ints) -> Floats:
     The windows' widths at one offset are independent, so the expectation is an integral in 2 *
     windows + 1 dimensions. It is estimated on one fixed sample, to within about 0.002.
     """
-    windows = counts.shape[1]
     counts = np.sort(counts, axis=1)
     order = np.lexsort(counts.T)
     new = np.diff(counts[order], axis=0, prepend=-1).any(axis=1)
-    patterns = counts[order[new]]
-    visits = np.unique(patterns)
-    sample = _lattice(2 * windows + 1)
-    ahead, behind = sample[1 : windows + 1], sample[windows + 1 :]
-    widths = np.empty((len(visits), windows, _SAMPLES))
-    for row, count in enumerate(visits):
-        widths[row] = _interval_widths(int(count), sample[0], ahead, behind)
+    by_pattern = np.array([_expected(tuple(pattern)) for pattern in counts[order[new]].tolist()])
     expected = np.empty(len(counts))
-    expected[order] = _mean_variations(widths, np.searchsorted(visits, patterns))[new.cumsum() - 1]
+    expected[order] = by_pattern[new.cumsum() - 1]
     return expected
 
 
+@lru_cache(4)
 def _lattice(dimensions: int) -> Floats:
     """Evenly spread points: the multiples of the square roots of the primes, modulo 1."""
     primes: list[int] = []

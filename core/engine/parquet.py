@@ -16,7 +16,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql.pandas.types import to_arrow_schema
 
 from habitus.engine.arrow_udfs import ORIGINS, Batches, map_batches
-from habitus.udfs.shared.gathering import gathered
+from habitus.udfs.shared.gathering import in_groups
 
 # A reader's batch ends with its row group, and a row may hold all of a user's visits.
 _ROW_GROUP_BYTES = 16 * 2**20
@@ -43,7 +43,7 @@ def _write_results(
 
 def _write_file(batches: Batches, folder: Path) -> Batches:
     """Add a partition's rows to a folder, unless it has none."""
-    groups = gathered(batches, _ROW_GROUP_BYTES)
+    groups = map(pa.Table.from_batches, in_groups(batches, _ROW_GROUP_BYTES))
     if (first := next(groups, None)) is None:
         return iter(())
     leaves = [leaf for field in first.schema for leaf in _leaves(field.name, field.type)]
@@ -60,7 +60,7 @@ def _write_file(batches: Batches, folder: Path) -> Batches:
         store_schema=False,
     ) as writer:
         for rows in chain([first], groups):
-            writer.write_batch(rows, len(rows))
+            writer.write_table(rows, len(rows))
     return iter(())
 
 

@@ -125,14 +125,19 @@ def add_slot_predictabilities(
     memo = np.zeros((_MEMO_SLOTS, 4), np.int64)
     by_hour = np.empty(most, np.int32)
     starts = np.empty(WEEK_HOURS + 1, np.int32)
+    # A wider slot often has just the visits of a narrower one. These hold, by a slot's first
+    # visit, where the latest such slot ended and what it scored.
+    known_last, known_pi = np.empty(most, np.int32), np.empty(most, np.int64)
     for u in range(len(bounds) - 1):
         group_into(hour[bounds[u] : bounds[u + 1]], by_hour, starts)
         for i in range(bounds[u + 1] - bounds[u]):
-            by_hour[i] = place[bounds[u] + by_hour[i]]
+            by_hour[i], known_last[i] = place[bounds[u] + by_hour[i]], 0
         for w, width in enumerate(bin_hours):
             for slot in range(WEEK_HOURS // width):
                 first, last = starts[slot * width], starts[(slot + 1) * width]
                 if last - first >= min_visits:
-                    pi = _slot_pi(by_hour[first:last], counts, count_log_count, memo)
+                    if known_last[first] != last:
+                        own, known_last[first] = by_hour[first:last], last
+                        known_pi[first] = _slot_pi(own, counts, count_log_count, memo)
                     sums[group[u], w, slot, 0] += 1
-                    sums[group[u], w, slot, 1] += pi
+                    sums[group[u], w, slot, 1] += known_pi[first]

@@ -112,7 +112,7 @@ def is_one_of(texts: pa.Array, words: Sequence[str]) -> pa.BooleanArray:
     if len(data) and (np.diff(bounds) > 0).all():
         begins_alike = np.zeros(256, bool)
         begins_alike[[word.encode()[0] for word in words if word]] = True
-        if not begins_alike[data[bounds[:-1]]].any():
+        if not begins_alike.take(data.take(bounds[:-1])).any():
             return pa.repeat(False, len(texts))
     return pc.is_in(texts, pa.array(words, pa.string()))
 

@@ -154,19 +154,21 @@ class Values:
         # An empty count means 1, but NULL or NA means unknown, so those stay to be rejected.
         return texts if field == "count" else without(texts, is_one_of(texts, NO_VALUE))
 
-    def _directions(self, words: pa.Array) -> pa.Array:
+    def _directions(self, column: pa.Array) -> pa.Array:
         """Turn the words for entry and exit into ENTRY and EXIT.
 
         Any other word is kept, to be rejected later, if the options ask for directions. Otherwise
         it becomes null.
         """
-        options, lower = self.options, pc.utf8_lower(words)
+        encoded = pc.dictionary_encode(column)
+        options, words = self.options, encoded.dictionary
+        lower = pc.utf8_lower(words)
         found = words if options.has_directions else pa.nulls(len(words), pa.string())
         for direction, stated in (ENTRY, options.entry), (EXIT, options.exit):
             usual = _DIRECTIONS[direction] if options.has_directions else [direction]
             fits = is_one_of(lower, [word.strip().lower() for word in stated or usual])
             found = pc.if_else(fits, direction, found)
-        return found
+        return found.take(encoded.indices)
 
     def _coordinates(self, given: Columns, signs: Signs, prefix: str) -> Columns:
         """`north` and `east` in degrees where valid; `lat` and `lon` as text where they are not."""

@@ -9,7 +9,7 @@ from habitus.model.units import DAY_US
 from habitus.native.profiles import features as profiles
 from habitus.native.shared import sphere
 from habitus.native.shared.jit import Ints
-from habitus.udfs.shared.arrow import bounds_of, flat, local_us, nullable, numbers, owners
+from habitus.udfs.shared.arrow import bounds_of, flat, local_us, nullable, numbers
 
 if TYPE_CHECKING:
     from habitus.jobs.profiles.spec import ProfileSettings
@@ -56,15 +56,16 @@ def early_features(users: pa.RecordBatch, settings: ProfileSettings) -> pa.Recor
     """
     bounds, place = bounds_of(users["place"]), flat(users["place"])
     first, last = (numbers(users[end].cast(pa.int32())) for end in ("first_day", "last_day"))
-    day, parts = local_us(users) // DAY_US - first[owners(bounds)], []
+    day = local_us(users) // DAY_US - np.repeat(first, np.diff(bounds))
+    parts, tracked_days = list[pa.RecordBatch](), last - first + 1
     for weeks in settings.stability_weeks:
+        is_tracked = tracked_days >= 7 * weeks
+        if parts and not is_tracked.any():
+            continue
         early = day < 7 * weeks
-        visits = np.add.reduceat(early, bounds[:-1], dtype=np.int32) * (
-            last - first + 1 >= 7 * weeks
-        )
-        found = _features(
-            users, visits, np.maximum.reduceat(place * early, bounds[:-1]) + 1, settings
-        )
+        visits = np.add.reduceat(early, bounds[:-1], dtype=np.int32) * is_tracked
+        places = np.maximum.reduceat(place * early, bounds[:-1]) + 1
+        found = _features(users, visits, places, settings)
         parts.append(found.append_column("weeks", pa.array(np.full(len(found), weeks, np.int32))))
     return pa.concat_batches(parts)
 

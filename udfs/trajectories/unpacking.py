@@ -45,10 +45,13 @@ def only_visits(users: pa.RecordBatch, kept: Flags) -> pa.RecordBatch:
     bounds = bounds_of(users["place"])
     visits = np.add.reduceat(kept, bounds[:-1], dtype=np.int32)
     columns = dict(zip(users.column_names, users.columns, strict=True))
+    positions = np.flatnonzero(kept)
     for name in filter(partial(has_any, users), _BY_VISIT):
         has_list = numbers(users[name].is_valid())
-        own = kept if has_list.all() else kept[np.repeat(has_list, np.diff(bounds))]
-        values = users[name].flatten().filter(own)
+        if has_list.all():
+            values = users[name].flatten().take(positions)
+        else:
+            values = users[name].flatten().filter(kept[np.repeat(has_list, np.diff(bounds))])
         columns[name] = as_lists(values, bounds_from(visits * has_list), ~has_list)
     return pa.record_batch(columns | {"visits": visits})
 
