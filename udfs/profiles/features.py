@@ -60,7 +60,7 @@ def early_features(users: pa.RecordBatch, settings: ProfileSettings) -> pa.Recor
     parts, tracked_days = list[pa.RecordBatch](), last - first + 1
     for weeks in settings.stability_weeks:
         is_tracked = tracked_days >= 7 * weeks
-        if parts and not is_tracked.any():
+        if parts and not is_tracked.any():  # Even an empty first part gives the result its columns.
             continue
         early = day < 7 * weeks
         visits = np.add.reduceat(early, bounds[:-1], dtype=np.int32) * is_tracked
